@@ -1,0 +1,42 @@
+"""What copista raises and warns with."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+
+class CopistaError(Exception):
+    """A failure whose message names the cause. The command line prints it without a traceback."""
+
+
+class InputError(CopistaError, ValueError):
+    """A setting, space, table or file is wrong."""
+
+    faults: Sequence[str]
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.faults = [message]
+
+    @classmethod
+    def of(cls, faults: Sequence[str]) -> Self:
+        """One error that lists every fault."""
+        listed = "".join(f"\n  - {fault}" for fault in faults)
+        error = cls(faults[0] if len(faults) == 1 else f"{len(faults)} faults:{listed}")
+        error.faults = faults
+        return error
+
+
+class OracleError(CopistaError):
+    """The original failed, or answered with something other than one label for each row."""
+
+
+class CopistaWarning(UserWarning):
+    """The work went on, but its result may not be what was wanted."""
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or nothing when none is near."""
+    by_case = {name.casefold(): name for name in known}
+    near = difflib.get_close_matches(str(word).casefold(), by_case, n=1)
+    return f' Did you mean "{by_case[near[0]]}"?' if near else ""

@@ -1,0 +1,1 @@
+"""The description of an original's inputs, and the geometry that follows from it."""

@@ -1,0 +1,84 @@
+"""The date column. A point holds its wall-clock time in seconds since 1970."""
+
+import datetime
+import re
+import zoneinfo
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from copista._arrays import Array
+from copista._errors import InputError
+from copista._space.numbers import Line, Ordered
+
+DAY = 86_400.0
+_EPOCH = datetime.datetime(1970, 1, 1)
+_NATIVE = re.compile(r"datetime(64\[(s|ms|us|ns)\])?")
+
+
+def _seconds(moment: datetime.date) -> float:
+    return (datetime.datetime(*moment.timetuple()[:6]) - _EPOCH).total_seconds()
+
+
+@attrs.frozen(kw_only=True)
+class Date(Ordered):
+    """Whole days when `min` and `max` are dates, and whole seconds when either has a time."""
+
+    type: ClassVar[str] = "date"
+    min: datetime.date
+    max: datetime.date
+    quantiles: tuple[datetime.date, ...] | None = None
+    format: str = "datetime"
+    timezone: str | None = None
+
+    @cached_property
+    def line(self) -> Line:
+        timed = isinstance(self.min, datetime.datetime) or isinstance(self.max, datetime.datetime)
+        quantiles = None if self.quantiles is None else tuple(map(_seconds, self.quantiles))
+        return Line(_seconds(self.min), _seconds(self.max), 1.0 if timed else DAY, quantiles=quantiles)
+
+    def _faults(self) -> Iterator[str]:
+        yield from super()._faults()
+        if not (_NATIVE.fullmatch(self.format) or self.format == "date" or "%" in self.format):
+            yield f'format: must be "datetime", "date" or a pattern such as "%d/%m/%Y"; got {self.format!r}'
+        try:
+            pd.Timestamp(0, tz=self.timezone)
+        except (zoneinfo.ZoneInfoNotFoundError, KeyError, ValueError):
+            yield f'timezone: must be a name such as "Europe/Madrid" or "UTC"; got {self.timezone!r}'
+
+    def _decode(self, values: Array) -> Any:
+        moments = pd.DatetimeIndex(pd.to_datetime(values, unit="s"))
+        if self.timezone:
+            summer = np.ones(len(values), dtype=bool)
+            moments = moments.tz_localize(self.timezone, ambiguous=summer, nonexistent="shift_forward")
+        if native := _NATIVE.fullmatch(self.format):
+            unit: Any = native[2] or "us"
+            return moments.as_unit(unit).array
+        if self.format == "date":
+            return np.where(moments.isna(), np.array(None), moments.date)
+        # The empty text fixes the dtype of a batch in which every date is missing.
+        return pd.Series(["", *moments.strftime(self.format)]).array[1:]
+
+    def _encode(self, cells: "pd.Series[Any]") -> Array:
+        moments = cells if cells.dtype.kind == "M" else self._parse(cells.astype(object))
+        if moments.dt.tz is not None:
+            moments = (moments.dt.tz_convert(self.timezone) if self.timezone else moments).dt.tz_localize(None)
+        seconds: Array = (moments.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+        return seconds
+
+    def _parse(self, cells: "pd.Series[Any]") -> "pd.Series[Any]":
+        own = [self.format] if "%" in self.format else []
+        for pattern in [*own, "ISO8601"]:
+            moments = pd.to_datetime(cells, format=pattern, errors="coerce", utc="%z" in pattern)
+            wrong = (moments.isna() & cells.notna()).to_numpy()
+            if not wrong.any():
+                return moments
+        row = int(wrong.argmax())
+        raise InputError(
+            f'column "{self.name}" takes dates written as {" or ".join([*own, "2024-01-31"])}, all in one way, '
+            f"and row {row + 1} has {cells.iloc[row]!r}"
+        )

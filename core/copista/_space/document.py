@@ -1,0 +1,89 @@
+"""The stored form of a space: a versioned mapping, and its TOML text."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from copista._errors import InputError, suggestion
+from copista._limits import MOST_COLUMNS
+from copista._settings import Faults, structure
+from copista._space.column import Column
+from copista._space.dates import Date
+from copista._space.levels import Boolean, Categorical, Constant
+from copista._space.numbers import Integer, Real
+
+VERSION = 1
+_TYPES: dict[str, type[Column]] = {kind.type: kind for kind in (Real, Integer, Categorical, Boolean, Date, Constant)}
+_WIDTH = 100
+_PREAMBLE = """\
+# The inputs of an original, in the order in which it takes them.
+# A type with a range or levels is enough. The other keys say where the rows usually lie.
+"""
+
+
+def parse_columns(described: Any) -> tuple[Column, ...]:
+    if not isinstance(described, Mapping) or not described:
+        raise InputError('a space needs at least one column, such as {"age": {"type": "integer", "min": 18, "max": 90}}')
+    if len(described) > MOST_COLUMNS:
+        raise InputError(f"a space has at most {MOST_COLUMNS:,} columns; got {len(described):,}")
+    faults, columns = Faults(), []
+    for name, description in described.items():
+        with faults.under(f"columns.{name}"):
+            columns.append(_parse_column(str(name), description))
+    faults.raise_any()
+    return tuple(columns)
+
+
+def _parse_column(name: str, description: Any) -> Column:
+    if not isinstance(description, Mapping):
+        raise InputError(f': must be a table of keys, "type" among them; got {description!r:.80}')
+    keys = dict(description)
+    kind = keys.pop("type", None)
+    if not isinstance(kind, str) or kind not in _TYPES:
+        raise InputError(f"type: must be one of {', '.join(_TYPES)}; got {kind!r}.{suggestion(kind, _TYPES)}")
+    return structure(_TYPES[kind], {**keys, "name": name})
+
+
+def check_version(version: Any, newest: int, what: str) -> None:
+    """Refuse a stored thing that a later release wrote."""
+    if type(version) is not int or not 1 <= version <= newest:
+        raise InputError(f"this {what} has version {version!r}, and this copista reads up to {newest}: upgrade copista")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}") from error
+
+
+def write_toml(document: Mapping[str, Any]) -> str:
+    lines = [_PREAMBLE, *(_entry(key, value) for key, value in document.items() if key != "columns")]
+    for name, description in document["columns"].items():
+        lines += ["", f"[columns.{tomlkit.key(name).as_string()}]"]
+        lines += [_entry(key, value) for key, value in description.items()]
+    return "\n".join(lines) + "\n"
+
+
+def _entry(key: str, value: Any) -> str:
+    if not isinstance(value, list):
+        return f"{key} = {_literal(value)}"
+    items = [_literal(item) for item in value]
+    if len(short := f"{key} = [{', '.join(items)}]") <= _WIDTH:
+        return short
+    lines = ["   "]
+    for item in items:
+        if len(lines[-1]) + len(item) > _WIDTH:
+            lines.append("   ")
+        lines[-1] += f" {item},"
+    return "\n".join([f"{key} = [", *lines, "]"])
+
+
+def _literal(value: Any) -> str:
+    text: str = tomlkit.item(value).as_string()
+    return text

@@ -1,0 +1,104 @@
+"""Moving among points of mixed types."""
+
+import math
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from copista._arrays import Array, Points
+from copista._space.column import Column, Shape
+from copista._space.numbers import Ordered
+
+
+@attrs.frozen
+class Geometry:
+    """What a sampler may do with points, so that none has to know a column's type.
+
+    A cell is *on a line* when it is an ordinary value of an ordered column. Levels, missing and special values are
+    not: nothing lies between two of them, and any two that differ are one unit apart.
+    """
+
+    columns: tuple[Column, ...]
+
+    @cached_property
+    def scales(self) -> Array:
+        """Each column's unit of distance: its standard deviation, or 1 for levels."""
+        return np.array([column.scale if isinstance(column, Ordered) else 1.0 for column in self.columns])
+
+    def on_line(self, points: Points) -> Array:
+        """Which cells can be moved by a small amount."""
+        movable: Array = ~np.isnan(points)
+        for position, column in enumerate(self.columns):
+            if not isinstance(column, Ordered):
+                movable[:, position] = False
+            elif column.line.special:
+                movable[:, position] &= ~np.isin(points[:, position], column.line.special)
+        return movable
+
+    def quantile(self, unit: Array, shape: Shape = "described") -> Points:
+        """Map points of the unit cube to the space, each column through its own distribution.
+
+        `shape` is "described" (all that the space says), "uniform" or "normal" (its mean and std, cut to the range).
+        """
+        points = np.empty(unit.shape)
+        for position, column in enumerate(self.columns):
+            points[:, position] = column._quantile(unit[:, position], shape)
+        return points
+
+    def draw(self, size: int, rng: np.random.Generator, shape: Shape = "described") -> Points:
+        """Points whose columns are independent."""
+        return self.quantile(rng.random((len(self.columns), size)).T, shape)
+
+    def snap(self, points: Points) -> Points:
+        """The nearest valid points."""
+        snapped = np.empty(points.shape)
+        for start in range(0, len(points), 4096):  # a block that stays in the cache while its columns are walked
+            block = slice(start, start + 4096)
+            for position, column in enumerate(self.columns):
+                snapped[block, position] = column._snap(points[block, position])
+        return snapped
+
+    def between(self, start: Points, end: Points, share: float | Array, rng: np.random.Generator) -> Points:
+        """Points `share` of the way from each start to its end: one share for all, or one for each row.
+
+        A cell with no line between the two takes the end's value with that probability.
+        """
+        share = np.reshape(share, (-1, 1))
+        points: Points = start + share * (end - start)
+        jumps = ~(self.on_line(start) & self.on_line(end))
+        if jumps.any():
+            points = np.where(jumps, np.where(rng.random(start.shape) < share, end, start), points)
+        return self.snap(points)
+
+    def midpoint(self, start: Points, end: Points, rng: np.random.Generator) -> Points:
+        return self.between(start, end, 0.5, rng)
+
+    def perturb(self, points: Points, scale: float | Array, rng: np.random.Generator) -> Points:
+        """Points near these: noise of `scale` standard deviations, one scale for all or one for each row.
+
+        Any cell is drawn afresh with probability scale squared over two, which is how levels change, how a value
+        goes missing, and how a coarse integer gets past its rounding.
+        """
+        scale = np.reshape(scale, (-1, 1))
+        moved = np.where(self.on_line(points), points + scale * self.scales * rng.standard_normal(points.shape), points)
+        afresh = rng.random(points.shape) < scale**2 / 2
+        return self.snap(np.where(afresh, self.draw(len(points), rng), moved))
+
+    def distance(self, start: Points, end: Points) -> Array:
+        """The Euclidean distance from each start to its end, in the columns' units."""
+        differ = (start != end) & ~(np.isnan(start) & np.isnan(end))
+        gaps = np.where(self.on_line(start) & self.on_line(end), (start - end) / self.scales, differ)
+        return np.asarray(np.linalg.norm(gaps, axis=1))
+
+    @property
+    def count(self) -> float:
+        """How many distinct points there are; infinite when a column is real."""
+        return math.prod(1.0 if c.missing == 1 else float(c._count() + (c.missing > 0)) for c in self.columns)
+
+    def _listing(self) -> Points:
+        points = np.empty((1, 0))
+        for column in self.columns:
+            values = np.append(column._listing() if column.missing < 1 else [], [np.nan] * (column.missing > 0))
+            points = np.column_stack([np.repeat(points, len(values), axis=0), np.tile(values, len(points))])
+        return points

@@ -1,0 +1,177 @@
+"""Columns whose values lie on a line: real and integer."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from copista._arrays import Array
+from copista._errors import InputError
+from copista._settings import setting
+from copista._space import marginal
+from copista._space.column import Column, Shape
+
+_SPECIAL_SHARE = 0.05
+
+
+@attrs.frozen
+class Line:
+    """An ordered column's description, in the units that points use."""
+
+    low: float
+    high: float
+    step: float = 0.0
+    """The distance between neighbouring values; 0 where there is none."""
+    mean: float | None = None
+    std: float | None = None
+    quantiles: tuple[float, ...] | None = None
+    special: tuple[float, ...] = ()
+    special_shares: tuple[float, ...] = ()
+
+
+@attrs.frozen(kw_only=True)
+class Ordered(Column):
+    """A column with a range, and perhaps special values that stand apart from it."""
+
+    @property
+    @abstractmethod
+    def line(self) -> Line: ...
+
+    def __attrs_post_init__(self) -> None:
+        if faults := list(self._faults()):
+            raise InputError.of(faults)
+
+    def _faults(self) -> Iterator[str]:
+        line = self.line
+        if line.low > line.high:
+            yield "min: is above max"
+        elif not math.isfinite(line.high - line.low):
+            yield "max: the range is too wide to compute with"
+        elif line.quantiles is not None:
+            if len(line.quantiles) < 2 or np.any(np.diff(line.quantiles) < 0):
+                yield "quantiles: must be two or more values in rising order, from the 0th percentile to the 100th"
+
+    @cached_property
+    def _curves(self) -> dict[Shape, tuple[Array, Array]]:
+        """For each shape, probabilities and the values at them."""
+        line = self.line
+        # Half a step at each end gives the first and the last value as much room as the others.
+        flat = (np.array([0.0, 1.0]), np.array([line.low - line.step / 2, line.high + line.step / 2]))
+        width = line.high - line.low
+        if not width:
+            return {"uniform": flat, "described": flat, "normal": flat}
+        mean = 0.5 if line.mean is None else float(np.clip((line.mean - line.low) / width, 0, 1))
+        std = min(mean, 1 - mean) / math.sqrt(3) if line.std is None else line.std / width
+        if line.quantiles is not None:
+            # A range narrowed by hand wins over quantiles that were taken before it.
+            described = (np.linspace(0, 1, len(line.quantiles)), np.clip(line.quantiles, line.low, line.high))
+            sample = (np.interp(np.linspace(0, 1, 1001), *described) - line.low) / width
+            mean, std = (sample.mean(), sample.std()) if line.std is None else (mean, std)
+        elif line.mean is None and line.std is None:
+            described = flat
+        else:
+            described = (marginal.PROBABILITIES, line.low + width * marginal.matched(mean, std))
+        normal = (marginal.PROBABILITIES, line.low + width * marginal.truncated_normal(mean, std))
+        return {"uniform": flat, "described": described, "normal": normal}
+
+    @cached_property
+    def _moments(self) -> tuple[float, float]:
+        values = self._on_grid(np.interp((np.arange(4096) + 0.5) / 4096, *self._curves["described"]))
+        width = self.line.high - self.line.low
+        return float(values.mean()), max(float(values.std()), width / 1e4) or 1.0
+
+    @property
+    def centre(self) -> float:
+        """The mean of the described distribution, special values aside."""
+        return self._moments[0]
+
+    @property
+    def scale(self) -> float:
+        """Its standard deviation, never zero: the unit in which distances are measured."""
+        return self._moments[1]
+
+    def _present_quantile(self, unit: Array, shape: Shape) -> Array:
+        line = self.line
+        edges = np.cumsum([0, *line.special_shares]) / (1 - self.missing)
+        ordinary = (unit - edges[-1]) / max(1 - edges[-1], 1e-12) if line.special else unit
+        values = self._on_grid(np.interp(ordinary, *self._curves[shape]))
+        for value, start, end in zip(line.special, edges, edges[1:], strict=False):
+            values[(start <= unit) & (unit < end)] = value
+        return values
+
+    def _on_grid(self, values: Array) -> Array:
+        line = self.line
+        return np.clip(np.rint(values / line.step) * line.step if line.step else values, line.low, line.high)
+
+    def _count(self) -> float:
+        line = self.line
+        if line.high > line.low and not line.step:
+            return math.inf
+        return (line.high - line.low) // (line.step or 1) + 1 + sum(not line.low <= v <= line.high for v in line.special)
+
+    def _listing(self) -> Array:
+        line = self.line
+        steps = np.arange((line.high - line.low) // (line.step or 1) + 1)
+        return np.union1d(line.low + line.step * steps, line.special)
+
+    def _snap(self, values: Array) -> Array:
+        snapped = self._on_grid(values if self.missing else np.where(np.isnan(values), self.centre, values))
+        return np.where(np.isin(values, self.line.special), values, snapped) if self.line.special else snapped
+
+
+@attrs.frozen(kw_only=True)
+class Real(Ordered):
+    type: ClassVar[str] = "real"
+    _step: ClassVar[float] = 0.0
+    min: float
+    max: float
+    mean: float | None = None
+    std: float | None = setting(None, help="standard deviation", least=0)
+    quantiles: tuple[float, ...] | None = None
+    special: tuple[float, ...] = ()
+    special_shares: tuple[float, ...] | None = setting(None, help="share of rows with each special value", least=0)
+
+    @cached_property
+    def line(self) -> Line:
+        each = min(_SPECIAL_SHARE, (1 - self.missing) / 2 / max(len(self.special), 1))
+        shares = self.special_shares or (each,) * len(self.special)
+        return Line(self.min, self.max, self._step, self.mean, self.std, self.quantiles, self.special, shares)
+
+    def _faults(self) -> Iterator[str]:
+        yield from super()._faults()
+        slack = (self.max - self.min) / 100 + abs(self.max) * 1e-6  # a rounded summary is clamped, a wrong one refused
+        if self.mean is not None and self.min <= self.max and not self.min - slack <= self.mean <= self.max + slack:
+            yield f"mean: {self.mean:g} is outside the range {self.min:g} to {self.max:g}"
+        if len(self.line.special_shares) != len(self.special):
+            yield f"special_shares: {len(self.line.special_shares)} shares for {len(self.special)} special values"
+        elif sum(self.line.special_shares) + self.missing > 1.001:
+            yield "special_shares: together with missing, they come to more than 1"
+
+    def _decode(self, values: Array) -> Any:
+        return np.array(values)
+
+    def _encode(self, cells: "pd.Series[Any]") -> Array:
+        values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        wrong = ~np.isfinite(values) & cells.notna().to_numpy()
+        if wrong.any() or cells.dtype.kind in "mM":
+            row = int(wrong.argmax())
+            raise InputError(f'column "{self.name}" takes finite numbers, and row {row + 1} has {cells.iloc[row]!r}')
+        return values
+
+
+@attrs.frozen(kw_only=True)
+class Integer(Real):
+    type: ClassVar[str] = "integer"
+    _step: ClassVar[float] = 1.0
+    min: int = setting(help="least value", least=-(2**53))
+    max: int = setting(help="greatest value", most=2**53)
+    special: tuple[int, ...] = ()
+    dtype: Literal["int", "float"] = "int"
+
+    def _decode(self, values: Array) -> Any:
+        return values.astype(float if self.missing or self.dtype == "float" else np.int64)

@@ -1,0 +1,99 @@
+"""The space: where it comes from, and how its points become tables and back."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from copista._arrays import Points
+from copista._errors import InputError, suggestion
+from copista._settings import Faults
+from copista._space import document
+from copista._space.geometry import Geometry
+
+
+@attrs.frozen(repr=False)
+class Space(Geometry):
+    """The columns that an original takes, and roughly how their values are spread."""
+
+    @classmethod
+    def from_dict(cls, columns: Mapping[str, Mapping[str, Any]]) -> Self:
+        """From one description for each column, such as `{"age": {"type": "integer", "min": 18, "max": 90}}`."""
+        return cls(document.parse_columns(columns))
+
+    @classmethod
+    def from_table(cls, table: pd.DataFrame) -> Self:
+        """From the quantiles and level frequencies of a table's columns. No row is kept."""
+        from copista._describe.summary import summarise
+
+        return cls.from_dict(summarise(table))
+
+    @classmethod
+    def read(cls, path: str | PathLike[str]) -> Self:
+        """From a TOML file, such as `copista space` prints."""
+        return cls._from_document(document.read_toml(Path(path)))
+
+    @classmethod
+    def _from_document(cls, stored: Mapping[str, Any]) -> Self:
+        document.check_version(stored.get("version", 1), document.VERSION, "space")
+        faults = Faults()
+        faults.add(*(f"{key}: a space file has no such key; a column is a [columns.NAME] table"
+                     for key in stored if key not in ("version", "columns")))  # fmt: skip
+        with faults.under():
+            space = cls.from_dict(stored.get("columns", {}))
+        faults.raise_any()
+        return space
+
+    def _to_document(self) -> dict[str, Any]:
+        return {"version": document.VERSION, "columns": self.to_dict()}
+
+    def to_dict(self) -> dict[str, dict[str, Any]]:
+        """What `from_dict` takes."""
+        return {column.name: column._description() for column in self.columns}
+
+    def to_toml(self) -> str:
+        """The text of a file that `read` takes."""
+        return document.write_toml(self._to_document())
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def decode(self, points: Points) -> pd.DataFrame:
+        """The points as the original receives them."""
+        cells = {column.name: column._decode(points[:, at]) for at, column in enumerate(self.columns)}
+        return pd.DataFrame(cells, copy=False)
+
+    def encode(self, table: Any) -> Points:
+        """A table's rows as points, unsnapped. An unknown level becomes NaN."""
+        frame = self._matched(table)
+        points, faults = np.empty(frame.shape), Faults()
+        for position, column in enumerate(self.columns):
+            with faults.under():
+                points[:, position] = column._encode(frame[column.name])
+        faults.raise_any()
+        return points
+
+    def _matched(self, table: Any) -> pd.DataFrame:
+        """The space's columns of a frame, one row as a mapping, a list of mappings, or a matrix in the space's order."""
+        if isinstance(table, pd.Series) or (isinstance(table, Mapping) and not any(map(np.ndim, table.values()))):
+            table = [dict(table)]
+        frame = pd.DataFrame(table)
+        unnamed = not isinstance(table, pd.DataFrame) and isinstance(frame.columns, pd.RangeIndex)
+        if unnamed and frame.shape[1] != len(self.columns):
+            raise InputError(f"rows without column names must have {len(self.columns)} values; got {frame.shape[1]}")
+        found = self.names if unnamed else [str(name) for name in frame.columns]
+        if absent := [name for name in self.names if name not in found]:
+            spare = set(found) - set(self.names)
+            raise InputError.of([f'the table has no column "{name}".{suggestion(name, spare)}' for name in absent])
+        frame = frame.set_axis(found, axis=1)[self.names]
+        if frame.columns.has_duplicates:
+            raise InputError(f'the table has two columns named "{frame.columns[frame.columns.duplicated()][0]}"')
+        return frame
+
+    def __repr__(self) -> str:
+        return f"Space({', '.join(f'{column.name}: {column.type}' for column in self.columns)})"
