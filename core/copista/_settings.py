@@ -153,6 +153,7 @@ def _moment(value: Any, _: Any) -> datetime.date:
     return value
 
 
+_origin: Callable[[Any], Any] = typing.get_origin
 converter = cattrs.Converter(detailed_validation=False)
 converter.register_structure_hook(float, _expect("a finite number", _is_number, float))
 converter.register_structure_hook(int, _expect("a whole number", lambda v: _is_number(v) and v == int(v), int))
@@ -160,8 +161,6 @@ converter.register_structure_hook(bool, _expect("true or false", lambda v: isins
 converter.register_structure_hook(str, _expect("text", lambda v: isinstance(v, str), str))
 converter.register_structure_hook(Path, _expect("a path", lambda v: isinstance(v, str | os.PathLike), Path))
 converter.register_structure_hook(datetime.date, _moment)
-converter.register_structure_hook_func(lambda kind: typing.get_origin(kind) is tuple, _items)
-converter.register_structure_hook_func(lambda kind: typing.get_origin(kind) is typing.Literal, _choice)
-converter.register_structure_hook_func(
-    lambda kind: typing.get_origin(kind) in (typing.Union, types.UnionType), _alternative
-)
+converter.register_structure_hook_func(lambda kind: _origin(kind) is tuple, _items)
+converter.register_structure_hook_func(lambda kind: _origin(kind) is typing.Literal, _choice)
+converter.register_structure_hook_func(lambda kind: _origin(kind) in (typing.Union, types.UnionType), _alternative)

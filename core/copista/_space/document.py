@@ -26,7 +26,9 @@ _PREAMBLE = """\
 
 def parse_columns(described: Any) -> tuple[Column, ...]:
     if not isinstance(described, Mapping) or not described:
-        raise InputError('a space needs at least one column, such as {"age": {"type": "integer", "min": 18, "max": 90}}')
+        raise InputError(
+            'a space needs at least one column, such as {"age": {"type": "integer", "min": 18, "max": 90}}'
+        )
     if len(described) > MOST_COLUMNS:
         raise InputError(f"a space has at most {MOST_COLUMNS:,} columns; got {len(described):,}")
     faults, columns = Faults(), []

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -19,6 +19,10 @@ from copista._space.column import Column, Shape
 
 def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
+
+
+def _all_plain(values: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(map(_plain, values))
 
 
 def _is_level(value: Any) -> bool:
@@ -66,7 +70,7 @@ class Leveled(Column):
         return codes if self.missing else np.nan_to_num(codes, nan=float(np.argmax(self.shares)))
 
     @cached_property
-    def _cells(self) -> "pd.Series[Any]":
+    def _cells(self) -> Any:
         """The levels and then missing, in the dtype that pandas would give a table's column of them."""
         return pd.Series([*self.values, np.nan] if self.missing else self.values)
 
@@ -84,7 +88,7 @@ class Leveled(Column):
 @attrs.frozen(kw_only=True)
 class Categorical(Leveled):
     type: ClassVar[str] = "categorical"
-    levels: tuple[Any, ...] = attrs.field(converter=lambda levels: tuple(map(_plain, levels)))
+    levels: tuple[Any, ...] = attrs.field(converter=_all_plain)
     weights: tuple[float, ...] | None = setting(None, help="how frequent each level is", least=0)
     dtype: Literal["category", "plain"] = "category"
 
@@ -111,10 +115,10 @@ class Categorical(Leveled):
     @property
     def shares(self) -> Array:
         weights = np.array(self.weights or [1.0] * len(self.levels))
-        return weights / float(weights.sum())
+        return np.asarray(weights / weights.sum())
 
     @cached_property
-    def _cells(self) -> "pd.Series[Any]":
+    def _cells(self) -> Any:
         cells = pd.Series([*self.levels, np.nan] if self.missing else self.levels)
         return cells.astype(pd.CategoricalDtype(list(self.levels))) if self.dtype == "category" else cells
 

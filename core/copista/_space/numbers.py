@@ -52,9 +52,8 @@ class Ordered(Column):
             yield "min: is above max"
         elif not math.isfinite(line.high - line.low):
             yield "max: the range is too wide to compute with"
-        elif line.quantiles is not None:
-            if len(line.quantiles) < 2 or np.any(np.diff(line.quantiles) < 0):
-                yield "quantiles: must be two or more values in rising order, from the 0th percentile to the 100th"
+        elif line.quantiles is not None and (len(line.quantiles) < 2 or np.any(np.diff(line.quantiles) < 0)):
+            yield "quantiles: must be two or more values in rising order, from the 0th percentile to the 100th"
 
     @cached_property
     def _curves(self) -> dict[Shape, tuple[Array, Array]]:
@@ -112,7 +111,9 @@ class Ordered(Column):
         line = self.line
         if line.high > line.low and not line.step:
             return math.inf
-        return (line.high - line.low) // (line.step or 1) + 1 + sum(not line.low <= v <= line.high for v in line.special)
+        return (
+            (line.high - line.low) // (line.step or 1) + 1 + sum(not line.low <= v <= line.high for v in line.special)
+        )
 
     def _listing(self) -> Array:
         line = self.line

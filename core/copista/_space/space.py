@@ -79,7 +79,7 @@ class Space(Geometry):
         return points
 
     def _matched(self, table: Any) -> pd.DataFrame:
-        """The space's columns of a frame, one row as a mapping, a list of mappings, or a matrix in the space's order."""
+        """The space's columns of a frame, a mapping, a list of mappings, or a matrix in the space's order."""
         if isinstance(table, pd.Series) or (isinstance(table, Mapping) and not any(map(np.ndim, table.values()))):
             table = [dict(table)]
         frame = pd.DataFrame(table)

@@ -1,0 +1,1 @@
+"""The plain forms to which fitted copies reduce. `copista.forms` is their public face."""

@@ -1,0 +1,71 @@
+"""A copy while a run works on it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from copista._arrays import Array, Labels, Points
+from copista._forms.encoder import Encoder
+from copista._forms.form import Form
+from copista._forms.smooth import Linear
+
+
+class Copy(ABC):
+    """What a hypothesis fits. It reads points, and gives class codes."""
+
+    @abstractmethod
+    def predict(self, points: Points) -> Labels: ...
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """Leaves or parameters."""
+
+    def finished(self) -> "Copy":
+        """Called once, on the copy that ends the run. Return a `Fitted` here and it can be saved and exported."""
+        return self
+
+
+class Scored(Copy):
+    """A copy that also says how sure it is. Its hypothesis offers "scores"."""
+
+    @abstractmethod
+    def scores(self, points: Points) -> Array:
+        """One column for each class; their softmax is the copy's own probabilities, not the original's."""
+
+    def predict(self, points: Points) -> Labels:
+        return np.asarray(self.scores(points).argmax(axis=1))
+
+    def margins(self, points: Points) -> Array:
+        """The best score less the second best: 0 on the copy's boundary."""
+        scores = self.scores(points)
+        if scores.shape[1] == 1:
+            return np.full(len(points), np.inf)
+        best = scores if scores.shape[1] == 2 else np.partition(scores, -2, axis=1)
+        return np.asarray(np.abs(best[:, -1] - best[:, -2]))
+
+
+@attrs.frozen(eq=False)
+class Fitted(Scored):
+    """An encoder and a plain form."""
+
+    encoder: Encoder
+    form: Form
+    details: Mapping[str, Any] = attrs.field(factory=dict)
+    """What its hypothesis wants kept with it, as values that JSON can hold."""
+
+    @classmethod
+    def constant(cls) -> Self:
+        """The copy of an original that has given one class."""
+        return cls(Encoder(()), Linear(np.zeros((0, 1)), np.ones(1)))
+
+    def scores(self, points: Points) -> Array:
+        starts = range(0, max(len(points), 1), 4096)
+        return np.concatenate([self.form.log_scores(self.encoder.encode(points[at : at + 4096])) for at in starts])
+
+    @property
+    def size(self) -> int:
+        return self.form.size
