@@ -1,0 +1,94 @@
+"""The finished copy, as users hold it."""
+
+import warnings
+from collections.abc import Mapping
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+from scipy.special import softmax
+
+from copista._arrays import Array, Points
+from copista._errors import CopistaError, CopistaWarning
+from copista._forms.fitted import Copy, Fitted, Scored
+from copista._score import Fidelity
+from copista._space.space import Space
+from copista._space.strays import describe_strays
+
+
+@attrs.define(kw_only=True, eq=False, repr=False, slots=False)
+class Model:
+    """A copy: the columns that it reads, an encoder with a fitted form, and the original's labels."""
+
+    space: Space
+    """The columns that it reads."""
+    fidelity: Fidelity | None
+    real_fidelity: Fidelity | None
+    provenance: Mapping[str, Any]
+    """The run's settings and seed, its queries, and the versions of the libraries."""
+    _copy: Copy
+    labels: tuple[Any, ...]
+    """The label for each class code."""
+
+    @property
+    def classes_(self) -> Array:
+        """The labels, sorted, in the order of the columns of `predict_proba`."""
+        return self._label_array[self._order]
+
+    @property
+    def size(self) -> int:
+        """Leaves, or parameters."""
+        return self._copy.size
+
+    def predict(self, rows: Any) -> Array:
+        """The original's own labels for a frame, a list of mappings, one mapping, or a matrix in the space's order.
+
+        Columns are matched by name, and others are ignored. An unlisted level is read as missing, and a number out
+        of range is used as it is; a warning says how many rows had them.
+        """
+        points = self._points(rows)
+        return self._label_array[self._copy.predict(points) if len(points) else []]
+
+    def predict_proba(self, rows: Any) -> Array:
+        """The copy's own confidence in each of `classes_`.
+
+        These are not the original's probabilities: they were learned from hard labels, mostly near the boundary.
+        """
+        if not isinstance(self._copy, Scored):
+            raise CopistaError("this copy gives labels only: its hypothesis has no scores")
+        return np.asarray(softmax(self._copy.scores(self._points(rows)).astype(float), axis=1)[:, self._order])
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a .copista file, which holds no pickle and no real row."""
+        from copista._archive import write
+
+        write(self, Path(path))
+
+    @property
+    def fitted(self) -> Fitted:
+        """The encoder and the plain form, for plugins. Its class codes are positions in `labels`."""
+        if not isinstance(self._copy, Fitted):
+            raise CopistaError("this copy has no plain form, so it can be neither saved nor exported")
+        return self._copy
+
+    @cached_property
+    def _label_array(self) -> Array:
+        kinds = set(map(type, self.labels))
+        return np.array(self.labels, dtype=None if kinds in ({int}, {float}, {bool}) else object)
+
+    @cached_property
+    def _order(self) -> list[int]:
+        return sorted(range(len(self.labels)), key=lambda at: (isinstance(self.labels[at], str), self.labels[at]))
+
+    def _points(self, rows: Any) -> Points:
+        frame = self.space._matched(rows)
+        points = self.space.encode(frame)
+        if strays := describe_strays(self.space, frame, points):
+            warnings.warn(strays, CopistaWarning, stacklevel=3)
+        return points
+
+    def __repr__(self) -> str:
+        return f"Model({len(self.space.columns)} columns, classes {self.classes_.tolist()!r:.200}, size {self.size:,})"

@@ -1,0 +1,76 @@
+"""Keep excluded columns from the hypothesis, while the original and the samplers have them all."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from copista._arrays import Array, Labels, Points
+from copista._forms.fitted import Copy, Scored
+from copista._interfaces import Distribution
+from copista._labelled import Labelled
+from copista._space.space import Space
+
+
+@attrs.frozen
+class View:
+    """The columns of `whole` that the copy reads."""
+
+    whole: Space
+    excluded: Collection[str]
+
+    @cached_property
+    def kept(self) -> list[int]:
+        return [at for at, name in enumerate(self.whole.names) if name not in self.excluded]
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(tuple(self.whole.columns[at] for at in self.kept)) if self.excluded else self.whole
+
+    def points(self, points: Points) -> Points:
+        return points[:, self.kept] if self.excluded else points
+
+    def labelled(self, data: Labelled) -> Labelled:
+        return attrs.evolve(data, points=self.points(data.points))
+
+    def distribution(self, whole: Distribution) -> Distribution:
+        return _Narrowed(whole, self) if self.excluded else whole
+
+    def widened(self, copy: Copy) -> Copy:
+        """The copy, taking points of the whole space."""
+        if not self.excluded:
+            return copy
+        return _WidenedScored(copy, self) if isinstance(copy, Scored) else _Widened(copy, self)
+
+
+@attrs.frozen
+class _Narrowed(Distribution):
+    whole: Distribution
+    view: View
+
+    @property
+    def description(self) -> str:
+        return self.whole.description
+
+    def draw(self, size: int, rng: np.random.Generator) -> Points:
+        return self.view.points(self.whole.draw(size, rng))
+
+
+@attrs.frozen
+class _Widened(Copy):
+    inner: Copy
+    view: View
+
+    def predict(self, points: Points) -> Labels:
+        return self.inner.predict(self.view.points(points))
+
+    @property
+    def size(self) -> int:
+        return self.inner.size
+
+
+class _WidenedScored(_Widened, Scored):
+    def scores(self, points: Points) -> Array:
+        assert isinstance(self.inner, Scored)
+        return self.inner.scores(self.view.points(points))

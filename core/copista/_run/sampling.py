@@ -1,0 +1,73 @@
+"""What a sampler is given."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from copista._arrays import Array, Points
+from copista._errors import CopistaError
+from copista._forms.fitted import Copy
+from copista._interfaces import Distribution, Sampler
+from copista._labelled import Answers, Labelled
+from copista._registry import name_of
+from copista._run.ledger import Ledger
+from copista._space.space import Space
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Round:
+    """One round of sampling."""
+
+    size: int
+    """How many new points the round may pay for, those of `query` included."""
+    space: Space
+    reference: Distribution
+    rows: Points
+    """The user's real rows, perhaps none."""
+    copy: Copy | None
+    """The latest copy. There is none before the first fit, nor while the original has given one class."""
+    objective: str
+    rng: np.random.Generator
+    state: dict[Any, Any]
+    """The sampler's own, kept from round to round."""
+    _ledger: Ledger
+    _start: int = attrs.field(init=False, default=attrs.Factory(lambda self: self._ledger.spent, takes_self=True))
+
+    @property
+    def remaining(self) -> int:
+        """What is left of `size`."""
+        return max(min(self.size - (self._ledger.spent - self._start), self._ledger.remaining), 0)
+
+    @property
+    def seen(self) -> Labelled:
+        """The training points so far, this round's queries included."""
+        return self._ledger.training.content
+
+    def query(self, points: Points) -> Answers:
+        """Label points now. They join the training set. Known points are free; those past `remaining` are left out."""
+        return self._ledger.query(self._checked(points, "query was given"), most=self.remaining)
+
+    def is_known(self, points: Points) -> Array:
+        """Which of these valid points have been labelled, and so would teach nothing."""
+        return self._ledger.is_known(points)
+
+    def split(self, weights: Sequence[float]) -> Iterator["Round"]:
+        """Parts of what remains, each with its own state. Finish with one part before you take the next."""
+        for at, (weight, rng) in enumerate(zip(weights, self.rng.spawn(len(weights)), strict=True)):
+            size = round(self.remaining * weight / sum(weights[at:])) if weight else 0
+            yield attrs.evolve(self, size=size, rng=rng, state=self.state.setdefault(("part", at), {}))
+
+    def spend(self, sampler: Sampler) -> None:
+        """Let a sampler choose this round's points, and label them."""
+        if self.remaining:
+            points = self._checked(sampler.sample(self), f'the sampler "{name_of(sampler)}" returned')
+            self._ledger.query(points, most=self.remaining)
+
+    def _checked(self, points: Any, subject: str) -> Points:
+        columns = len(self.space.columns)
+        if not isinstance(points, np.ndarray) or points.shape[1:] != (columns,) or points.dtype.kind not in "biuf":
+            got = f"shape {points.shape} of {points.dtype}" if isinstance(points, np.ndarray) else type(points).__name__
+            raise CopistaError(f"{subject} {got}; points are an array of numbers with shape (n, {columns})")
+        return points.astype(float, copy=False)

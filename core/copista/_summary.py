@@ -1,0 +1,76 @@
+"""A result in words."""
+
+import textwrap
+from collections.abc import Iterator
+
+from copista._result import Result
+from copista._run.rows import LEAST_TO_JUDGE
+from copista._score import Fidelity, Score
+
+_STOPS = {
+    "budget": "the budget was spent",
+    "time": "the time limit was reached",
+    "target": "the target error was reached",
+    "plateau": "more queries had stopped helping",
+    "exhausted": "the sampler found no new point",
+    "every row": "every possible row was asked",
+}
+
+
+def summarise(result: Result) -> str:
+    return "\n\n".join(_paragraphs(result))
+
+
+def _paragraphs(result: Result) -> Iterator[str]:
+    model, settings, real = result.model, result.model.provenance["settings"], result.real_fidelity
+    family = settings["hypothesis"]["name"]
+    if chosen := result.details.get("family"):
+        family = f"{chosen} (chosen by {family})"
+    yield _wrapped(
+        f"Copy: {family}, of size {model.size:,}. It took {result.queries:,} of {settings['budget']:,} queries and "
+        f"{result.seconds:.1f} s, with seed {settings['seed']}. Stopped: {_STOPS.get(result.stopped, result.stopped)}. "
+        + " ".join(result.details.get("notes", ()))
+    )
+    if len(result.fidelity.classes) == 1:
+        yield "WARNING: the original gave one class only. The copy is a constant, and the space is probably wrong."
+    if result.fidelity.size and result.fidelity != real:
+        yield _figures(result.fidelity)
+    if real:
+        yield _figures(real)
+    elif not result.fidelity.exact:
+        advice = f"That takes {LEAST_TO_JUDGE} rows or more and, if they are unlabelled, a budget of 250 or more."
+        lead = f"The {result._rows:,} real rows are too few to judge. {advice}" if result._rows else ""
+        yield _wrapped(lead or "Not measured on real rows, where the error can be several times as large: give some.")
+    if result.scores:
+        yield "\n".join(
+            f"{name}: {_percent(s.value)} on {s.size:,} {s.measured_on}" for name, s in result.scores.items()
+        )
+
+
+def _figures(fidelity: Fidelity) -> str:
+    bound = "exact" if fidelity.exact else f"at most {_percent(fidelity.upper)}, with 95% confidence"
+    where = fidelity.measured_on if fidelity.exact else f"{fidelity.size:,} {fidelity.measured_on}"
+    lead = _wrapped(
+        f"Fidelity error: {_percent(fidelity.error)} ({bound}) on {where}. "
+        f"A constant copy would have {_percent(fidelity.constant_error)}."
+    )
+    rows = [("class", "recall", "precision")]
+    pairs = zip(fidelity.recall.items(), fidelity.precision.values(), strict=True)
+    rows += [(repr(label), _share(recall), _share(precision)) for (label, recall), precision in pairs]
+    first, second, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join([lead, *(f"  {label:{first}}   {recall:{second}}   {rest}" for label, recall, rest in rows)])
+
+
+def _share(score: Score) -> str:
+    if not score.size or score.lower is None:
+        return "no rows"
+    return f"{_percent(score.value)} of {score.size:,} (at least {_percent(score.lower)})"
+
+
+def _percent(share: float) -> str:
+    # Rounding must not make a flaw vanish.
+    return f"{share:.2%}" if share in (0, 1) or 5e-5 < share < 1 - 5e-5 else f"{share:.4%}"
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text.strip(), 100)
