@@ -1,0 +1,20 @@
+from collections.abc import Collection
+
+import attrs
+
+from copista.plugin import Points, Round, Sampler, Scored, setting
+from copista_plugins.samplers.pool import lowest
+
+
+@attrs.frozen
+class Uncertainty(Sampler):
+    pool: int = setting(8, help="draws for each point that is chosen", least=1)
+
+    @property
+    def needs(self) -> Collection[str]:
+        return ("scores",)
+
+    def sample(self, round: Round) -> Points:
+        if not isinstance(round.copy, Scored):
+            return round.reference.draw(round.remaining, round.rng)
+        return lowest(round, round.copy.margins, round.remaining, self.pool)
