@@ -1,0 +1,26 @@
+"""Kinds of argument that several commands take."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import click
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+class _Component(click.ParamType[Any]):
+    """A name, or an inline TOML table that has the name and settings."""
+
+    name = "name"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not str(value).lstrip().startswith("{"):
+            return value
+        try:
+            return tomllib.loads(f"component = {value}")["component"]
+        except tomllib.TOMLDecodeError:
+            self.fail("settings are a TOML table, such as '{name = \"tree\", max_leaves = 32}'", param, ctx)
+
+
+COMPONENT = _Component()

@@ -1,0 +1,35 @@
+"""A run's TOML config: the arguments of `copista.copy` under the same names."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+from copista._api import copy
+from copista._errors import InputError, suggestion
+from copista._space.document import check_version, read_toml
+
+VERSION = 1
+_KEYS = [name for name in inspect.signature(copy).parameters if name != "progress"]
+
+
+def read_config(path: Path) -> tuple[dict[str, Any], list[str]]:
+    """The arguments, and a fault for each key that is none. Paths are taken from the config's own folder."""
+    config = read_toml(path)
+    check_version(config.pop("version", 1), VERSION, "config")
+    if "oracle" in config:  # as on the command line
+        if "original" in config:
+            raise InputError(f"{path} has both oracle and original, which are two names for one key")
+        config["original"] = config.pop("oracle")
+    faults = [f"{key}: no such key.{suggestion(key, [*_KEYS, 'oracle'])}" for key in config if key not in _KEYS]
+
+    def anchor(table: dict[str, Any], key: str) -> None:
+        if isinstance(table.get(key), str):
+            table[key] = str(path.parent / Path(table[key]).expanduser())
+
+    for key in ("space", "rows", "test_rows", "folder"):
+        anchor(config, key)
+    if isinstance(original := config.get("original"), dict):
+        anchor(original, "path")
+    elif isinstance(original, str) and "." in original and ":" not in original:
+        anchor(config, "original")
+    return {key: value for key, value in config.items() if key in _KEYS}, faults

@@ -1,0 +1,64 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import copista
+from copista._cli import main
+
+SPACE = {
+    "region": {"type": "categorical", "levels": ["NA", "01", "EU"]},
+    "kids": {"type": "integer", "min": 0, "max": 3, "missing": 0.1},
+}
+
+
+@pytest.fixture
+def run(tmp_path):
+    def predict(table, *options, labels=("yes", "no")):
+        def original(rows):
+            return np.where((rows.region == "NA") | (rows.kids > 1), *labels)
+
+        result = copista.copy(original, copista.Space.from_dict(SPACE), budget=200, seed=0, hypothesis="tree")
+        result.model.save(tmp_path / "model.copista")
+        (tmp_path / "table.csv").write_text(table, encoding="utf-8")
+        arguments = ["predict", str(tmp_path / "model.copista"), str(tmp_path / "table.csv"), *options]
+        return CliRunner().invoke(main, arguments)
+
+    return predict
+
+
+def test_the_table_comes_back_with_the_label_last(run):
+    result = run("id;Kids;region\n007;0;NA\n=A1;;01\ngröße;3;EU\n")
+    assert result.stdout == "id,kids,region,prediction\n007,0,NA,yes\n'=A1,,01,no\ngröße,3,EU,yes\n"
+
+
+@pytest.mark.parametrize("labels", [(-1, 40), (True, False), ("01", "=x")])
+def test_json_has_the_originals_own_labels(run, labels):
+    result = run("region,kids\nNA,0\nEU,0\n", "--json", labels=labels)
+    assert result.stdout.strip() == json.dumps({"predictions": labels})
+
+
+def test_an_earlier_prediction_is_not_overwritten(run):
+    assert run("region,kids,prediction\nEU,0,old\n").stdout == "region,kids,prediction,prediction_2\nEU,0,old,no\n"
+
+
+def test_no_rows_give_a_header(run):
+    assert run("region,kids\n").stdout == "region,kids,prediction\n"
+
+
+@pytest.mark.filterwarnings("always")
+def test_an_unseen_level_is_said_beside_the_output(run):
+    result = run("region,kids\nMars,3\n")
+    assert result.stdout.splitlines()[1].startswith("Mars,3,")
+    assert "region" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"), [("region\nEU\n", 'no column "kids"'), ("region,kids\nEU,two\n", 'row 2 holds "two"')]
+)
+def test_a_wrong_table_gets_its_cause_and_no_output(run, table, cause):
+    result = run(table)
+    assert result.exit_code != 0
+    assert cause in result.stderr
+    assert not result.stdout
