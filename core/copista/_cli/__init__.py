@@ -1,26 +1,26 @@
 """The `copista` command."""
 
 import importlib
+import pkgutil
 import warnings
 from typing import Any
 
 import click
 
+from copista._cli import commands
 from copista._errors import CopistaError, CopistaWarning
 
-_COMMANDS = ("demo", "space", "run", "predict", "components")
+_COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 
 
 class _Commands(click.Group):
-    """Each command is the function of its name in the module of its name."""
-
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        command: click.Command = getattr(importlib.import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

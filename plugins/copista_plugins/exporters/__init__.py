@@ -1,0 +1,1 @@
+"""Exporters: formats in which a copy runs without copista."""

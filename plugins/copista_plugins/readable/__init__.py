@@ -1,0 +1,1 @@
+"""Hypotheses whose copies a person can read."""
