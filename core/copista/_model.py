@@ -1,5 +1,6 @@
 """The finished copy, as users hold it."""
 
+import importlib
 import warnings
 from collections.abc import Mapping
 from functools import cached_property
@@ -66,6 +67,10 @@ class Model:
         from copista._archive import write
 
         write(self, Path(path))
+
+    def export(self, path: str | PathLike[str], **settings: Any) -> Any:
+        """Write the copy in the format that the suffix names, and check the file where its runtime is at hand."""
+        return importlib.import_module("copista._exporting").export(self, Path(path), **settings)
 
     @property
     def fitted(self) -> Fitted:

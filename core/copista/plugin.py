@@ -1,7 +1,7 @@
 """All that a plugin needs, beside `copista.forms`: the interfaces, their contexts, and the hooks."""
 
 from copista._arrays import Array, Labels, Points
-from copista._exporter import Exporter
+from copista._exporter import *  # noqa: F403
 from copista._forms.fitted import Copy, Scored
 from copista._hooks import INTERFACE_VERSION, Component, Progress, hookimpl
 from copista._interfaces import (
@@ -41,7 +41,6 @@ __all__ = [
     "Distribution",
     "Evaluation",
     "Evidence",
-    "Exporter",
     "Labelled",
     "Labels",
     "Leveled",
