@@ -23,8 +23,8 @@ class Task:
     data: Labelled
     validation: Labelled
     """Draws from the reference, perhaps none, for choosing among copies. The reported figure comes from others."""
-    classes: int
-    """Labels run from 0 to this less one, and `data` has them all."""
+    labels: tuple[Any, ...]
+    """The original's label for each class code. `data` has them all."""
     space: Space
     reference: Distribution
     rows: Points
@@ -46,6 +46,10 @@ class Task:
     rng: np.random.Generator
     state: dict[Any, Any]
     """The hypothesis's own, kept from round to round."""
+
+    @property
+    def classes(self) -> int:
+        return len(self.labels)
 
     def error(self, copy: Copy, data: Labelled) -> float:
         """The copy's disagreement with `data`, by the run's objective; NaN if there is no point."""

@@ -135,7 +135,7 @@ class Run:
         task = Task(
             data=self._view.labelled(data),
             validation=self._view.labelled(self.validation),
-            classes=classes,
+            labels=tuple(self._ledger.classes.labels),
             space=self._view.space,
             reference=self._view.distribution(self.reference),
             rows=self._view.points(self._rows),
