@@ -13,8 +13,10 @@ import numpy as np
 from scipy.special import softmax
 
 from copista._arrays import Array, Points
-from copista._errors import CopistaError, CopistaWarning
+from copista._errors import CopistaError, CopistaWarning, InputError
 from copista._forms.fitted import Copy, Fitted, Scored
+from copista._readable import Reading, reading
+from copista._readable.explanation import Explanation
 from copista._score import Fidelity
 from copista._space.space import Space
 from copista._space.strays import describe_strays
@@ -62,6 +64,22 @@ class Model:
             raise CopistaError("this copy gives labels only: its hypothesis has no scores")
         return np.asarray(softmax(self._copy.scores(self._points(rows)).astype(float), axis=1)[:, self._order])
 
+    @property
+    def readable(self) -> bool:
+        """Whether `describe` and `explain` work: the copy is one tree, a scorecard or linear."""
+        return self._reading is not None
+
+    def describe(self) -> str:
+        """The whole copy as text, in the space's own names, units and levels."""
+        return self._read().describe()
+
+    def explain(self, row: Any) -> Explanation:
+        """The copy's label for one row (a mapping, a Series or a frame of one), with the path or the points."""
+        words, points = self._read(), self._points(row)
+        if len(points) != 1:
+            raise InputError(f"explain takes one row, such as frame.iloc[[0]]; got {len(points):,}")
+        return words.explain(points)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write a .copista file, which holds no pickle and no real row."""
         from copista._archive import write
@@ -87,6 +105,18 @@ class Model:
     @cached_property
     def _order(self) -> list[int]:
         return sorted(range(len(self.labels)), key=lambda at: (isinstance(self.labels[at], str), self.labels[at]))
+
+    @cached_property
+    def _reading(self) -> Reading | None:
+        return reading(self._copy, self.space, self.labels, self._order)
+
+    def _read(self) -> Reading:
+        if self._reading is None:
+            raise CopistaError(
+                "this copy cannot be put into words: it is not one tree, a scorecard or linear. "
+                'Copy the original with the hypothesis "small-tree" or "scorecard" for one that can.'
+            )
+        return self._reading
 
     def _points(self, rows: Any) -> Points:
         frame = self.space._matched(rows)
