@@ -1,0 +1,1 @@
+"""Compare two classifiers, or one with a log: how often they differ, and where."""

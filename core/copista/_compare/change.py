@@ -1,0 +1,33 @@
+"""Has an original changed since it was copied?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from copista._compare.sides import Copied, Original, Side
+from copista._score import Fidelity
+from copista._summary import _percent as percent
+
+_CHANCE = 0.01
+
+
+def change_since_copied(sides: Sequence[Side], now: Fidelity) -> tuple[bool | None, str]:
+    """The answer, or None where these sides cannot tell, and its grounds in words."""
+    copies = [side.model for side in sides if isinstance(side, Copied)]
+    if not copies or not any(isinstance(side, Original) for side in sides) or not (then := copies[0].fidelity):
+        return None, ""
+    before = f"When it was made, the copy differed from its original on {percent(then.error)}"
+    if then.measured_on != now.measured_on:
+        return None, f"{before} of other rows ({then.measured_on}), so the two figures do not show a change."
+    if _has_risen(then, now):
+        return True, f"Changed. {before} of such rows. The rise is more than chance explains."
+    return False, f"No change shown. {before} of such rows. A change smaller than the copy's own error can hide in it."
+
+
+def _has_risen(then: Fidelity, now: Fidelity) -> bool:
+    from scipy.stats import fisher_exact
+
+    if now.exact:
+        return now.error > then.error
+    counts = [[round(share * figure.size) for share in (figure.error, 1 - figure.error)] for figure in (now, then)]
+    return bool(fisher_exact(np.array(counts), alternative="greater").pvalue < _CHANCE)
