@@ -93,7 +93,7 @@ class Geometry:
 
     @property
     def count(self) -> float:
-        """How many distinct points there are; infinite when a column is real."""
+        """How many distinct points there are, constraints aside; infinite when a column is real."""
         return math.prod(1.0 if c.missing == 1 else float(c._count() + (c.missing > 0)) for c in self.columns)
 
     def _listing(self) -> Points:

@@ -1,6 +1,6 @@
 """The space: where it comes from, and how its points become tables and back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -9,10 +9,11 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from copista._arrays import Points
+from copista._arrays import Array, Points
 from copista._errors import InputError, suggestion
-from copista._settings import Faults
+from copista._settings import Faults, converter
 from copista._space import document
+from copista._space.constraints import holds
 from copista._space.geometry import Geometry
 
 
@@ -20,10 +21,39 @@ from copista._space.geometry import Geometry
 class Space(Geometry):
     """The columns that an original takes, and roughly how their values are spread."""
 
+    constraints: tuple[str, ...] = ()
+    """Rules between columns, which every row that is sent to the original keeps."""
+
+    def __attrs_post_init__(self) -> None:
+        faults = Faults()
+        for position, rule in enumerate(self.constraints):
+            with faults.under(f"constraints[{position}]"):
+                holds(rule, self.columns, np.empty((0, len(self.columns))))
+        faults.raise_any()
+
     @classmethod
-    def from_dict(cls, columns: Mapping[str, Mapping[str, Any]]) -> Self:
+    def from_dict(cls, columns: Mapping[str, Mapping[str, Any]], constraints: Sequence[str] = ()) -> Self:
         """From one description for each column, such as `{"age": {"type": "integer", "min": 18, "max": 90}}`."""
-        return cls(document.parse_columns(columns))
+        return cls(document.parse_columns(columns)).constrained(constraints)
+
+    def constrained(self, constraints: Sequence[str]) -> Self:
+        """The space with these further rules, such as `["debt <= value"]`. They are parsed, and never run as code."""
+        faults = Faults()
+        with faults.under("constraints"):
+            rules = converter.structure(constraints, tuple[str, ...])
+        faults.raise_any()
+        return attrs.evolve(self, constraints=self.constraints + rules)
+
+    def allows(self, points: Points) -> Array:
+        """Which points keep every constraint."""
+        allowed = np.ones(len(points), dtype=bool)
+        for rule in self.constraints:
+            allowed &= holds(rule, self.columns, points)
+        return allowed
+
+    def _listing(self) -> Points:
+        points = super()._listing()
+        return points[self.allows(points)] if self.constraints else points
 
     @classmethod
     def from_table(cls, table: pd.DataFrame) -> Self:
@@ -42,17 +72,18 @@ class Space(Geometry):
         document.check_version(stored.get("version", 1), document.VERSION, "space")
         faults = Faults()
         faults.add(*(f"{key}: a space file has no such key; a column is a [columns.NAME] table"
-                     for key in stored if key not in ("version", "columns")))  # fmt: skip
+                     for key in stored if key not in ("version", "constraints", "columns")))  # fmt: skip
         with faults.under():
-            space = cls.from_dict(stored.get("columns", {}))
+            space = cls.from_dict(stored.get("columns", {}), stored.get("constraints", ()))
         faults.raise_any()
         return space
 
     def _to_document(self) -> dict[str, Any]:
-        return {"version": document.VERSION, "columns": self.to_dict()}
+        constraints = {"constraints": list(self.constraints)} if self.constraints else {}
+        return {"version": document.VERSION, **constraints, "columns": self.to_dict()}
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
-        """What `from_dict` takes."""
+        """The columns, as `from_dict` takes them."""
         return {column.name: column._description() for column in self.columns}
 
     def to_toml(self) -> str:
