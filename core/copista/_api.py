@@ -1,13 +1,16 @@
-"""`copista.copy` and `copista.load`."""
+"""`copista.copy`, `copista.load` and `copista.read_answers`."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
+import pandas as pd
+
 from copista import _archive
-from copista._errors import InputError
+from copista._folder.durable import execute_in
+from copista._folder.table import answers_table
 from copista._hooks import Progress
 from copista._model import Model
 from copista._result import Result
@@ -36,6 +39,9 @@ def copy(
     test_labels: Any = None,
     metrics: Sequence[Any] = (),
     batch_size: int | None = None,
+    max_calls: int | None = None,
+    skip_rejected: bool = False,
+    executor: Executor | str | None = None,
     threads: int | None = None,
     folder: str | PathLike[str] | None = None,
     progress: Callable[[Progress], None] | None = None,
@@ -48,7 +54,7 @@ def copy(
     Args:
         original: A function or an object with `predict`, which takes a frame and gives a label for each row; a torch
             module; the path of a pickle, whose code is then run; "module:attribute"; or any oracle. It can be None
-            when `rows` and `answers` give a log.
+            when `rows` and `answers` give a log, or when `folder` holds answers.
         space: The original's inputs: a `Space`, what `Space.from_dict` takes, or the path of a space file.
         budget: The most rows to send to the original, probes and judging included.
         seed: Fixes every random choice. Without it one is drawn, and the result gives it.
@@ -65,9 +71,14 @@ def copy(
         test_rows: Real rows that only judge the copy. Each costs a query.
         test_labels: The true labels of `test_rows`, or the name of the column that holds them.
         metrics: Further figures, which go to `result.scores`.
-        batch_size: The most rows in one call to the original. The default is 10,000.
+        batch_size: The most rows in one call to the original. The default is 10,000, or 1,000 for a server or an
+            executor.
+        max_calls: The most attempts to reach the original, retries included. With a folder, over all of its runs.
+        skip_rejected: Leave out the rows that the original refuses, and count them. Each still costs a query.
+        executor: Where to call the original: a `concurrent.futures` executor, or a Dask scheduler's address.
         threads: Cores to use. The default is all.
-        folder: Where to keep the run. The copy is saved there as model.copista.
+        folder: Where to keep every answer, and the copy as model.copista. The same call resumes a run that was cut
+            short, and a changed one goes on from its answers.
         progress: Called with a `Progress` as the run goes.
 
     Raises:
@@ -75,18 +86,18 @@ def copy(
         OracleError: If the original fails, or does not give one label for each row.
     """
     plan = make_plan(locals())
-    if plan.folder:
-        try:
-            plan.folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"folder: cannot make {plan.folder}: {error.strerror}") from error
-    result = execute(plan)
-    if plan.folder:
-        result.model.save(plan.folder / "model.copista")
-        (plan.folder / "result.json").write_text(json.dumps({"version": 1, **result.to_dict()}, indent=1))
-    return result
+    return execute_in(plan.folder, plan) if plan.folder else execute(plan)
 
 
 def load(path: str | PathLike[str]) -> Model:
     """Open a saved copy. No code from the file is run."""
     return _archive.read(Path(path))
+
+
+def read_answers(folder: str | PathLike[str]) -> pd.DataFrame:
+    """Every row that a run's folder has paid for, in the space's columns, then its label and any scores.
+
+    The label of a rejected row is missing. `purpose` is "training", "validation" or "judging", and `real` says whether
+    the row was one of yours. One of these names that the space has too gets an underscore after it.
+    """
+    return answers_table(Path(folder))

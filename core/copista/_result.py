@@ -11,6 +11,8 @@ from copista._run.fitting import Candidate
 from copista._run.run import Step
 from copista._score import Fidelity, Score
 
+_UNLISTED = ("model", "_rows", "_reused")
+
 
 @attrs.frozen(kw_only=True)
 class Rung:
@@ -33,7 +35,11 @@ class Result:
 
     model: Model
     queries: int
-    """Rows sent to the original, probes and judging included."""
+    """Rows sent to the original, probes and judging included. With a folder, those of its earlier runs too."""
+    rejected: int = 0
+    """Those of `queries` that the original rejected."""
+    calls: int = 0
+    """Attempts to reach the original, retries included."""
     fidelity: Fidelity
     """On fresh synthetic points (eq. 10)."""
     real_fidelity: Fidelity | None
@@ -49,6 +55,8 @@ class Result:
     """Size against error, smallest first, if the capacity controller tried several."""
     seconds: float
     _rows: int
+    _reused: bool = False
+    """Whether the copy was made from a folder's answers, with no new query."""
 
     def summary(self) -> str:
         from copista._summary import summarise
@@ -57,7 +65,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as values that JSON can hold."""
-        figures = attrs.asdict(self, recurse=False, filter=lambda field, _: field.name not in ("model", "_rows"))
+        figures = attrs.asdict(self, recurse=False, filter=lambda field, _: field.name not in _UNLISTED)
         return dict(for_json({**figures, "size": self.model.size, **self.model.provenance}))
 
     def __repr__(self) -> str:

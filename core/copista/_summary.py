@@ -31,10 +31,19 @@ def _paragraphs(result: Result) -> Iterator[str]:
         f"{result.seconds:.1f} s, with seed {settings['seed']}. Stopped: {_STOPS.get(result.stopped, result.stopped)}. "
         + " ".join(result.details.get("notes", ()))
     )
+    if result._reused:
+        yield _wrapped("No query was left to spend: this copy is made from the answers that its folder already held.")
+    if result.rejected:
+        yield _wrapped(
+            f"The original rejected {result.rejected:,} of the {result.queries:,} rows. The copy did not learn from "
+            "them and is not judged on them, but it will label such rows. Constraints keep them from being sent."
+        )
     if len(result.fidelity.classes) == 1:
         yield "WARNING: the original gave one class only. The copy is a constant, and the space is probably wrong."
     if result.fidelity.size and result.fidelity != real:
         yield _figures(result.fidelity)
+    elif not real and not result.fidelity.size:
+        yield "WARNING: no point was left to judge the copy on. Give the original and a larger budget."
     if real:
         yield _figures(real)
     elif not result.fidelity.exact:

@@ -14,7 +14,7 @@ from copista._interfaces import (
     Sampler,
 )
 from copista._labelled import Answers, Labelled
-from copista._oracle import Oracle
+from copista._oracle import BusyError, Decision, Manners, Oracle, RejectedError, TooLargeError
 from copista._registry import imported, name_of, resolve
 from copista._run.evaluation import Compared, Evaluation
 from copista._run.fitting import Candidate, Search, Task
@@ -31,6 +31,7 @@ __all__ = [
     "INTERFACE_VERSION",
     "Answers",
     "Array",
+    "BusyError",
     "Candidate",
     "CapacityController",
     "Column",
@@ -38,6 +39,7 @@ __all__ = [
     "Component",
     "Copy",
     "CopyHypothesis",
+    "Decision",
     "Distribution",
     "Evaluation",
     "Evidence",
@@ -45,12 +47,14 @@ __all__ = [
     "Labels",
     "Leveled",
     "Loop",
+    "Manners",
     "Metric",
     "Oracle",
     "Ordered",
     "Points",
     "Progress",
     "Reference",
+    "RejectedError",
     "Round",
     "Run",
     "Sampler",
@@ -59,6 +63,7 @@ __all__ = [
     "Search",
     "Step",
     "Task",
+    "TooLargeError",
     "hookimpl",
     "imported",
     "name_of",

@@ -30,6 +30,13 @@ def read_config(path: Path) -> tuple[dict[str, Any], list[str]]:
         anchor(config, key)
     if isinstance(original := config.get("original"), dict):
         anchor(original, "path")
+        if original.get("name") == "interpreter":
+            anchor(original, "modules")
+            if Path(str(original.get("python"))).name != original.get("python"):  # a bare name is sought on the PATH
+                anchor(original, "python")
+        elif original.get("name") == "command":
+            original.setdefault("directory", ".")
+            anchor(original, "directory")
     elif isinstance(original, str) and "." in original and ":" not in original:
         anchor(config, "original")
     return {key: value for key, value in config.items() if key in _KEYS}, faults

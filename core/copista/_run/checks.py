@@ -7,6 +7,7 @@ import numpy as np
 from copista._errors import CopistaWarning, OracleError
 from copista._labelled import Labelled
 from copista._run.ledger import Ledger
+from copista._run.replies import REJECTED
 
 
 def recheck(ledger: Ledger, known: Labelled, can_stop: bool) -> None:
@@ -24,7 +25,7 @@ def recheck(ledger: Ledger, known: Labelled, can_stop: bool) -> None:
 
 def check_log(ledger: Ledger, logged: Labelled) -> None:
     labels = ledger.ask(logged.points)
-    differ = np.flatnonzero(labels != logged.labels)
+    differ = np.flatnonzero((labels != logged.labels) & (labels != REJECTED))
     if not len(differ):
         return
     names = ledger.classes.labels

@@ -3,56 +3,81 @@
 import importlib.metadata
 import platform
 import warnings
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
-import attrs
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from copista._arrays import Points
-from copista._errors import CopistaError, CopistaWarning
-from copista._forms.fitted import Copy, Fitted
+from copista._arrays import Array
+from copista._errors import CopistaError, CopistaWarning, InputError, OracleError
+from copista._folder.journal import Judged
+from copista._folder.leg import Leg
+from copista._forms.fitted import Fitted
 from copista._hooks import Progress
-from copista._labelled import Labelled
 from copista._model import Model
-from copista._oracle import Oracle
 from copista._registry import name_of, registry
 from copista._result import Result, Rung
-from copista._run.caller import Caller
+from copista._run.caller import Caller, Meter
 from copista._run.checks import check_log, recheck
-from copista._run.evaluation import Compared, Evaluation
+from copista._run.conditioning import conditioned
 from copista._run.fitting import Candidate
-from copista._run.ledger import Ledger
+from copista._run.index import fingerprints
+from copista._run.judging import Judge, judging_size
+from copista._run.ledger import Ledger, Purpose
 from copista._run.plan import Plan
-from copista._run.rows import Evidence, Rows
+from copista._run.rows import Evidence
 from copista._run.run import Generators, Run, Step
+from copista._run.workers import workers_for
 
-_PROBE = 8
+PROBE = 8
+_MOST_PROBES = 8
 _MOST_IDLE_STEPS = 100
 
 
 def execute(plan: Plan) -> Result:
-    with plan.oracle.opened() if plan.oracle else nullcontext() as oracle, threadpool_limits(plan.threads):
-        return _Engine(plan, oracle).result()
+    meter = Meter(plan.max_calls)
+    with calling(plan, meter) as caller:
+        return Engine(plan, caller, meter, Leg()).result()
 
 
-def judging_size(budget: int) -> int:
-    """A tenth of a small budget, falling to a twentieth, and never over 20,000."""
-    return max(min(budget // 10, 300), min(budget // 20, 20_000))
+@contextmanager
+def calling(plan: Plan, meter: Meter) -> Iterator[Caller | None]:
+    """Open the original, and then limit the threads, so that the libraries which it loads are limited too."""
+    if plan.oracle is None:
+        with threadpool_limits(plan.threads):
+            yield None
+        return
+    with workers_for(plan.oracle, plan.executor) as workers, threadpool_limits(plan.threads):
+        yield Caller(workers, plan.oracle.manners, plan.decision, plan.batch_size, plan.skip_rejected, meter)
 
 
-class _Engine:
-    def __init__(self, plan: Plan, oracle: Oracle | None) -> None:
-        self.plan, self.generators = plan, Generators(plan.seed)
-        self.rows, self.held_out = plan.rows, plan.test_rows
+class Engine:
+    """Runs one leg. Until `result` is called it sends nothing."""
+
+    def __init__(self, plan: Plan, caller: Caller | None, meter: Meter, leg: Leg) -> None:
+        self.plan, self.caller, self.meter, self.leg = plan, caller, meter, leg
+        self.generators = Generators(plan.seed, leg.number)
+        self.rows, held_out = plan.rows, plan.test_rows
         if not len(plan.test_rows):
-            spare = plan.budget - int(plan.space.count) if plan.lists_space else plan.budget // 10
-            self.rows, self.held_out = plan.rows.split(spare, self.generators("rows"))
-        self.reference = plan.reference.build(Evidence(plan.space, self.rows.points, self.generators("reference")))
-        caller = Caller(oracle, plan.space, plan.batch_size) if oracle else None
-        self.ledger = Ledger(caller, plan.space, plan.budget, self.notify)
-        self.run = Run(plan, self.ledger, self.reference, self.rows.points, self.generators, self.notify)
+            self.rows, held_out = plan.rows.split(plan.split[1], Generators(plan.split[0])("rows"))
+        reference = plan.reference.build(Evidence(plan.space, self.rows.points, self.generators("reference")))
+        self.reference = conditioned(reference, plan.space, self.generators("constraints"))
+        self.ledger = ledger = Ledger(caller, plan.space, plan.budget, self.notify, leg, plan.decision)
+        self.run = Run(plan, ledger, self.reference, self.rows.points, self.generators, self.notify)
+        self.judge = Judge(plan, ledger, held_out)
+
+        unlabelled = 0 if self.judge.holds_log else len(held_out)
+        self.rechecks = min(plan.budget // 100, 20)
+        off_list = sum(len(paid.points) for paid in leg.inherited if paid.real or paid.purpose == "check")
+        self.lists = plan.lists_space and plan.space.count + len(plan.test_rows) + off_list <= plan.budget
+        ledger.reserved = 0 if self.lists else judging_size(plan.budget) + unlabelled + self.rechecks
+        listed = leg.judged is not None and leg.judged.exact and not len(plan.test_rows)
+        exhausted = leg.judged is not None and not (self.lists or ledger.remaining)
+        self.is_spent = bool(leg.number) and (caller is None or listed or exhausted)
+        """Whether this leg lives on the answers of earlier ones."""
+        self.stored = self.stored_judging() if self.is_spent else None
 
     def notify(self, stage: str, queries: int) -> None:
         progress = Progress(stage, queries, self.plan.budget)
@@ -62,10 +87,12 @@ class _Engine:
 
     def result(self) -> Result:
         plan, run = self.plan, self.run
-        candidate = self.fit_listed() if plan.lists_space else self.fit_sampled()
+        candidate = self.fit()
         copy, classes = candidate.copy.finished(), self.ledger.classes.labels[: candidate._task.classes]
         self.notify("judging", self.ledger.spent)
-        evaluation = self.evaluate(run._view.widened(copy))
+        judged = self.stored if self.is_spent else self.fresh_judging()
+        evaluation = self.judge.evaluate(run._view.widened(copy), judged)
+        self.leg.finish(None if self.is_spent else judged)
         if len(self.ledger.classes) == 1:
             warnings.warn(
                 f"THE ORIGINAL GAVE ONE CLASS ONLY, {classes[0]!r}, to every row. The copy is a constant, and its "
@@ -86,6 +113,8 @@ class _Engine:
         return Result(
             model=model,
             queries=self.ledger.spent,
+            rejected=self.ledger.rejected,
+            calls=self.meter.calls,
             fidelity=evaluation.synthetic.fidelity(),
             real_fidelity=model.real_fidelity,
             scores={name_of(metric): metric.score(evaluation) for metric in plan.metrics},
@@ -95,34 +124,92 @@ class _Engine:
             ladder=tuple(sorted(ladder, key=lambda rung: rung.size)),
             seconds=run._seconds,
             rows=len(plan.rows),
+            reused=self.is_spent,
         )
 
-    def fit_listed(self) -> Candidate:
-        listing = self.plan.space._listing()
-        self.ledger.query(listing[:_PROBE])
-        self.ledger.query(listing)
-        self.run.stop("every row")
-        return self.note(self.run.fit())
-
-    def fit_sampled(self) -> Candidate:
-        plan, ledger, run = self.plan, self.ledger, self.run
-        rechecks = min(plan.budget // 100, 20)
-        unlabelled = 0 if self.holds_log else len(self.held_out)
-        ledger.reserved = judging_size(plan.budget) + unlabelled + rechecks
-        if self.rows.labels is not None:
+    def fit(self) -> Candidate:
+        ledger, run = self.ledger, self.run
+        if self.rows.labels is not None and not self.lists:
             ledger.enter(self.rows.points, self.rows.labels)
         logged = run.seen
-        # A few rows go first, so that a wrong set-up costs next to nothing.
-        ledger.query(self.reference.draw(min(_PROBE, plan.budget // 4), self.generators("probe")))
-        probe = run.seen[len(logged) :]
-        recheck(ledger, probe[:rechecks][::-1], can_stop=True)
-        check_log(ledger, logged[: min(plan.budget // 20, 100)])
+        self.inherit()
+        if self.lists:
+            listing = self.plan.space._listing()
+            ledger.query(listing[:PROBE])
+            ledger.query(listing)
+            self.require_answers()
+            run.stop("every row")
+            return self.note(run.fit())
+        if not ledger.remaining:
+            return self.drive()
+        earlier = len(run.seen)
+        self.probe()
+        probe = run.seen[earlier:]
+        recheck(ledger, probe[: min(self.rechecks, ledger.remaining)][::-1], can_stop=True)
+        check_log(ledger, logged[: min(self.plan.budget // 20, 100, ledger.remaining)])
         if not len(logged):
-            ledger.query(self.rows.points[: ledger.remaining // 4], real=True)
+            ledger.query(self.rows.points, most=ledger.remaining // 4, real=True)
         candidate = self.drive()
         # Points at the boundary would show rounding in the original, so those asked again are the earliest.
-        recheck(ledger, (probe + run.validation + run.seen[len(logged) + len(probe) :][:rechecks])[:rechecks], False)
+        earliest = probe + run.validation + run.seen[earlier + len(probe) :][: self.rechecks]
+        recheck(ledger, earliest[: self.rechecks], can_stop=False)
         return candidate
+
+    def probe(self) -> None:
+        """A few rows go first, so that a wrong set-up costs next to nothing."""
+        for _ in range(_MOST_PROBES):
+            points = self.reference.draw(min(PROBE, self.plan.budget // 4), self.generators("probe"))
+            if len(self.ledger.query(points)):
+                break
+        self.require_answers()
+
+    def require_answers(self) -> None:
+        if len(self.run.seen):
+            return
+        if self.caller and self.ledger.rejected:
+            raise OracleError(
+                f"the original rejected all {self.ledger.rejected} rows. The last: {self.caller.rejection}"
+            )
+        raise InputError("space.constraints: no row keeps them all")
+
+    def inherit(self) -> None:
+        """Earlier legs' answers train this one, but for validation points and those that are to judge it."""
+        ledger, plan = self.ledger, self.plan
+        judging = fingerprints(self.stored.points if self.stored else plan.rows.points[:0])
+        held_out = fingerprints(self.judge.held_out.points)
+        trains_on_all = self.lists or bool(self.stored and self.stored.exact)
+
+        def use(was: str, real: bool, prints: Array) -> tuple[Purpose, Array]:
+            # A synthetic point that was paid for in training, and drawn again in judging, stays in training.
+            aside = np.isin(prints, held_out if real else judging) & (real or was != "training")
+            return "validation" if was == "validation" and not trains_on_all else "training", aside
+
+        ledger.inherit(use)
+        if self.is_spent:
+            ledger.budget = ledger.spent
+        if self.leg.number and (cost := ledger.cost(plan.test_rows.points)) > ledger.budget - ledger.spent:
+            raise InputError(
+                f"test_rows: {cost:,} of them are new to the folder: give the original and a larger budget"
+            )
+
+    def stored_judging(self) -> Judged:
+        """The points that judged an earlier leg or, if none got so far, its validation points."""
+        if self.leg.judged:
+            where = self.leg.judged.measured_on.replace("fresh synthetic points", "stored synthetic points")
+            return Judged(points=self.leg.judged.points, measured_on=where, exact=self.leg.judged.exact)
+        held = [paid.points for paid in self.leg.inherited if paid.purpose == "validation"]
+        points = np.concatenate([self.plan.rows.points[:0], *held])
+        return Judged(points=points, measured_on="synthetic points that the unfinished run had held out", exact=False)
+
+    def fresh_judging(self) -> Judged | None:
+        if self.caller is None:
+            return None
+        if self.lists:
+            return Judged(points=self.plan.rows.points[:0], measured_on="", exact=True)
+        draws = self.reference.draw(judging_size(self.plan.budget), self.generators("judging"))
+        return Judged(
+            points=draws, measured_on=f"fresh synthetic points drawn {self.reference.description}", exact=False
+        )
 
     def drive(self) -> Candidate:
         run, candidate, idle = self.run, None, 0
@@ -141,44 +228,6 @@ class _Engine:
         step = Step(queries=self.ledger.spent, points=points, validation_error=error, seconds=self.run._seconds)
         self.run.history.append(step)
         return candidate
-
-    @property
-    def holds_log(self) -> bool:
-        """Whether the held-out rows come with the original's answers."""
-        return self.plan.rows.labels is not None and not len(self.plan.test_rows)
-
-    def evaluate(self, copy: Copy) -> Evaluation:
-        plan = self.plan
-        real = self.compare_real(copy, self.held_out) if len(self.held_out) or not plan.oracle else None
-        if plan.lists_space:
-            where = f"all {int(plan.space.count):,} possible rows, each counted once"
-            synthetic = attrs.evolve(self.compare(copy, self.judged(plan.space._listing()), where), exact=True)
-        elif plan.oracle or real is None:
-            draws = self.reference.draw(judging_size(plan.budget), self.generators("judging"))
-            synthetic = self.compare(
-                copy, self.judged(draws), f"fresh synthetic points drawn {self.reference.description}"
-            )
-        else:
-            synthetic = real
-        return Evaluation(space=plan.space, copy=copy, synthetic=synthetic, real=real if len(self.held_out) else None)
-
-    def compare_real(self, copy: Copy, rows: Rows) -> Compared:
-        if self.holds_log and rows.labels is not None:
-            logged = Labelled(rows.points, self.ledger.classes.codes(rows.labels))
-            return self.compare(copy, logged, "held-out rows of the log")
-        answers = self.ledger.query(rows.points, "judging", real=True)
-        where = "real test rows" if len(self.plan.test_rows) else "held-out real rows"
-        compared = self.compare(copy, Labelled(answers.points, answers.labels), where)
-        return attrs.evolve(compared, truth=rows[answers.index].labels)
-
-    def judged(self, points: Points) -> Labelled:
-        answers = self.ledger.query(points, "judging")
-        return Labelled(answers.points, answers.labels)
-
-    def compare(self, copy: Copy, data: Labelled, where: str) -> Compared:
-        ours = copy.predict(data.points) if len(data) else np.empty(0, dtype=np.intp)
-        classes = self.ledger.classes.labels
-        return Compared(points=data.points, original=data.labels, copy=ours, classes=classes, measured_on=where)
 
 
 def _versions() -> dict[str, Any]:

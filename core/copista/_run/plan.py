@@ -1,8 +1,10 @@
 """A run's arguments, checked all at once and before any query."""
 
+import importlib.util
 import os
 import secrets
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,6 +12,7 @@ import attrs
 
 from copista._errors import InputError, suggestion
 from copista._exporter import Exporter
+from copista._folder.journal import FILE_NAME
 from copista._hooks import Progress
 from copista._interfaces import (
     CapacityController,
@@ -19,15 +22,16 @@ from copista._interfaces import (
     Reference,
     Sampler,
 )
-from copista._oracle import Oracle
+from copista._oracle import Decision, Manners, Oracle
 from copista._registry import described, name_of, resolve
-from copista._run.caller import BATCH_SIZE
+from copista._run.caller import BATCH_SIZE, batch_size_for
 from copista._run.rows import Rows
 from copista._settings import Faults, setting, structure
 from copista._space.space import Space
 from copista._tables import read_table
 
 _LEAST_BUDGET = 20
+_SHARED_BATCH_SIZE = 1_000  # small enough for a round to keep many workers busy
 
 
 @attrs.frozen(kw_only=True)
@@ -36,7 +40,9 @@ class _Options:
     seed: int | None = setting(None, help="fixes every random choice", least=0)
     objective: Literal["overall", "balanced"] = "overall"
     exclude: tuple[str, ...] = ()
-    batch_size: int = setting(BATCH_SIZE, help="the most rows in one call", least=1)
+    batch_size: int | None = setting(None, help="the most rows in one call", least=1)
+    max_calls: int | None = setting(None, help="the most attempts to reach the original", least=0)
+    skip_rejected: bool = False
     threads: int | None = setting(None, help="cores to use", least=1)
     metrics: tuple[Metric, ...] = ()
     target: Exporter | None = None
@@ -47,7 +53,10 @@ class _Options:
 class Plan(_Options):
     seed: int
     threads: int
+    batch_size: int
     oracle: Oracle | None
+    decision: Decision | None
+    executor: Executor | str | None
     space: Space
     reference: Reference
     loop: Loop
@@ -57,6 +66,10 @@ class Plan(_Options):
     rows: Rows
     test_rows: Rows
     progress: Callable[[Progress], None] | None
+    given: frozenset[str]
+    """The arguments that were not left to their defaults."""
+    split: tuple[int, int]
+    """The seed by which `rows` are divided, and the most of them to label for judging."""
 
     @property
     def lists_space(self) -> bool:
@@ -74,7 +87,9 @@ def make_plan(arguments: Mapping[str, Any]) -> Plan:
     """From the arguments of `copista.copy`, where None stands for the default."""
     given = {name: value for name, value in arguments.items() if value is not None}
     faults = Faults()
-    parts: dict[str, Any] = {"oracle": None, "progress": given.get("progress")}
+    parts: dict[str, Any] = {"oracle": None, "given": frozenset(given)}
+    parts |= {name: given.get(name) for name in ("progress", "executor")}
+    faults.add(*_executor_faults(parts["executor"]))
     with faults.under():
         options = structure(_Options, {name: given[name] for name in attrs.fields_dict(_Options) if name in given})
         parts |= attrs.asdict(options, recurse=False)
@@ -101,10 +116,22 @@ def make_plan(arguments: Mapping[str, Any]) -> Plan:
 
     parts["seed"] = secrets.randbits(32) if options.seed is None else options.seed
     parts["threads"] = options.threads or _cores()
-    plan = Plan(**parts)
+    oracle = parts["oracle"]
+    default = BATCH_SIZE if parts["executor"] is None else _SHARED_BATCH_SIZE
+    parts["batch_size"] = batch_size_for(oracle.manners if oracle else Manners(), options.batch_size, default)
+    plan = Plan(**parts, decision=oracle and oracle.decision, split=(parts["seed"], options.budget // 10))
+    if plan.lists_space:
+        plan = attrs.evolve(plan, split=(plan.seed, plan.budget - int(plan.space.count)))
     faults.add(*_conflicts(plan))
     faults.raise_any()
     return plan
+
+
+def _executor_faults(executor: Any) -> Iterator[str]:
+    if not isinstance(executor, Executor | str | None):
+        yield f"executor: must be a concurrent.futures executor or a Dask scheduler's address; got {executor!r:.80}"
+    elif isinstance(executor, str) and not importlib.util.find_spec("distributed"):
+        yield 'executor: a Dask cluster needs an extra. Install it with: pip install "copista[dask]"'
 
 
 def _cores() -> int:
@@ -137,7 +164,9 @@ def _conflicts(plan: Plan) -> Iterator[str]:
     if set(names) <= set(plan.exclude):
         yield "exclude: leaves the copy no column to read"
 
-    if plan.oracle is None:
+    if plan.oracle is None and plan.folder and (plan.folder / FILE_NAME).exists():
+        pass  # the folder is checked when it is opened
+    elif plan.oracle is None:
         if plan.rows.labels is None:
             yield "original: is required, unless rows and answers give a log of its decisions"
         if plan.budget or len(plan.test_rows):

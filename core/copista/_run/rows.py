@@ -55,7 +55,13 @@ class Rows:
         if not usable.all():
             message = f"{np.sum(~usable):,} of {len(points):,} real rows were left out: they have {cause}."
             warnings.warn(message, CopistaWarning, stacklevel=2)
-        return cls(points, labels)[usable]
+        allowed = space.allows(points)
+        if not (usable & allowed).any():
+            raise InputError(": every row breaks a constraint of the space")
+        if breaking := np.sum(usable & ~allowed):
+            message = f"{breaking:,} of {len(points):,} real rows were left out: they break a constraint of the space."
+            warnings.warn(message, CopistaWarning, stacklevel=2)
+        return cls(points, labels)[usable & allowed]
 
     def __len__(self) -> int:
         return len(self.points)

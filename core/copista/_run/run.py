@@ -24,13 +24,14 @@ from copista._space.space import Space
 class Generators:
     """A fresh generator for each use of each role, so that one role's draws never shift another's."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, leg: int = 0) -> None:
         self._seed = seed
+        self._leg = [leg] if leg else []  # a later leg must not draw the points of an earlier one
         self._uses: Counter[str] = Counter()
 
     def __call__(self, role: str) -> np.random.Generator:
         self._uses[role] += 1
-        return np.random.default_rng([self._seed, zlib.crc32(role.encode()), self._uses[role]])
+        return np.random.default_rng([self._seed, zlib.crc32(role.encode()), self._uses[role], *self._leg])
 
 
 @attrs.frozen(kw_only=True)
@@ -96,7 +97,9 @@ class Run:
 
     def is_past(self, seconds: float) -> bool:
         """Whether the run has lasted this long. A loop that reads any other clock cannot be resumed exactly."""
-        return self._seconds >= seconds
+        now = self._ledger.leg.clock(self._seconds)
+        self._started -= max(now - self._seconds, 0)  # a resumed run is as old as it was
+        return now >= seconds
 
     def sample(self, size: int, sampler: Sampler | None = None) -> int:
         """Add up to `size` training points, chosen by the run's sampler or by another. Returns how many were new."""

@@ -15,6 +15,8 @@ from copista._registry import name_of
 from copista._run.ledger import Ledger
 from copista._space.space import Space
 
+_MOST_TRIES = 50
+
 
 @attrs.frozen(kw_only=True, eq=False)
 class Round:
@@ -46,7 +48,10 @@ class Round:
         return self._ledger.training.content
 
     def query(self, points: Points) -> Answers:
-        """Label points now. They join the training set. Known points are free; those past `remaining` are left out."""
+        """Label points now. They join the training set, and known points are free.
+
+        Left out are those past `remaining`, those that break a constraint, and those that the original rejects.
+        """
         return self._ledger.query(self._checked(points, "query was given"), most=self.remaining)
 
     def is_known(self, points: Points) -> Array:
@@ -62,8 +67,21 @@ class Round:
     def spend(self, sampler: Sampler) -> None:
         """Let a sampler choose this round's points, and label them."""
         if self.remaining:
-            points = self._checked(sampler.sample(self), f'the sampler "{name_of(sampler)}" returned')
+            points = self._allowed(sampler) if self.space.constraints else self._sampled(sampler)
             self._ledger.query(points, most=self.remaining)
+
+    def _sampled(self, sampler: Sampler) -> Points:
+        return self._checked(sampler.sample(self), f'the sampler "{name_of(sampler)}" returned')
+
+    def _allowed(self, sampler: Sampler) -> Points:
+        """The sampler is asked again for the points that break a constraint. At last the reference stands in."""
+        kept: list[Points] = []
+        for _ in range(_MOST_TRIES):
+            points = self.space.snap(self._sampled(sampler))
+            kept.append(points[self.space.allows(points)])
+            if (len(kept[0]) == len(points) and len(kept) == 1) or sum(map(len, kept)) >= self.remaining:
+                return np.concatenate(kept)
+        return np.concatenate([*kept, self.reference.draw(self.remaining - sum(map(len, kept)), self.rng)])
 
     def _checked(self, points: Any, subject: str) -> Points:
         columns = len(self.space.columns)

@@ -11,13 +11,14 @@ from copista._cli.arguments import COMPONENT, FILE
 from copista._cli.config import read_config
 from copista._cli.progress import progress_bar
 from copista._run.plan import make_plan
+from copista._run.rehearsal import rehearse
 from copista._settings import Faults
 
 
 @click.command()
 @click.argument("config", type=FILE, required=False)
 @click.option(
-    "--oracle", "original", type=COMPONENT, metavar="MODEL", help="The original: a file, or module:attribute."
+    "--oracle", "original", type=COMPONENT, metavar="MODEL", help="The original: a file, a URL, or module:attribute."
 )
 @click.option("--space", type=FILE, help="The original's inputs, as `copista space` prints them.")
 @click.option("--budget", type=int, help="The most rows to send to the original.")
@@ -37,13 +38,19 @@ from copista._settings import Faults
 @click.option("--test-labels", metavar="COLUMN", help="The column of --test-rows that holds the true labels.")
 @click.option("--metric", "metrics", type=COMPONENT, multiple=True, help="A further figure. Repeatable.")
 @click.option("--batch-size", type=int, help="The most rows in one call to the original.")
+@click.option("--max-calls", type=int, help="The most attempts to reach the original, retries and resumes included.")
+@click.option("--skip-rejected", is_flag=True, default=None, help="Leave out the rows that the original refuses.")
+@click.option("--executor", metavar="ADDRESS", help="A Dask scheduler, whose workers call the original.")
+@click.option("--dry-run", is_flag=True, help="Send nothing: show sample rows and the number of calls.")
 @click.option("--threads", type=int, help="Cores to use.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
-def run(config: Path | None, as_json: bool, **flags: Any) -> None:
+def run(config: Path | None, as_json: bool, dry_run: bool, **flags: Any) -> None:
     """Copy an original, and say how faithful the copy is.
 
     CONFIG is a TOML file with the arguments of copista.copy; flags override it. A component is a name from
     `copista components`, or a TOML table of its name and settings.
+
+    Every answer is kept in the run's folder, and the same command resumes a run that was cut short.
 
     Opening a pickled original (.joblib, .pkl) runs its code: use only files that you trust.
 
@@ -56,13 +63,17 @@ def run(config: Path | None, as_json: bool, **flags: Any) -> None:
     arguments = {"original": None, "space": None, **arguments}
     faults = Faults()
     faults.add(*unknown)
-    if "folder" not in arguments:
+    if "folder" not in arguments and not dry_run:
         faults.add("folder: is required, to keep the copy in (--out)")
     if faults.found or "budget" not in arguments:
         with faults.under():
             make_plan(arguments)
         faults.raise_any()
 
+    if dry_run:
+        rehearsal = rehearse(make_plan(arguments))
+        click.echo(json.dumps(rehearsal.to_dict()) if as_json else str(rehearsal))
+        return
     with progress_bar() as progress:
         result = copista.copy(**arguments, progress=progress)
     saved = Path(arguments["folder"]) / "model.copista"

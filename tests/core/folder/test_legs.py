@@ -1,0 +1,233 @@
+import io
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import copista
+from copista._api import read_answers
+from copista._cli import main
+from copista._folder.records import appending, read_records
+from copista.plugin import CopyHypothesis, Metric, Score, resolve
+
+GOLDEN = Path(__file__).parent / "golden"
+
+
+class Watched(CopyHypothesis, Metric):
+    """A tree that remembers what it was fitted to, and judged on. The column "value" tells points apart."""
+
+    forms = ("trees",)
+
+    def fit(self, task):
+        self.trained, self.validated = set(task.data.points[:, 1]), set(task.validation.points[:, 1])
+        return resolve("hypothesis", "tree").fit(task)
+
+    def score(self, evaluation):
+        self.judged = set(evaluation.synthetic.points[:, 1])
+        self.real = set(evaluation.real.points[:, 1]) if evaluation.real else set()
+        return Score.share(0, 1, "nothing")
+
+    @property
+    def settings(self):
+        return {"hypothesis": self, "metrics": [self]}
+
+
+def test_a_larger_budget_goes_on_from_the_answers(run, make):
+    one, two = Watched(), Watched()
+    run(first := make(), sampler="uniform", **one.settings)
+    result = run(second := make(), sampler="uniform", budget=3_000, **two.settings)
+    assert 2_950 < result.queries <= 3_000
+    assert result.queries <= first.count + second.count <= result.queries + 10
+    assert one.trained | one.judged < two.trained
+    assert one.validated < two.validated
+    assert len(two.judged) == 300
+    assert not two.judged & (two.trained | two.validated | set(first.asked["value"]))
+
+
+def test_a_later_leg_resumes_as_exactly_as_the_first(run, make, grid, tmp_path):
+    run(make())
+    shutil.copytree(tmp_path / "run", tmp_path / "twin")
+    with pytest.raises(KeyboardInterrupt):
+        run(make(calls=9), budget=2_000)
+    resumed, whole = run(make(), budget=2_000), run(make(), budget=2_000, folder=tmp_path / "twin")
+    assert np.array_equal(resumed.model.predict_proba(grid), whole.model.predict_proba(grid))
+    assert resumed.fidelity == whole.fidelity
+
+
+@pytest.mark.parametrize("has_original", [True, False])
+def test_another_hypothesis_makes_no_query(run, make, grid, tmp_path, has_original):
+    first = run(make())
+    stored = read_answers(tmp_path / "run").groupby("purpose")["value"].agg(set)
+    original, tree = make(calls=0), Watched()
+    result = run(original if has_original else None, **tree.settings)
+    assert (tree.trained, tree.validated, tree.judged) == (stored.training, stored.validation, stored.judging)
+    assert (result.queries, result.calls) == (first.queries, first.calls)
+    assert "stored synthetic points" in result.fidelity.measured_on
+    assert "already held" in result.summary()
+    assert np.array_equal(run(make()).model.predict_proba(grid), first.model.predict_proba(grid))
+
+
+def test_an_unfinished_run_can_be_fitted_without_its_original(run, make):
+    with pytest.raises(KeyboardInterrupt):
+        run(make(calls=9))
+    result = run(None, **(tree := Watched()).settings)
+    assert result.fidelity.size == len(tree.judged) > 50
+    assert not tree.judged & (tree.trained | tree.validated)
+
+
+def test_a_copy_with_nothing_to_judge_it_says_so(run, make):
+    with pytest.raises(KeyboardInterrupt):
+        run(make(calls=4), loop="single-pass", sampler="uniform")
+    assert "no point was left to judge" in run(None).summary()
+
+
+def test_real_rows_that_trained_one_leg_never_judge_another(run, make, grid):
+    one, two, three = Watched(), Watched(), Watched()
+    run(make(), rows=grid, **one.settings)
+    run(make(), rows=grid, budget=4_000, seed=5, **two.settings)
+    assert one.real == two.real
+    assert len(two.real) == 100
+    assert not two.real & (one.trained | two.trained)
+    run(make(), test_rows=grid[:500], budget=6_000, **three.settings)
+    assert len(three.real) == 500
+    assert not three.real & three.trained
+
+
+def test_new_test_rows_need_a_budget(run, make, grid):
+    run(make())
+    with pytest.raises(copista.InputError, match="test_rows: 50 of them are new"):
+        run(make(), test_rows=grid[:50])
+
+
+def test_a_listed_space_stays_exact_from_leg_to_leg(run):
+    space = {name: {"type": "integer", "min": 0, "max": 19} for name in "xy"}
+    asked = []
+
+    def original(frame):
+        asked.append(len(frame))
+        return (frame["x"] > 7) & (frame["y"] > 11)
+
+    run(original, space=space, budget=200)
+    listed = run(original, space=space, budget=500, hypothesis="tree")
+    assert (listed.fidelity.exact, listed.fidelity.size, listed.fidelity.error) == (True, 400, 0)
+    assert sum(asked) <= 400 + 4 + 8
+    assert run(None, space=space, budget=500, hypothesis="tree").fidelity == listed.fidelity
+
+
+def test_another_threshold_needs_no_query(run, make, grid, tmp_path):
+    def scoring(original, threshold):
+        return {"name": "python", "model": original, "threshold": threshold, "labels": ["approve", "decline"]}
+
+    run(scoring(make(scores=True), 0.0), sampler="uniform")
+    result = run(scoring(make(scores=True, calls=0), 0.4), sampler="uniform")
+    assert np.mean(result.model.predict(grid) != make(cut=0.4).predict(grid)) < 0.03
+    table = read_answers(tmp_path / "run")
+    assert np.array_equal(table["score"], make(scores=True).predict(table))
+    assert np.array_equal(table["label"], make(cut=0.4).predict(table))
+    assert run(None, sampler="uniform").fidelity.confusion == result.fidelity.confusion
+    with pytest.raises(copista.InputError, match="holds the original's scores"):
+        run(make())
+
+
+def test_a_budget_below_what_was_spent_is_refused(run, make):
+    spent = run(make()).queries
+    with pytest.raises(copista.InputError, match=f"To make no new query, give {spent:,}"):
+        run(None, budget=0)
+
+
+def test_a_different_space_is_refused(run, make, space, tmp_path):
+    run(make())
+    columns = space.to_dict()
+    others = {
+        'the column "value" differs': columns | {"value": {"type": "real", "min": 0, "max": 99}},
+        "another order": dict(reversed(columns.items())),
+        "the constraints differ": space.constrained(["debt <= value"]),
+    }
+    for words, other in others.items():
+        with pytest.raises(copista.InputError, match=words):
+            run(make(calls=0), space=other)
+    assert copista.Space.read(tmp_path / "run/journal-space.toml") == space
+
+
+@pytest.mark.parametrize("changes", [{}, {"budget": 2_000}])
+def test_a_different_original_is_refused(run, make, tmp_path, changes):
+    run(make())
+    before = read_answers(tmp_path / "run")
+    with pytest.raises(copista.InputError, match="a different original"):
+        run(make(cut=0.5), **changes)
+    pd.testing.assert_frame_equal(read_answers(tmp_path / "run"), before)
+
+
+def test_an_original_reached_in_another_way_is_checked_though_no_query_is_left(run, make):
+    run(make())
+    with pytest.raises(copista.InputError, match="a different original"):
+        run(lambda frame: ["approve"] * len(frame), hypothesis="tree")
+
+
+def test_a_failed_set_up_binds_the_folder_to_nothing(run, make):
+    with pytest.raises(copista.OracleError, match="rejected all 64 rows"):
+        run(make(), space={"wrong": {"type": "real", "min": 0, "max": 1}}, skip_rejected=True)
+    with pytest.raises(copista.InputError, match="holds no answers"):
+        run(None)
+    assert run(make()).rejected == 0
+
+
+def test_a_second_process_is_refused(run, make, tmp_path):
+    code = "import copista, sys; copista.copy(len, {'x': {'type': 'boolean'}}, budget=99, folder=sys.argv[1])"
+    others = []
+
+    def meanwhile(_):
+        if not others:
+            others.append(subprocess.run([sys.executable, "-c", code, tmp_path / "run"], capture_output=True))
+
+    run(make(), progress=meanwhile)
+    assert b"another run is using" in others[0].stderr
+
+
+def test_the_answers_print_as_a_table_that_is_safe_in_a_spreadsheet(run, make, tmp_path):
+    run(original := make())
+    table = pd.read_csv(io.StringIO(CliRunner().invoke(main, ["answers", str(tmp_path / "run")]).stdout))
+    assert list(table) == ["debt", "value", "job", "label", "purpose", "real"]
+    assert len(table) == len(original.asked.drop_duplicates())
+    assert set(table["job"]) == {"clerk", "cook", "'=pilot"}
+    assert np.array_equal(table["label"], make().predict(table))
+
+
+def test_a_column_named_label_keeps_its_name(run, tmp_path):
+    run(lambda frame: frame["label"] > 0.5, space={"label": {"type": "real", "min": 0, "max": 1}})
+    table = read_answers(tmp_path / "run")
+    assert table["label_"].equals(table["label"] > 0.5)
+
+
+def test_the_golden_folder_is_read_and_gone_on_from(run, make, tmp_path):
+    shutil.copytree(GOLDEN / "version-1", tmp_path / "run")
+    stored = pd.read_csv(GOLDEN / "version-1.csv")
+    table = read_answers(tmp_path / "run")
+    pd.testing.assert_frame_equal(table, stored, check_dtype=False, check_categorical=False)
+    assert run(None, budget=160).fidelity.size > 0
+    oracle = {"name": "python", "model": make(scores=True), "threshold": 0.1}
+    result = run(oracle, budget=500)
+    assert result.rejected == table["label"].isna().sum() > 0
+    assert result.queries > 480
+
+
+def test_records_are_written_as_the_golden_journal_has_them(tmp_path):
+    records, _ = read_records(golden := GOLDEN / "version-1/journal.bin")
+    assert {record["kind"] for record in records} == {"format", "leg", "call", "answers", "clock", "judged"}
+    with appending(tmp_path / "journal.bin", 0) as appender:
+        for record in records:
+            appender.append(record, sync=False)
+    assert (tmp_path / "journal.bin").read_bytes() == golden.read_bytes()
+
+
+def test_a_later_version_is_refused(run, make, tmp_path):
+    (tmp_path / "run").mkdir()
+    with appending(tmp_path / "run/journal.bin", 0) as appender:
+        appender.append({"kind": "format", "format": "copista-run", "version": 2})
+    with pytest.raises(copista.InputError, match="run folder has version 2"):
+        run(make())
