@@ -27,10 +27,15 @@ def _claims_torch(given: Any) -> dict[str, Any] | None:
 
 def _claims_file(*suffixes: str) -> Callable[[Any], dict[str, Any] | None]:
     def claims(given: Any) -> dict[str, Any] | None:
-        is_path = isinstance(given, str | os.PathLike)
+        is_path = isinstance(given, str | os.PathLike) and "://" not in str(given)
         return {"path": given} if is_path and {*map(str.lower, Path(given).suffixes[-2:])} & {*suffixes} else None
 
     return claims
+
+
+def _claims_url(path: str) -> Callable[[Any], dict[str, Any] | None]:
+    pattern = re.compile(rf"https?://[^?]*{path}(\?.*)?")
+    return lambda given: {"url": given} if isinstance(given, str) and pattern.fullmatch(given) else None
 
 
 @hookimpl
@@ -58,4 +63,37 @@ def copista_components() -> Iterator[Component]:
         requires=("torch",),
         install="copista[torch]",
         claims=_claims_torch,
+    )
+    yield Component(
+        "oracle",
+        "onnx",
+        "An ONNX file, with one matrix input or one input for each column.",
+        f"{__name__}.onnx_file:Onnx",
+        requires=("onnxruntime",),
+        install="copista[onnx]",
+        claims=_claims_file(".onnx"),
+    )
+    yield Component(
+        "oracle",
+        "mlflow",
+        "A model served by MLflow, at its /invocations route.",
+        f"{__name__}.mlflow:Mlflow",
+        claims=_claims_url("/invocations"),
+    )
+    yield Component(
+        "oracle",
+        "kserve",
+        "A server of the Open Inference (v2) protocol, such as KServe or MLServer.",
+        f"{__name__}.kserve:Kserve",
+        claims=_claims_url("/v2/models/[^?]+/infer"),
+    )
+    yield Component("oracle", "http", "Any endpoint that takes and gives JSON.", f"{__name__}.endpoint:Http")
+    yield Component(
+        "oracle", "command", "A program that reads CSV and prints one label a line.", f"{__name__}.command:Command"
+    )
+    yield Component(
+        "oracle",
+        "interpreter",
+        "A pickle, opened by the Python of the environment that made it.",
+        f"{__name__}.interpreter:Interpreter",
     )

@@ -1,44 +1,59 @@
 """Originals that lie in a file which this Python can open."""
 
-from contextlib import AbstractContextManager
-from pathlib import Path
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-import attrs
 import pandas as pd
 
 import copista
-from copista.plugin import Oracle, setting
+from copista_plugins.oracles.base import InFile, Predict
 from copista_plugins.oracles.python import opened_object
 
 
-@attrs.frozen
-class _File(Oracle):
-    path: Path = setting(help="the file")
+class Pickle(InFile):
+    @contextmanager
+    def _connection(self) -> Iterator[Predict]:
+        with opened_object(self._load(), str(self.path), self) as oracle:
 
-    def __attrs_post_init__(self) -> None:
-        if not self.path.is_file():
-            raise copista.InputError(f"path: there is no file {self.path}")
+            def predict(frame: pd.DataFrame) -> Any:
+                try:
+                    return oracle.predict(frame)
+                except AttributeError as error:  # how an object from an older library fails, once it has loaded
+                    raise copista.OracleError(f"the original raised AttributeError: {error}\n{self._remedy}") from error
 
-    def predict(self, frame: pd.DataFrame) -> Any:
-        with self.opened() as oracle:
-            return oracle.predict(frame)
+            yield predict
 
-
-class Pickle(_File):
-    def opened(self) -> AbstractContextManager[Oracle]:
+    def _load(self) -> Any:
         import joblib
+        from sklearn.exceptions import InconsistentVersionWarning
 
         try:
-            model = joblib.load(self.path)
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always", InconsistentVersionWarning)
+                model = joblib.load(self.path)
         except Exception as error:
-            raise copista.OracleError(
-                f"cannot open {self.path}: {type(error).__name__}: {error}\n"
-                "A pickle needs the modules that made it, in their versions."
-            ) from error
-        return opened_object(model, str(self.path))
+            cause = f"{type(error).__name__}: {error}"
+            raise copista.OracleError(f"cannot open {self.path}: {cause}\n{self._remedy}") from error
+        if old := next((w.message for w in caught if isinstance(w.message, InconsistentVersionWarning)), None):
+            finding = f"{self.path} is from scikit-learn {old.original_sklearn_version}, and may answer wrongly here."
+            warnings.warn(f"{finding} {self._remedy}", copista.CopistaWarning, stacklevel=2)
+        for other in caught:
+            if not isinstance(other.message, InconsistentVersionWarning):
+                warnings.warn(other.message, stacklevel=2)
+        return model
+
+    @property
+    def _remedy(self) -> str:
+        return (
+            "A pickle needs the modules that made it, in their versions. To ask it in the environment that made it, "
+            f"use the oracle {{name = \"interpreter\", python = 'OLD_ENV/bin/python', path = '{self.path}'}}."
+        )
 
 
-class SavedCopy(_File):
-    def opened(self) -> AbstractContextManager[Oracle]:
-        return opened_object(copista.load(self.path), str(self.path))
+class SavedCopy(InFile):
+    @contextmanager
+    def _connection(self) -> Iterator[Predict]:
+        with opened_object(copista.load(self.path), str(self.path), self) as oracle:
+            yield oracle.predict

@@ -3,12 +3,13 @@ from typing import Any
 import attrs
 import pandas as pd
 
-from copista.plugin import Oracle, setting
+from copista.plugin import setting
+from copista_plugins.oracles.base import Scoring
 
 
 @attrs.frozen
-class TorchModule(Oracle):
-    """The label is the position of the highest score. A single output must be a label already."""
+class TorchModule(Scoring):
+    """The label is the position of the highest score. A single output must be a label, or have a threshold."""
 
     module: Any = setting(help="a torch.nn.Module")
 
@@ -24,4 +25,5 @@ class TorchModule(Oracle):
         finally:
             for part, mode in modes.items():
                 part.training = mode
-        return (output.argmax(dim=1) if output.ndim == 2 and output.shape[1] > 1 else output).cpu().numpy()
+        several = output.ndim == 2 and output.shape[1] > 1
+        return (output.argmax(dim=1) if several and not self.decision else output).cpu().numpy()

@@ -1,0 +1,81 @@
+"""Any endpoint that takes and gives JSON."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import attrs
+import pandas as pd
+
+from copista import OracleError
+from copista.plugin import Manners, setting
+from copista_plugins.oracles.cells import as_answer, plain_cells, plain_rows, shown
+from copista_plugins.oracles.remote import Remote
+
+
+def _objects(frame: pd.DataFrame) -> list[dict[Any, Any]]:
+    return [dict(zip(frame.columns, row, strict=True)) for row in plain_rows(frame)]
+
+
+_SLOTS: dict[str, Callable[[pd.DataFrame], Any]] = {
+    "$rows": _objects,
+    "$matrix": plain_rows,
+    "$columns": lambda frame: {name: plain_cells(column) for name, column in frame.items()},
+    "$row": lambda frame: _objects(frame)[0],
+    "$values": lambda frame: plain_rows(frame)[0],
+    "$names": lambda frame: list(frame.columns),
+}
+_ONE_ROW, _MANY_ROWS = {"$row", "$values"}, {"$rows", "$matrix", "$columns"}
+
+
+@attrs.frozen(kw_only=True)
+class Http(Remote):
+    request: Any = setting("$rows", help=f"the body, with one of {', '.join(_SLOTS)} where the data go")
+    reply: str = setting("", help='the path to the labels, such as "results.*.label"; by default the whole body')
+
+    def _faults(self) -> Iterator[str]:
+        yield from super()._faults()
+        if bool(self._slots & _ONE_ROW) == bool(self._slots & _MANY_ROWS):
+            yield 'request: must hold "$rows", "$matrix" or "$columns" for many rows, or "$row" or "$values" for one'
+        try:
+            json.dumps(self.request, allow_nan=False)
+        except (TypeError, ValueError) as error:
+            yield f"request: must be what JSON can hold: {error}"
+
+    @property
+    def _slots(self) -> set[str]:
+        found: set[str] = set()
+        _filled(self.request, found.add)
+        return found
+
+    @property
+    def manners(self) -> Manners:
+        return attrs.evolve(super().manners, most_rows=1 if self._slots & _ONE_ROW else None)
+
+    def _request(self, frame: pd.DataFrame) -> Any:
+        return _filled(self.request, lambda slot: _SLOTS[slot](frame))
+
+    def _answer(self, reply: Any, rows: int) -> Any:
+        found = self._follow(reply, self.reply.split(".") if self.reply else [])
+        is_listed = isinstance(found, list) and len(found) == 1
+        return as_answer([found] if self._slots & _ONE_ROW and not is_listed else found, bool(self.decision), "reply")
+
+    def _follow(self, part: Any, steps: list[str]) -> Any:
+        if not steps:
+            return part
+        step, *rest = steps
+        if isinstance(part, Mapping) and step in part:
+            return self._follow(part[step], rest)
+        if isinstance(part, list) and step == "*":
+            return [self._follow(item, rest) for item in part]
+        if isinstance(part, list) and step.isdecimal() and int(step) < len(part):
+            return self._follow(part[int(step)], rest)
+        raise OracleError(f'reply: where "{self.reply}" has "{step}", the server gave {shown(part)}')
+
+
+def _filled(template: Any, fill: Callable[[str], Any]) -> Any:
+    if isinstance(template, Mapping):
+        return {key: _filled(item, fill) for key, item in template.items()}
+    if isinstance(template, list | tuple):
+        return [_filled(item, fill) for item in template]
+    return fill(template) if isinstance(template, str) and template in _SLOTS else template
