@@ -1,1 +1,24 @@
 """Hypotheses whose copies a person can read."""
+
+from collections.abc import Iterator
+
+from copista.plugin import Component, hookimpl
+
+
+@hookimpl
+def copista_components() -> Iterator[Component]:
+    yield Component(
+        "hypothesis",
+        "small-tree",
+        "The most faithful tree of a given size that a search can find.",
+        f"{__name__}.small_tree:SmallTree",
+    )
+    yield Component(
+        "hypothesis", "scorecard", "Whole points for ranges and levels, added up.", f"{__name__}.scorecard:Scorecard"
+    )
+    yield Component(
+        "capacity",
+        "curve",
+        "Fits every capacity, for the curve of size against fidelity, and keeps the unconstrained copy.",
+        f"{__name__}.curve:Curve",
+    )

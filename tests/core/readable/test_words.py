@@ -129,7 +129,7 @@ def awkward_rows(text):
     return rows
 
 
-@pytest.mark.filterwarnings("ignore:.*missing value where the space has none")
+@pytest.mark.filterwarnings("ignore:.*(missing value where the space has none|outside the space)")
 @pytest.mark.parametrize("original", [two, two_reversed, three])
 @pytest.mark.parametrize("family", HYPOTHESES)
 def test_the_text_decides_as_the_copy_does(original, family, tmp_path):
