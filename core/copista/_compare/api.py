@@ -2,9 +2,10 @@
 
 import secrets
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -15,14 +16,16 @@ from copista._arrays import Array
 from copista._compare.change import change_since_copied
 from copista._compare.comparison import Comparison
 from copista._compare.ground import Ground, absent_columns, space_of, table_of
+from copista._compare.recorded import Recorded, read_recorded
 from copista._compare.regions import find_regions
 from copista._compare.sides import Copied, Log, Original, Side, as_copy, respelled, side_of
 from copista._errors import CopistaWarning, InputError
+from copista._folder.journal import FILE_NAME
 from copista._interfaces import Reference
 from copista._model import Model
 from copista._registry import resolve
 from copista._run.answers import Classes
-from copista._run.caller import BATCH_SIZE, label_rows
+from copista._run.caller import label_rows
 from copista._run.evaluation import Compared
 from copista._run.plan import _space
 from copista._run.rows import Evidence
@@ -37,7 +40,7 @@ _PROBE = 8
 class _Options:
     budget: int | None = setting(None, help="the most rows to send to each side", least=1)
     seed: int = setting(attrs.Factory(lambda: secrets.randbits(32)), help="fixes every random choice", least=0)
-    batch_size: int = setting(BATCH_SIZE, help="the most rows in one call", least=1)
+    batch_size: int | None = setting(None, help="the most rows in one call", least=1)
     reference: Reference | None = None
 
 
@@ -56,14 +59,15 @@ def compare(
 
     Args:
         first: An original, as `copista.copy` takes it; a copy, or the path of one; the name of a column of `rows`
-            that logs decisions; or those decisions. Figures by class go by this side's labels.
+            that logs decisions; those decisions; or a run's folder, for what its original said then. Figures by class
+            go by this side's labels.
         second: Any of the same.
         space: The inputs. The default is a copy's own space, or else the columns of `rows`.
         budget: The most rows to send to each side. Without `rows`, this many are drawn.
         rows: A frame or a file to compare on, in place of drawn points.
         reference: The distribution to draw from. The default is the one on which a copy was judged.
         seed: Fixes every random choice. Without it one is drawn, and the result gives it.
-        batch_size: The most rows in one call to an original. The default is 10,000.
+        batch_size: The most rows in one call to an original.
 
     Raises:
         InputError: Before any query.
@@ -99,7 +103,7 @@ def compare(
         regions=find_regions(ground.space, compared, names[0], generators("regions")),
         changed=changed,
         remark=remark,
-        differences=_beside(ground.table, labels)[codes[0] != codes[1]],
+        differences=_differences(ground.table, labels, codes[0] != codes[1]),
         seed=options.seed,
     )
 
@@ -107,37 +111,54 @@ def compare(
 def _prepared(
     given: Mapping[str, Any], space: Any, rows: Any, options: _Options, generators: Generators
 ) -> tuple[list[Side], Ground]:
-    faults, models, table, sides = Faults(), {}, None, []
+    faults, loaded = Faults(), {}
     for key, side in given.items():
         with faults.under(key):
-            models[key] = as_copy(side)
-    copies = [model for model in models.values() if model]
+            loaded[key] = read_recorded(Path(side)) if _is_run_folder(side) else as_copy(side)
+    copies = [side.model for side in loaded.values() if isinstance(side, Copied)]
+    runs = [side for side in loaded.values() if isinstance(side, Recorded)]
+    if len(runs) > 1 or (runs and (rows is not None or space is not None)):
+        faults.add("a run's folder brings its own space and rows: give neither, and no second folder")
     with faults.under("space"):
-        space = space_of(copies) if space is None else _space(space)
+        space = runs[0].space if runs else space_of(copies) if space is None else _space(space)
     faults.raise_any()
 
+    table = runs[0].table if runs else None
     if rows is not None:
         with faults.under("rows"):
             table = table_of(rows, space, [side for side in given.values() if isinstance(side, str)])
         faults.raise_any()
-        if options.reference:
-            faults.add("reference: has no use with rows, since no point is drawn")
-    elif space is None:
-        faults.add("space: is required, unless rows are given or one side is a copy")
-    elif options.budget is None:
-        faults.add("budget: is required, to say how many points to draw; or else give rows to compare on")
+    sides = []
     for key, side in given.items():
         with faults.under(key):
-            sides.append(side_of(side, models[key], table))
-    if space and (absent := absent_columns(space, sides)):
-        listed = ", ".join(f'"{name}"' for name in absent)
-        faults.add(f"space: give one that has {listed}, as the space from which the copy was made had")
+            sides.append(loaded[key] or side_of(side, table))
+    faults.add(*_conflicts(sides, space, table, options))
     faults.raise_any()
 
+    if table is None:
+        assert options.budget
+        return sides, Ground.drawn(space, options.reference or _reference(copies, space), options.budget, generators)
+    ground = Ground.of_table(table, space, sides, options.budget, generators("rows"))
+    if runs and (len(ground.index) == len(table) or not runs[0].exact):
+        ground = attrs.evolve(ground, measured_on=runs[0].measured_on, exact=runs[0].exact)
+    return sides, ground
+
+
+def _is_run_folder(given: Any) -> bool:
+    return isinstance(given, str | PathLike) and Path(given, FILE_NAME).is_file()
+
+
+def _conflicts(sides: Sequence[Side], space: Space | None, table: Any, options: _Options) -> Iterator[str]:
     if table is not None:
-        return sides, Ground.of_table(table, space, sides, options.budget, generators("rows"))
-    assert options.budget
-    return sides, Ground.drawn(space, options.reference or _reference(copies, space), options.budget, generators)
+        if options.reference:
+            yield "reference: has no use with rows, since no point is drawn"
+    elif space is None:
+        yield "space: is required, unless rows are given or one side is a copy"
+    elif options.budget is None:
+        yield "budget: is required, to say how many points to draw; or else give rows to compare on"
+    if space and (absent := absent_columns(space, sides)):
+        listed = ", ".join(f'"{name}"' for name in absent)
+        yield f"space: give one that has {listed}, as the space from which the copy was made had"
 
 
 def _reference(copies: Sequence[Model], space: Space) -> Reference:
@@ -153,7 +174,7 @@ def _reference(copies: Sequence[Model], space: Space) -> Reference:
     return default
 
 
-def _labels(sides: Sequence[Side], ground: Ground, batch_size: int) -> list[Array]:
+def _labels(sides: Sequence[Side], ground: Ground, batch_size: int | None) -> list[Array]:
     """What each side says. Both answer a few rows first, so that a fault in one costs the other next to nothing."""
     said = {at: side.model.predict(ground.table) for at, side in enumerate(sides) if isinstance(side, Copied)}
     with ExitStack() as stack:
@@ -169,8 +190,9 @@ def _labels(sides: Sequence[Side], ground: Ground, batch_size: int) -> list[Arra
     return [said[at].astype(object) for at in range(2)]
 
 
-def _beside(table: pd.DataFrame, labels: Sequence[Array]) -> pd.DataFrame:
+def _differences(table: pd.DataFrame, labels: Sequence[Array], differ: Array) -> pd.DataFrame:
     headings = ["first", "second"]
     while any(heading in table for heading in headings):
         headings = [f"{heading}_" for heading in headings]
-    return table.assign(**dict(zip(headings, labels, strict=True)))
+    said = pd.DataFrame(dict(zip(headings, labels, strict=True)), index=table.index)
+    return pd.concat([table[differ], said[differ].infer_objects()], axis=1)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from copista._compare.recorded import Recorded
 from copista._compare.sides import Copied, Original, Side
 from copista._score import Fidelity
 from copista._summary import _percent as percent
@@ -13,8 +14,14 @@ _CHANCE = 0.01
 
 def change_since_copied(sides: Sequence[Side], now: Fidelity) -> tuple[bool | None, str]:
     """The answer, or None where these sides cannot tell, and its grounds in words."""
+    if not any(isinstance(side, Original) for side in sides):
+        return None, ""
+    if any(isinstance(side, Recorded) for side in sides):
+        if now.error:
+            return True, "Changed. The original no longer gives the answers that the run recorded."
+        return False, "No change shown. The original gives the recorded answer for each of these rows."
     copies = [side.model for side in sides if isinstance(side, Copied)]
-    if not copies or not any(isinstance(side, Original) for side in sides) or not (then := copies[0].fidelity):
+    if not copies or not (then := copies[0].fidelity):
         return None, ""
     before = f"When it was made, the copy differed from its original on {percent(then.error)}"
     if then.measured_on != now.measured_on:

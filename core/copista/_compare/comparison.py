@@ -7,9 +7,9 @@ from typing import Any
 import attrs
 import pandas as pd
 
-from copista._compare.conditions import quoted
 from copista._compare.regions import Region
 from copista._errors import InputError
+from copista._readable.words import quoted
 from copista._result import for_json
 from copista._score import Fidelity, Score
 from copista._summary import _percent as percent

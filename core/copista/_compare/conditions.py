@@ -1,16 +1,15 @@
 """A condition on one column: the best one for a set of rows, and its words."""
 
-import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
-import pandas as pd
 from scipy.special import betaln
 
 from copista._arrays import Array
+from copista._readable.words import cell, named, quoted
 from copista._space.dates import DAY, Date
 from copista._space.numbers import Ordered
 
@@ -18,11 +17,6 @@ _MOST_LISTED = 6
 
 Gain: TypeAlias = Callable[[Any, Any], Array]
 """What a region is worth, from its disagreements and its rows. It takes arrays too."""
-
-
-def quoted(value: Any) -> str:
-    """A label or a level, written so that the text "1" differs from the number."""
-    return json.dumps(value, ensure_ascii=False)
 
 
 @attrs.frozen
@@ -46,10 +40,10 @@ class Interval:
         return {**{key: self._value(end) for key, end in ends.items() if math.isfinite(end)}, "missing": self.missing}
 
     def words(self) -> str:
-        name = self.column.name
+        name = named(self.column.name)
         if self.low == self.high:
             return f"{name} is missing"
-        match [self._written(end) if math.isfinite(end) else None for end in (self.low, self.high)]:
+        match [cell(self.column, end) if math.isfinite(end) else None for end in (self.low, self.high)]:
             case [None, None]:
                 return f"{name} is not missing"
             case [None, high]:
@@ -58,16 +52,10 @@ class Interval:
                 words = f"{name} > {low}"
             case [low, high]:
                 words = f"{low} < {name} <= {high}"
-        return f"({words} or is missing)" if self.missing else words
+        return f"({words} or missing)" if self.missing else words
 
     def _value(self, end: float) -> Any:
-        if isinstance(self.column, Date):
-            return str(pd.Timestamp(end, unit="s")).removesuffix(" 00:00:00")
-        return int(end) if end.is_integer() and abs(end) < 1e16 else end
-
-    def _written(self, end: float) -> str:
-        value = self._value(end)
-        return value if isinstance(value, str) else f"{value:,}" if abs(value) >= 1e4 else str(value)
+        return cell(self.column, end) if isinstance(self.column, Date) else end
 
 
 @attrs.frozen
@@ -92,11 +80,16 @@ class Among:
         return {"levels": levels, "missing": len(self.levels) in self.codes}
 
     def words(self) -> str:
-        names = [*map(quoted, self.levels), "missing"]
-        others = sorted(set(range(len(self.levels) + self.may_be_missing)) - set(self.codes))
-        verb, codes = ("is not", others) if 0 < len(others) < len(self.codes) else ("is", list(self.codes))
-        listed = ", ".join(names[code] for code in codes)
-        return f"{self.name} {verb} {listed}" if len(codes) == 1 else f"{self.name} {verb} one of ({listed})"
+        name, absent = named(self.name), len(self.levels)
+        others = sorted(set(range(absent + self.may_be_missing)) - set(self.codes))
+        negated = 0 < len(others) < len(self.codes)
+        codes = others if negated else list(self.codes)
+        if codes == [absent]:
+            return f"{name} is not missing" if negated else f"{name} is missing"
+        listed = ", ".join("missing" if code == absent else quoted(self.levels[code]) for code in codes)
+        if len(codes) == 1:
+            return f"{name} {'!=' if negated else '='} {listed}"
+        return f"{name} {'not in' if negated else 'in'} {{{listed}}}"
 
 
 Condition: TypeAlias = Interval | Among

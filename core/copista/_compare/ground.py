@@ -15,6 +15,7 @@ from copista._compare.sides import Copied, Log, Original, Side
 from copista._errors import CopistaWarning, InputError
 from copista._interfaces import Reference
 from copista._model import Model
+from copista._run.conditioning import conditioned
 from copista._run.rows import Evidence, Rows
 from copista._run.run import Generators
 from copista._space.space import Space
@@ -41,7 +42,8 @@ class Ground:
             where = f"all {len(points):,} possible rows, each counted once"
         else:
             nothing = np.empty((0, len(space.columns)))
-            distribution = reference.build(Evidence(space, nothing, generators("reference")))
+            whole = reference.build(Evidence(space, nothing, generators("reference")))
+            distribution = conditioned(whole, space, generators("constraints"))
             # A role of its own, so that the seed of a run does not draw the points that its copy has met.
             points = space.snap(distribution.draw(budget, generators("comparing")))
             where = f"fresh synthetic points drawn {distribution.description}"
@@ -83,7 +85,8 @@ def space_of(copies: Sequence[Model]) -> Space | None:
     """The columns that any of these copies reads."""
     columns = {column.name: column for model in reversed(copies) for column in model.space.columns}
     names = dict.fromkeys(name for model in copies for name in model.space.names)
-    return Space(tuple(columns[name] for name in names)) if copies else None
+    constraints = dict.fromkeys(rule for model in copies for rule in model.space.constraints)
+    return Space(tuple(columns[name] for name in names), tuple(constraints)) if copies else None
 
 
 def absent_columns(space: Space, sides: Sequence[Side]) -> list[str]:

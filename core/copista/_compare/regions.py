@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import xlogy
 
 from copista._arrays import Array, Labels, Points
-from copista._compare.conditions import Among, Condition, intervals, level_sets, quoted
+from copista._compare.conditions import Among, Condition, intervals, level_sets
+from copista._readable.words import quoted
 from copista._run.evaluation import Compared
 from copista._score import Score
 from copista._space.levels import Leveled
@@ -103,15 +104,25 @@ class _Search:
 
     def rules(self) -> Iterator[_Rule]:
         for _ in range(_MOST_REGIONS):
-            if not self.differ.any() or not (rule := self.climbed()):
+            if not self.differ.any():
+                return
+            worth, rule = max(map(self.climbed, self.starts()), key=lambda climb: climb[0])
+            if worth <= 0:
                 return
             outside = ~_inside(rule, self.points)
             self.points, self.differ = self.points[outside], self.differ[outside]
             yield rule
 
-    def climbed(self) -> _Rule:
+    def starts(self) -> Iterator[_Rule]:
+        """No condition, and the two labels most often overruled: errors in opposite directions can mask a column."""
+        yield {}
+        counts = np.bincount(self.points[self.differ, -1].astype(np.intp))
+        for code in np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), 2)].tolist():
+            yield {len(self.space.columns): Among("", self.classes, may_be_missing=False, codes=(code,))}
+
+    def climbed(self, start: _Rule) -> tuple[float, _Rule]:
         """Add, change or drop the one condition that helps most, until none does."""
-        worth, rule = 0.0, _Rule()
+        worth, rule = self.best_move(start, range(len(self.space.columns)))
         while True:
             best, better = self.best_move(rule, range(self.points.shape[1]) if len(rule) < _MOST_CONDITIONS else rule)
             if best <= worth + 1e-9:
@@ -119,8 +130,8 @@ class _Search:
             worth, rule = best, better
         # An end that was placed among more rows than now remain may have room to be rounder.
         for position in list(rule):
-            _, rule = self.best_move(rule, [position])
-        return rule
+            worth, rule = self.best_move(rule, [position])
+        return worth, rule
 
     def best_move(self, rule: _Rule, positions: Iterable[int]) -> tuple[float, _Rule]:
         return max(self.moves(rule, positions), key=lambda move: move[0])

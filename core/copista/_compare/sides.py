@@ -44,22 +44,19 @@ class Log:
 Side: TypeAlias = Original | Copied | Log
 
 
-def as_copy(given: Any) -> Model | None:
+def as_copy(given: Any) -> Copied | None:
     if isinstance(given, str | os.PathLike) and Path(given).suffix.lower() == ".copista":
-        return load(given)
+        return Copied(os.fspath(given), load(given))
     model = given.model if isinstance(given, Result) else given
-    return model if isinstance(model, Model) else None
+    return Copied("the copy", model) if isinstance(model, Model) else None
 
 
-def side_of(given: Any, model: Model | None, table: pd.DataFrame | None) -> Side:
-    """`model` is the copy that `given` stands for, if it stands for one."""
+def side_of(given: Any, table: pd.DataFrame | None) -> Log | Original:
     name = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
-    if model is not None:
-        return Copied(name or "the copy", model)
     if table is not None and isinstance(given, str) and given in table:
         return _log(name, table[given], table)
     if isinstance(given, list | tuple | np.ndarray | pd.Series):
-        return _log("the log", given, table)
+        return _log(str(getattr(given, "name", None) or "the log"), given, table)
     try:
         return Original(name or "the original", resolve("oracle", given))
     except InputError as error:

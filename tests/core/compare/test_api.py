@@ -73,11 +73,11 @@ def test_a_copy_tells_whether_its_original_has_changed(original, flipped, made):
 
 
 def test_a_log_is_compared_without_reaching_the_original(original, flipped, table):
-    log = table.assign(decision=flipped(lambda r: r.job == "pilot")(table)).set_axis(table.index[::-1])
+    log = table.assign(decision=flipped(lambda r: r.job == "pilot")(table)).set_axis(table.index[::-1] // 2)
     asked = Counted(original)
     comparison = copista.compare("decision", asked, rows=log, seed=0)
     assert list(asked.batches[0]) == list(table)
-    assert [region.rule for region in comparison.regions] == ['job is "pilot"']
+    assert [region.rule for region in comparison.regions] == ['job = "pilot"']
     expected = log[log.job == "pilot"]
     assert comparison.differences.index.equals(expected.index)
     assert comparison.differences["first"].tolist() == expected.decision.tolist()

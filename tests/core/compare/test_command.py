@@ -1,10 +1,12 @@
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import copista
 from copista._cli import main
 
 
@@ -21,7 +23,7 @@ def run(tmp_path, monkeypatch, made, space):
 def test_the_summary_names_the_region(run):
     result = run("model.copista", "said", "--rows", "log.csv")
     assert result.exit_code == 0
-    assert 'job is "pilot" and model.copista says "approve"' in result.stdout
+    assert 'job = "pilot" and model.copista says "approve"' in result.stdout
 
 
 @pytest.mark.parametrize(
@@ -49,6 +51,12 @@ def test_json_is_printed_when_the_gate_fails(run):
     assert set(figures) == {"version", "names", "fidelity", "regions", "changed", "seed", "failures"}
     assert figures["regions"][0]["conditions"] == {"job": {"levels": ["pilot"], "missing": False}}
     assert len(figures["failures"]) == 1
+
+
+def test_the_json_keeps_its_format():
+    space = {"a": {"type": "integer", "min": 0, "max": 19}, "b": {"type": "categorical", "levels": ["x", "y"]}}
+    comparison = copista.compare(lambda r: r.a < 5, lambda r: (r.a < 5) ^ (r.b == "y"), space, budget=40, seed=0)
+    assert comparison.to_dict() == json.loads(Path(__file__).with_name("comparison-1.json").read_text())
 
 
 def test_the_table_is_not_overwritten(run):

@@ -11,14 +11,14 @@ def compared(first, second, space, budget=8000, seed=0):
 @pytest.mark.parametrize(
     ("picks", "rule"),
     [
-        (lambda r: (r.income > 60_000) & (r.job == "cook"), 'income > 60,000 and job is "cook"'),
-        (lambda r: r.age.between(30, 39) & r.owner, "29 < age <= 39 and owner is true"),
-        (lambda r: r.income.isna() & (r.job != "pilot"), 'income is missing and job is not "pilot"'),
-        (lambda r: ~(r.income > 20_000) & (r.age > 60), "(income <= 20,000 or is missing) and age > 60"),
+        (lambda r: (r.income > 60_000) & (r.job == "cook"), 'income > 60,000 and job = "cook"'),
+        (lambda r: r.age.between(30, 39) & r.owner, "29 < age <= 39 and owner = True"),
+        (lambda r: r.income.isna() & (r.job != "pilot"), 'income is missing and job != "pilot"'),
+        (lambda r: ~(r.income > 20_000) & (r.age > 60), "(income <= 20,000 or missing) and age > 60"),
         (lambda r: r.opened > "2024-06-30", "opened > 2024-06-30"),
         (
             lambda r: (r.debt <= 0.25) & r.job.isin(["clerk", "nurse"]) & (r.age > 70),
-            'age > 70 and job is one of ("clerk", "nurse") and debt <= 0.25',
+            'age > 70 and job in {"clerk", "nurse"} and debt <= 0.25',
         ),
     ],
 )
@@ -34,7 +34,7 @@ def test_an_override_is_named_with_the_label_that_it_overrides(original, space):
         return np.where((rows.age <= 25) & (rows.job == "cook"), "decline", original(rows))
 
     (region,) = compared(original, stricter, space).regions
-    assert region.rule == 'age <= 25 and job is "cook" and the first says "approve"'
+    assert region.rule == 'age <= 25 and job = "cook" and the first says "approve"'
     assert region.conditions == {
         "age": {"at_most": 25, "missing": False},
         "job": {"levels": ["cook"], "missing": False},
@@ -42,10 +42,20 @@ def test_an_override_is_named_with_the_label_that_it_overrides(original, space):
     assert (region.first_says, region.usual_labels) == (("approve",), ("approve", "decline"))
 
 
+def test_errors_in_opposite_directions_do_not_mask_each_other():
+    space = {"x": {"type": "real", "min": 0, "max": 1}, "owner": {"type": "boolean"}}
+    rng = np.random.default_rng(0)
+    regions = compared(lambda rows: rng.random(len(rows)) < 0.5, lambda rows: rows.owner, space).regions
+    assert {region.rule for region in regions} == {
+        "owner = True and the first says False",
+        "owner = False and the first says True",
+    }
+
+
 def test_two_regions_come_apart(original, flipped, space):
     second = flipped(lambda r: ((r.age > 80) & r.owner) | ((r.job == "nurse") & (r.debt <= 0.1)))
     rules = {region.rule for region in compared(original, second, space).regions}
-    assert rules == {"age > 80 and owner is true", 'job is "nurse" and debt <= 0.1'}
+    assert rules == {"age > 80 and owner = True", 'job = "nurse" and debt <= 0.1'}
 
 
 @pytest.mark.parametrize("seed", range(8))

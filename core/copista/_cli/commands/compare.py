@@ -10,8 +10,8 @@ import click
 import copista
 from copista._cli.arguments import COMPONENT, FILE
 from copista._compare.comparison import rate_in_words
-from copista._compare.conditions import quoted
 from copista._errors import InputError
+from copista._readable.words import quoted
 from copista._space.levels import spelling
 from copista._tables import write_csv
 
@@ -51,12 +51,15 @@ class _Limit(click.ParamType[tuple[str | None, float]]):
 def compare(limits: tuple[tuple[str | None, float], ...], out: Path | None, as_json: bool, **arguments: Any) -> None:
     """Say how often two classifiers differ, and where.
 
-    FIRST and SECOND are each an original (a file, or module:attribute), a saved copy, or the name of a column of
-    --rows that logs decisions. Opening a pickle (.joblib, .pkl) runs its code: use only files that you trust.
+    FIRST and SECOND are each an original (a file, or module:attribute), a saved copy, the name of a column of
+    --rows that logs decisions, or a run's folder, which stands for what the original said then.
+
+    Opening a pickle (.joblib, .pkl) runs its code: use only files that you trust.
 
     \b
     copista compare vendor.joblib runs/loan/model.copista --budget 20000 --max-error 0.02
     copista compare decision runs/loan/model.copista --rows march.csv --max-error decline=0.05
+    copista compare runs/loan vendor.joblib --max-error 0
     """
     if out and not out.parent.is_dir():
         raise InputError(f"out: there is no folder {out.parent}")
