@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from copista._api import copy, load
+from copista._api import copy, load, read_answers
 from copista._compare.api import compare
 from copista._compare.comparison import Comparison
 from copista._errors import CopistaError, CopistaWarning, InputError, OracleError
@@ -26,10 +26,12 @@ __all__ = [
     "compare",
     "copy",
     "load",
+    "read_answers",
+    "report",
 ]
 
 # Loaded at first use, so that importing copista loads no ML or plotting library.
-_IN_PLUGINS = {"CopyClassifier": "copista_plugins.scikit"}
+_IN_PLUGINS = {"CopyClassifier": "copista_plugins.scikit", "report": "copista_plugins.report.api"}
 
 
 def __getattr__(name: str) -> Any:
