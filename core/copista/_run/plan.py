@@ -80,7 +80,8 @@ class Plan(_Options):
         """What a saved copy keeps of the plan. Of the oracle, whose settings may be private, that is the name."""
         names = ("budget", "seed", "objective", "exclude", "reference", "loop", "sampler", "hypothesis", "capacity")
         oracle = self.oracle and name_of(self.oracle)
-        return {"oracle": oracle, **{name: described(getattr(self, name)) for name in names}}
+        decision = {"decision": described(attrs.asdict(self.decision))} if self.decision else {}
+        return {"oracle": oracle, **decision, **{name: described(getattr(self, name)) for name in names}}
 
 
 def make_plan(arguments: Mapping[str, Any]) -> Plan:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import pandas as pd
@@ -30,6 +30,8 @@ _ONE_ROW, _MANY_ROWS = {"$row", "$values"}, {"$rows", "$matrix", "$columns"}
 
 @attrs.frozen(kw_only=True)
 class Http(Remote):
+    _builds_table: ClassVar[bool] = False
+
     request: Any = setting("$rows", help=f"the body, with one of {', '.join(_SLOTS)} where the data go")
     reply: str = setting("", help='the path to the labels, such as "results.*.label"; by default the whole body')
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from copista import OracleError
 from copista.plugin import setting
-from copista_plugins.oracles.cells import plain_cells, plain_rows, shown
+from copista_plugins.oracles.cells import plain_cells, shown
 from copista_plugins.oracles.remote import Remote
 
 _DATATYPES = {"boolean": "BOOL", "integer": "INT64", "floating": "FP64", "mixed-integer-float": "FP64"}
@@ -26,8 +26,13 @@ class Kserve(Remote):
         if self.matrix is None:
             inputs = [_tensor(str(name), column) for name, column in frame.items()]
             return {"parameters": {"content_type": "pd"}, "inputs": inputs, **outputs}
-        kind = float if self.datatype.startswith("FP") else int
-        data = [None if cell is None else kind(cell) for row in plain_rows(frame) for cell in row]
+        try:
+            numbers = frame.astype(float).to_numpy().ravel()
+        except (TypeError, ValueError) as error:
+            raise OracleError(f"matrix: takes numbers only, and the space has others: {error}") from error
+        if self.datatype.startswith("INT") and np.any(numbers % 1 != 0):
+            raise OracleError(f"datatype: {self.datatype} cannot hold the space's fractions or missing values")
+        data = plain_cells(pd.Series(numbers.astype(np.int64) if self.datatype.startswith("INT") else numbers))
         return {
             "inputs": [{"name": self.matrix, "shape": frame.shape, "datatype": self.datatype, "data": data}],
             **outputs,

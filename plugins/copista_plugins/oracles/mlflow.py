@@ -23,7 +23,7 @@ class Mlflow(Remote):
         if not isinstance(reply, Mapping) or "predictions" not in reply:
             raise OracleError(f'the reply is {shown(reply)}, with no "predictions": for that, use the oracle "http"')
         items = reply["predictions"]
-        if isinstance(items, Mapping):  # a model that gives a dict of arrays
+        if isinstance(items, Mapping) and all(isinstance(cells, list) for cells in items.values()):  # a dict of arrays
             items = [dict(zip(items, row, strict=True)) for row in zip(*items.values(), strict=True)]
         if self.output is not None and isinstance(items, list):
             for item in items:

@@ -8,7 +8,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 from urllib.parse import urlsplit
 
 import attrs
@@ -17,6 +17,7 @@ import pandas as pd
 from copista import InputError, OracleError
 from copista.plugin import BusyError, Manners, RejectedError, TooLargeError, setting
 from copista_plugins.oracles.base import Connected, Predict
+from copista_plugins.oracles.companions import accompanied
 
 if TYPE_CHECKING:
     import httpx
@@ -28,6 +29,9 @@ _VARIABLE = re.compile(r"[A-Za-z_]\w*")
 
 @attrs.frozen(kw_only=True)
 class Remote(Connected):
+    _builds_table: ClassVar[bool] = True
+    """Whether the server makes a data frame of the request."""
+
     url: str = setting(help="where the rows are posted")
     token_env: str | None = setting(None, help="the environment variable that holds the token")
     token_header: str | None = setting(None, help='the token\'s header, in place of "Authorization: Bearer"')
@@ -78,7 +82,11 @@ class Remote(Connected):
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=self.concurrency)
         with httpx.Client(headers=headers, timeout=self.timeout, limits=limits) as client:
             session = _Session(client, self.url, token)
-            yield lambda frame: self._answer(session.post(self._request(frame)), len(frame))
+
+            def predict(frame: pd.DataFrame) -> Any:
+                return self._answer(session.post(self._request(frame)), len(frame))
+
+            yield accompanied(predict) if self._builds_table else predict
 
     def _token(self) -> str:
         if self.token_env is None:
@@ -109,8 +117,10 @@ class _Session:
             response = self.client.post(self.url, content=json.dumps(body, separators=(",", ":"), allow_nan=False))
         except httpx.HTTPError as error:
             cause = self.redacted(f"{type(error).__name__}: {error}")
-            if isinstance(error, httpx.ConnectError) and not self.has_connected:
-                raise OracleError(f"cannot connect to {where}: {cause}. Is the server up, and there?") from None
+            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and not self.has_connected:
+                raise OracleError(
+                    f"cannot connect to {where}: {cause}. Check the url, and that the server is up."
+                ) from None
             self.has_connected = True
             raise BusyError(f"no reply from {where}: {cause}") from None
         self.has_connected = True
