@@ -1,1 +1,24 @@
 """Exporters: formats in which a copy runs without copista."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from copista.plugin import Component, hookimpl
+
+
+def _claims(suffix: str, given: Any) -> dict[str, Any] | None:
+    return {} if isinstance(given, str) and given == suffix else None
+
+
+def _exporter(name: str, suffix: str, summary: str, target: str, **extra: Any) -> Component:
+    claims = partial(_claims, suffix)
+    return Component("exporter", name, f"{summary} ({suffix}).", f"{__name__}.{target}", claims=claims, **extra)
+
+
+@hookimpl
+def copista_components() -> Iterator[Component]:
+    yield _exporter("onnx", ".onnx", "An ONNX graph", "onnx:Onnx", requires=("onnx",), install="copista[onnx]")
+    yield _exporter("python", ".py", "A module that needs only the standard library", "python:Python")
+    yield _exporter("c", ".c", "A C99 function that allocates nothing", "c:C")
+    yield _exporter("sql", ".sql", "One SELECT for SQLite, PostgreSQL or DuckDB", "sql.exporter:Sql")

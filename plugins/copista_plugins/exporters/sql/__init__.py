@@ -1,0 +1,1 @@
+"""One SELECT, for SQLite, PostgreSQL or DuckDB."""

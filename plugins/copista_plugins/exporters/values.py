@@ -1,0 +1,99 @@
+"""A copy's columns and labels, for formats in which each has one type."""
+
+import datetime
+import math
+from collections.abc import Collection, Sequence
+from typing import Any, Literal, Self, TypeAlias
+
+import attrs
+import pandas as pd
+
+from copista import InputError, Model
+from copista.plugin import Column, Leveled
+
+Kind: TypeAlias = Literal["number", "date", "text", "numbered", "boolean"]
+"""What a column holds. The last three are levels."""
+
+_EPOCH = datetime.datetime(1970, 1, 1)
+
+
+def spelled(value: Any) -> str:
+    """A level or a label as text: 1.0 is "1", and True is "true"."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _as_text(values: Sequence[Any], what: str) -> tuple[str, ...]:
+    texts = tuple(map(spelled, values))
+    if len(set(texts)) < len(texts):
+        twice = max(texts, key=texts.count)
+        raise InputError(f"{what} include {twice!r} both as text and not, which only a .py export can tell apart")
+    return texts
+
+
+@attrs.frozen
+class Input:
+    """One column, as an export takes it."""
+
+    column: Column
+    kind: Kind
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        if not isinstance(column, Leveled):
+            return cls(column, "date" if column.type == "date" else "number")
+        if all(isinstance(level, bool) for level in column.values):
+            return cls(column, "boolean")
+        fits_double = all(not isinstance(level, str) and not abs(level) > 2**53 for level in column.values)
+        return cls(column, "numbered" if fits_double else "text")
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def zone(self) -> str | None:
+        """The IANA name of the time zone whose wall clock a date is read from."""
+        if (name := getattr(self.column, "timezone", None)) is None:
+            return None
+        tzinfo = pd.Timestamp(0, tz=name).tzinfo
+        if tzinfo is None or (offset := tzinfo.utcoffset(None)) is None:
+            return str(name)
+        hours, rest = divmod(offset, datetime.timedelta(hours=1))
+        if rest:
+            raise InputError(f'column "{self.name}" needs a named time zone, such as "Asia/Kolkata"; it has "{name}"')
+        return f"Etc/GMT{-hours:+d}"
+
+    def typed(self, levels: Sequence[Any]) -> tuple[Any, ...]:
+        """Some of its values, all as text or all as floats."""
+        if self.kind == "text":
+            return _as_text(levels, f'the levels of column "{self.name}"')
+        return tuple(map(float, levels))
+
+    def texts(self, cells: Sequence[Any]) -> list[str | None]:
+        return [None if cell is None else spelled(cell) for cell in cells]
+
+    def doubles(self, cells: Sequence[Any]) -> list[float]:
+        """NaN for missing, and wall-clock seconds since 1970 for a date."""
+        if self.kind == "date":
+            cells = [cell and (cell.replace(tzinfo=None) - _EPOCH).total_seconds() for cell in cells]
+        return [math.nan if cell is None else float(cell) for cell in cells]
+
+
+def inputs(model: Model) -> list[Input]:
+    return [Input.of(column) for column in model.space.columns]
+
+
+def typed_labels(model: Model) -> tuple[Any, ...]:
+    """All as booleans, all as 64-bit integers, or else all as text."""
+    if all(isinstance(label, bool) for label in model.labels):
+        return model.labels
+    if all(not isinstance(label, str) and abs(label) < 2**63 for label in model.labels):
+        return tuple(map(int, model.labels))
+    return _as_text(model.labels, "the labels")
+
+
+def unused(name: str, taken: Collection[str]) -> str:
+    """`name`, or else the first of name_2, name_3 ... that is not taken."""
+    return next(new for new in (name, *(f"{name}_{at + 2}" for at in range(len(taken)))) if new not in taken)

@@ -1,0 +1,180 @@
+"""Copies built by hand, and the runtimes that run their exports."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import copista
+from copista.forms import Encoder, Fitted, Indicators, Kernel, Linear, Lookup, Network, Scaled, Trees
+from copista.plugin import Leveled
+
+EVERY_KIND = {
+    "income": {"type": "real", "min": 0, "max": 1, "missing": 0.1, "special": [-1, -9.9]},
+    "account": {"type": "integer", "min": 2**24, "max": 2**40, "missing": 0.1},
+    "kids": {"type": "integer", "min": 0, "max": 5},
+    "tiny": {"type": "real", "min": -1e-9, "max": 1e-9},
+    "job": {"type": "categorical", "levels": ["NA", "None", "01", "cook", ""], "missing": 0.1},
+    "grade": {"type": "categorical", "levels": [1, 2, 10, 0.1]},
+    "mixed": {"type": "categorical", "levels": [1, "b", 2**60], "dtype": "plain"},
+    "flag": {"type": "categorical", "levels": [True, False]},
+    "owner": {"type": "boolean", "missing": 0.2},
+    "opened": {"type": "date", "min": "1960-01-01", "max": "2030-01-01", "format": "%d/%m/%Y", "missing": 0.1},
+    "seen": {"type": "date", "min": "2024-01-01T00:00:00", "max": "2024-12-01T00:00:00", "timezone": "Europe/Madrid"},
+    "branch": {"type": "constant", "value": "x", "missing": 0.3},
+    "blank": {"type": "constant"},
+}
+
+
+class Maker:
+    """Random copies of each form, over every kind of block."""
+
+    def __init__(self, seed=0, columns=EVERY_KIND, labels=("approve", "decline", "refer")):
+        self.rng, self.space, self.labels = np.random.default_rng(seed), copista.Space.from_dict(columns), labels
+        self.classes = len(labels)
+
+    def model(self, encoder, form):
+        unjudged = {"fidelity": None, "real_fidelity": None, "provenance": {}}
+        return copista.Model(space=self.space, copy=Fitted(encoder, form), labels=self.labels, **unjudged)
+
+    def encoder(self, for_trees):
+        blocks = []
+        for at, column in enumerate(self.space.columns):
+            if isinstance(column, Leveled):
+                codes = len(column.values)
+                blocks.append(Indicators(at, (*map(float, range(codes)), None)))
+                blocks.append(Lookup(at, self.rng.normal(size=(codes + 1, 2)).astype(np.float32)))
+                blocks.append(Lookup(at, self.rng.integers(2, size=(codes + 1, 1)).astype(np.float32)))
+            else:
+                blocks.append(Scaled(at, column.centre, column.scale, column.line.special))
+                blocks.append(Indicators(at, (*column.line.special, None)))
+                blocks += [Scaled(at, keep_missing=True)] * for_trees
+        return Encoder(tuple(blocks))
+
+    def layer(self, inputs, outputs):
+        weights = self.rng.normal(size=(inputs, outputs)) / inputs**0.5
+        return Linear(weights.astype(np.float32), self.rng.normal(0, 0.1, outputs).astype(np.float32))
+
+    def centred(self, encoder, form, bias):
+        """With each class's mean score at 0, so that all of them occur."""
+        bias -= form.scores(encoder.encode(self.space.draw(200, self.rng))).mean(axis=0)
+        return self.model(encoder, form)
+
+    def linear(self):
+        encoder = self.encoder(False)
+        form = self.layer(encoder.width, self.classes)
+        return self.centred(encoder, form, form.bias)
+
+    def network(self, activation="relu", hidden=(9, 7)):
+        encoder = self.encoder(False)
+        layers = tuple(map(self.layer, (encoder.width, *hidden), (*hidden, self.classes)))
+        return self.centred(encoder, Network(layers, activation), layers[-1].bias)
+
+    def kernel(self):
+        encoder = self.encoder(False)
+        centres = encoder.encode(self.space.draw(20, self.rng)).astype(float)
+        output = self.layer(20, self.classes)
+        return self.centred(encoder, Kernel(centres, 0.03, output), output.bias)
+
+    def grown(self, features, splits, values, output=0, link="softmax"):
+        """A tree that splits the nodes `splits` in turn, each at a value of one of the rows of `features`."""
+        nodes = 2 * len(splits) + 1
+        left = np.full(nodes, -1)
+        left[list(splits)] = 2 * np.arange(len(splits)) + 1
+        feature = self.rng.integers(features.shape[1], size=nodes)
+        return Trees(
+            feature=feature,
+            threshold=np.nan_to_num(
+                features[self.rng.integers(len(features), size=nodes), feature], nan=np.inf, posinf=np.inf
+            ),
+            left=left,
+            right=np.where(left < 0, -1, left + 1),
+            missing_left=self.rng.random(nodes) < 0.5,
+            values=values(nodes),
+            roots=np.zeros(1, int),
+            outputs=np.array([output]),
+            bias=np.zeros(self.classes),
+            link=link,
+        )
+
+    def trees(self, count, splits, values, link="softmax"):
+        encoder = self.encoder(True)
+        features = encoder.encode(self.space.draw(50, self.rng))
+        outputs = self.classes - values(1).shape[1] + 1
+        parts = [self.grown(features, splits, values, at % outputs, link) for at in range(count)]
+        form = Trees.joined(parts)
+        return self.model(encoder, form) if outputs == 1 else self.centred(encoder, form, form.bias)
+
+    def shares(self, nodes):
+        """Thirds and halves, so that many leaves tie."""
+        votes = self.rng.integers(1, 3, size=(nodes, self.classes))
+        return votes / votes.sum(axis=1, keepdims=True)
+
+    def tree(self, splits=range(63)):
+        return self.trees(1, splits, self.shares, "share")
+
+    def forest(self):
+        return self.trees(5, range(15), lambda nodes: (self.shares(nodes) / 5).astype(np.float32), "share")
+
+    def boosted(self, count=12, depth=4):
+        return self.trees(count, range(2**depth - 1), lambda nodes: self.rng.normal(size=(nodes, 1)).astype(np.float32))
+
+    def scorecard(self):
+        return self.trees(8, range(3), lambda nodes: self.rng.integers(-1, 2, size=(nodes, self.classes)).astype(float))
+
+
+@pytest.fixture(scope="session")
+def maker():
+    return Maker
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    """The connection string of a server that lasts for the session."""
+    pytest.importorskip("psycopg")
+    if not (initdb := shutil.which("initdb")):
+        pytest.skip("PostgreSQL's initdb is not on the PATH: source .ci/databases")
+    pg_ctl, user = Path(initdb).resolve().with_name("pg_ctl"), "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as folder:
+        if user:  # the server refuses to run as root
+            shutil.chown(folder, user)
+
+        def run(*command):
+            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
+
+        run(initdb, "-D", "data", "-U", "copista", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+        run(
+            pg_ctl, "-D", "data", "-l", "log", "-o", f"-k {folder} -p 5432 -c listen_addresses='' -c fsync=off", "start"
+        )
+        try:
+            yield f"host={folder} port=5432 user=copista dbname=postgres"
+        finally:
+            run(pg_ctl, "-D", "data", "-m", "immediate", "stop")
+
+
+@pytest.fixture(params=["onnx", "py", "c", "sqlite", "duckdb", "postgresql"])
+def target(request):
+    if request.param in ("onnx", "duckdb"):
+        pytest.importorskip({"onnx": "onnxruntime"}.get(request.param, request.param))
+    if request.param == "c" and not shutil.which("cc"):
+        pytest.skip("no C compiler")
+    return request.param
+
+
+@pytest.fixture
+def export(request, target, tmp_path):
+    """Exports a copy to `target`, and insists that the file was run."""
+    suffix, settings = (target, {}) if target in ("onnx", "py", "c") else ("sql", {"dialect": target})
+    if target == "postgresql":
+        settings["connection"] = request.getfixturevalue("postgresql")
+
+    def checked(model, **more):
+        exported = model.export(tmp_path / f"copy.{suffix}", **settings, **more)
+        assert exported.rows >= 1000
+        return exported
+
+    return checked
