@@ -13,7 +13,8 @@ import attrs
 
 from copista import InputError, Model
 from copista.plugin import Export, Exporter, NoRuntimeError, Trial, TrialResult, setting
-from copista_plugins.exporters.programs import FORMS, lines, numbers, output_of, write_program
+from copista_plugins.exporters.programs import FORMS, lines, numbers, write_program
+from copista_plugins.exporters.runtimes import output_of
 from copista_plugins.exporters.values import Input, inputs, typed_labels, unused
 
 _FLAGS = ("-std=c99", "-Wall", "-Werror")

@@ -6,8 +6,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista import CopistaError
-from copista.plugin import Array, Export, Exporter, NoRuntimeError, Trial, TrialResult
+from copista.plugin import Array, Export, Exporter, Trial, TrialResult
+from copista_plugins.exporters.runtimes import library, reported
 from copista_plugins.exporters.values import Input, inputs, spelled
 
 
@@ -23,19 +23,13 @@ class Onnx(Exporter):
         export.path.write_bytes(serialised(export.model))
 
     def run(self, trial: Trial) -> TrialResult:
-        try:
-            import onnxruntime
-        except ImportError as error:
-            raise NoRuntimeError('onnxruntime is not installed. Get it with: pip install "copista[onnx]"') from error
-
+        onnxruntime = library("onnxruntime", "onnx")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         feed = {source.name: _tensor(source, trial.columns[source.name])[:, None] for source in inputs(trial.model)}
-        try:
+        with reported(Exception, "onnxruntime"):  # its errors have no class in common
             session = onnxruntime.InferenceSession(trial.path, options, providers=["CPUExecutionProvider"])
             (labels,) = session.run(None, feed)
-        except Exception as error:  # its errors have no class in common
-            raise CopistaError(f"the export was not written, because it failed in onnxruntime: {error}") from error
         return TrialResult(f"onnxruntime {onnxruntime.__version__}", labels.tolist())
 
 

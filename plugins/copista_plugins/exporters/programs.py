@@ -1,13 +1,11 @@
-"""What the Python and the C exporter share: a form as flat arrays, a template that walks them, a process to run."""
+"""What the Python and the C exporter share: a form as flat arrays, and a template that walks them."""
 
-import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
-from copista import CopistaError
 from copista.forms import Linear, Network, Trees
 from copista.plugin import Array, Export
 from copista_plugins.exporters.activations import activation
@@ -58,17 +56,16 @@ def write_program(export: Export, template: str, filters: Mapping[str, Callable[
     if isinstance(form, Trees):
         names |= {"trees": _flat(decided(form)), "leaf_width": decided(form).values.shape[1]}
     else:
-        assert isinstance(form, Linear | Network)
-        layers = form.layers if isinstance(form, Network) else (form,)
-        hidden = isinstance(form, Network) and len(layers) > 1
-        names |= {"layers": layers, "activation": activation(form) if hidden else None}  # type: ignore[arg-type]
+        network = Network((form,)) if isinstance(form, Linear) else form
+        assert isinstance(network, Network)
+        names |= {"layers": network.layers, "activation": activation(network)}
     export.path.write_text(environment.get_template(template).render(names), encoding="utf-8")
 
 
 def _flat(trees: Trees) -> dict[str, Array]:
     """Splits and leaves apart. A node is the position of a split, or -1 less the position of a leaf."""
     splits = trees.left >= 0
-    renumbered = np.where(splits, np.cumsum(splits) - 1, -np.cumsum(~splits))
+    renumbered = np.where(splits, np.cumsum(splits) - 1, -np.cumsum(~splits, dtype=np.intp))
     return {
         "roots": renumbered[trees.roots],
         "outputs": trees.outputs,
@@ -80,11 +77,3 @@ def _flat(trees: Trees) -> dict[str, Array]:
         "leaves": trees.values[~splits].astype(float),
         "bias": trees.bias.astype(float),
     }
-
-
-def output_of(command: Sequence[Any], given: bytes = b"") -> bytes:
-    done = subprocess.run(command, input=given, capture_output=True)
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip()[-1000:] or f"exit status {done.returncode}"
-        raise CopistaError(f"the export was not written, because it failed in {command[0]}: {said}")
-    return done.stdout

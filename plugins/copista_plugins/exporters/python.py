@@ -9,7 +9,8 @@ from typing import Any
 import attrs
 
 from copista.plugin import Export, Exporter, Trial, TrialResult
-from copista_plugins.exporters.programs import FORMS, lines, numbers, output_of, write_program
+from copista_plugins.exporters.programs import FORMS, lines, numbers, write_program
+from copista_plugins.exporters.runtimes import output_of
 
 _DRIVER = """
 import json, runpy, sys

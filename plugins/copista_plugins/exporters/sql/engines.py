@@ -1,27 +1,25 @@
 """Run a query in each database, on a table that lasts only as long as the connection."""
 
-import importlib
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import Any
 
-from copista import CopistaError
 from copista.plugin import NoRuntimeError, Trial, TrialResult
+from copista_plugins.exporters.runtimes import library, reported
 from copista_plugins.exporters.sql.dialects import identifier
 from copista_plugins.exporters.values import Input, inputs
 
 
 def run_sqlite(trial: Trial, table: str) -> TrialResult:
-    with _reported(sqlite3.Error, "SQLite"), closing(sqlite3.connect(":memory:")) as database:
+    with reported(sqlite3.Error, "SQLite"), closing(sqlite3.connect(":memory:")) as database:
         rows = _created(database, trial, table)
         database.executemany(f"INSERT INTO {identifier(table)} VALUES ({', '.join('?' * len(rows[0]))})", rows)
         return TrialResult(f"SQLite {sqlite3.sqlite_version}", _labels(database, trial))
 
 
 def run_duckdb(trial: Trial, table: str) -> TrialResult:
-    duckdb = _driver("duckdb")
-    with _reported(duckdb.Error, "DuckDB"), duckdb.connect(config={"threads": 1}) as database:
+    duckdb = library("duckdb", "sql")
+    with reported(duckdb.Error, "DuckDB"), duckdb.connect(config={"threads": 1}) as database:
         columns = [list(cells) for cells in zip(*_created(database, trial, table), strict=True)]
         database.execute(f"INSERT INTO {identifier(table)} SELECT {', '.join(['unnest(?)'] * len(columns))}", columns)
         return TrialResult(f"DuckDB {duckdb.__version__}", _labels(database, trial))
@@ -30,31 +28,14 @@ def run_duckdb(trial: Trial, table: str) -> TrialResult:
 def run_postgresql(trial: Trial, table: str, connection: str | None) -> TrialResult:
     if connection is None:
         raise NoRuntimeError('no PostgreSQL server was named. Set "connection" to run it on one, in a temporary table.')
-    psycopg = _driver("psycopg")
-    with _reported(psycopg.Error, "PostgreSQL"), closing(psycopg.connect(connection)) as database:  # never commits
+    psycopg = library("psycopg", "sql")
+    with reported(psycopg.Error, "PostgreSQL"), closing(psycopg.connect(connection)) as database:  # never commits
         database.execute("SET LOCAL jit = off; SET LOCAL search_path = pg_temp")
         rows = _created(database, trial, table)
         with database.cursor().copy(f"COPY {identifier(table)} FROM STDIN") as stream:
             for row in rows:
                 stream.write_row(row)
         return TrialResult(f"PostgreSQL {database.info.parameter_status('server_version')}", _labels(database, trial))
-
-
-def _driver(name: str) -> Any:
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise NoRuntimeError(f'{name} is not installed. Get it with: pip install "copista[sql]"') from error
-
-
-@contextmanager
-def _reported(failure: type[Exception], database: str) -> Iterator[None]:
-    try:
-        yield
-    except failure as error:
-        raise CopistaError(
-            f"the export was not written, because its check failed in {database}: {error!s:.500}"
-        ) from error
 
 
 def _created(database: Any, trial: Trial, table: str) -> list[tuple[Any, ...]]:
