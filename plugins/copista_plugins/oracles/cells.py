@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from copista import OracleError
@@ -11,7 +12,9 @@ from copista import OracleError
 
 def plain_cells(column: "pd.Series[Any]") -> list[Any]:
     """None for missing, and ISO 8601 for dates."""
-    cells = column.astype(object).where(column.notna(), None).tolist()
+    cells = column.tolist()
+    for at in np.flatnonzero(pd.isna(column.array)):
+        cells[at] = None
     if column.dtype.kind in "biuf":
         return cells
     return [cell.isoformat() if isinstance(cell, datetime.date) else cell for cell in cells]

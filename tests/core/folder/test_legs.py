@@ -10,7 +10,6 @@ import pytest
 from click.testing import CliRunner
 
 import copista
-from copista._api import read_answers
 from copista._cli import main
 from copista._folder.records import appending, read_records
 from copista.plugin import CopyHypothesis, Metric, Score, resolve
@@ -62,7 +61,7 @@ def test_a_later_leg_resumes_as_exactly_as_the_first(run, make, grid, tmp_path):
 @pytest.mark.parametrize("has_original", [True, False])
 def test_another_hypothesis_makes_no_query(run, make, grid, tmp_path, has_original):
     first = run(make())
-    stored = read_answers(tmp_path / "run").groupby("purpose")["value"].agg(set)
+    stored = copista.read_answers(tmp_path / "run").groupby("purpose")["value"].agg(set)
     original, tree = make(calls=0), Watched()
     result = run(original if has_original else None, **tree.settings)
     assert (tree.trained, tree.validated, tree.judged) == (stored.training, stored.validation, stored.judging)
@@ -126,7 +125,7 @@ def test_another_threshold_needs_no_query(run, make, grid, tmp_path):
     run(scoring(make(scores=True), 0.0), sampler="uniform")
     result = run(scoring(make(scores=True, calls=0), 0.4), sampler="uniform")
     assert np.mean(result.model.predict(grid) != make(cut=0.4).predict(grid)) < 0.03
-    table = read_answers(tmp_path / "run")
+    table = copista.read_answers(tmp_path / "run")
     assert np.array_equal(table["score"], make(scores=True).predict(table))
     assert np.array_equal(table["label"], make(cut=0.4).predict(table))
     assert run(None, sampler="uniform").fidelity.confusion == result.fidelity.confusion
@@ -157,10 +156,10 @@ def test_a_different_space_is_refused(run, make, space, tmp_path):
 @pytest.mark.parametrize("changes", [{}, {"budget": 2_000}])
 def test_a_different_original_is_refused(run, make, tmp_path, changes):
     run(make())
-    before = read_answers(tmp_path / "run")
+    before = copista.read_answers(tmp_path / "run")
     with pytest.raises(copista.InputError, match="a different original"):
         run(make(cut=0.5), **changes)
-    pd.testing.assert_frame_equal(read_answers(tmp_path / "run"), before)
+    pd.testing.assert_frame_equal(copista.read_answers(tmp_path / "run"), before)
 
 
 def test_an_original_reached_in_another_way_is_checked_though_no_query_is_left(run, make):
@@ -200,14 +199,14 @@ def test_the_answers_print_as_a_table_that_is_safe_in_a_spreadsheet(run, make, t
 
 def test_a_column_named_label_keeps_its_name(run, tmp_path):
     run(lambda frame: frame["label"] > 0.5, space={"label": {"type": "real", "min": 0, "max": 1}})
-    table = read_answers(tmp_path / "run")
+    table = copista.read_answers(tmp_path / "run")
     assert table["label_"].equals(table["label"] > 0.5)
 
 
 def test_the_golden_folder_is_read_and_gone_on_from(run, make, tmp_path):
     shutil.copytree(GOLDEN / "version-1", tmp_path / "run")
     stored = pd.read_csv(GOLDEN / "version-1.csv")
-    table = read_answers(tmp_path / "run")
+    table = copista.read_answers(tmp_path / "run")
     pd.testing.assert_frame_equal(table, stored, check_dtype=False, check_categorical=False)
     assert run(None, budget=160).fidelity.size > 0
     oracle = {"name": "python", "model": make(scores=True), "threshold": 0.1}

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import copista
-from copista._api import read_answers
 from copista.plugin import Loop, Sampler
 
 PROBE = 10  # what is asked again of a folder with up to 1,000 answers
@@ -80,7 +79,7 @@ def test_a_run_that_cannot_be_repeated_loses_no_answer(run, make, tmp_path):
     with pytest.warns(copista.CopistaWarning, match="asked for other rows"):
         result = run(second := make(), sampler=Unseeded())
     assert first.count + second.count - PROBE <= result.queries <= 1_000
-    assert set(first.asked["value"]) <= set(read_answers(tmp_path / "run")["value"])
+    assert set(first.asked["value"]) <= set(copista.read_answers(tmp_path / "run")["value"])
 
 
 def test_a_torn_last_record_is_survived_wherever_it_tore(run, make, grid, tmp_path):

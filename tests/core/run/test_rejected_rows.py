@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import copista
-from copista._api import read_answers
 
 SPACE = {name: {"type": "real", "min": 0, "max": 1} for name in "xy"}
 QUICK = {
@@ -30,7 +29,7 @@ def test_a_rejected_row_stops_a_run_that_was_not_told_to_skip():
 def test_rejected_rows_are_found_counted_and_not_asked_again(tmp_path, sampler):
     settings = {**QUICK, "sampler": sampler, "skip_rejected": True, "folder": tmp_path}
     result = copista.copy(picky, SPACE, **settings)
-    table = read_answers(tmp_path)
+    table = copista.read_answers(tmp_path)
     assert table["label"].isna().equals(table["x"] > 0.9)
     assert result.rejected == result.to_dict()["rejected"] == table["label"].isna().sum() > 10
     assert result.queries <= 500

@@ -16,7 +16,6 @@ import numpy as np
 import pytest
 
 import copista
-from copista._api import read_answers
 
 LOANS = Path(__file__).with_name("loans.py")
 QUICK = {"seed": 0, "loop": "single-pass", "hypothesis": "tree", "reference": "independent", "threads": 1}
@@ -38,7 +37,7 @@ def assert_copies(copy_loans, loans, tmp_path):
 
     def check(oracle, directly, **settings):
         result = copy_loans(oracle, folder=tmp_path / "run", **settings)
-        table = read_answers(tmp_path / "run")
+        table = copista.read_answers(tmp_path / "run")
         assert len(table) > 0.8 * result.queries
         assert table[["income", "job"]].isna().any().all()
         assert set(table["label"]) == {"approve", "decline", "refer"}

@@ -14,7 +14,6 @@ import pytest
 from click.testing import CliRunner
 
 import copista
-from copista._api import read_answers
 from copista._cli import main
 from copista._run.caller import label_rows
 from copista.plugin import resolve
@@ -127,7 +126,7 @@ def test_answers_in_flight_when_a_call_fails_are_kept(endpoint, copy_loans, tmp_
 
     with pytest.raises(copista.OracleError, match="quota"):
         copy_loans(http(endpoint(failing)), batch_size=20, folder=tmp_path)
-    assert set(read_answers(tmp_path)["income"].dropna()) == set(answered)
+    assert set(copista.read_answers(tmp_path)["income"].dropna()) == set(answered)
 
 
 def test_concurrency_is_reached_and_not_passed(endpoint):
