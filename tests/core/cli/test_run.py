@@ -1,0 +1,89 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from sklearn.tree import DecisionTreeClassifier
+
+import copista
+from copista._cli import main
+
+GOLDEN = Path(__file__).parents[1] / "golden"
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch, square, disc, fresh):
+    rows = fresh(square, 500)
+    joblib.dump(DecisionTreeClassifier(max_depth=4).fit(rows, disc(rows)), tmp_path / "model.joblib")
+    rows.assign(label=disc(rows)).to_csv(tmp_path / "rows.csv", index=False)
+    (tmp_path / "space.toml").write_text(square.to_toml())
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def copista_(*words):
+    return CliRunner().invoke(main, words, catch_exceptions=False)
+
+
+FLAGS = ("--oracle", "model.joblib", "--space", "space.toml", "--budget", "2000", "--out", "out", "--seed", "0")
+
+
+def test_from_a_table_and_a_pickle_to_labels(files, square, fresh):
+    Path("space.toml").write_text(copista_("space", "rows.csv", "--drop", "label").stdout)
+    done = copista_("run", *FLAGS, "--hypothesis", '{name = "tree", max_leaves = 40}')
+    assert "Fidelity error" in done.stdout
+    labels = json.loads(copista_("predict", "out/model.copista", "rows.csv", "--json").stdout)["predictions"]
+    assert np.mean(joblib.load("model.joblib").predict(fresh(square, 500)) == labels) > 0.98
+
+
+def test_a_version_1_config_runs_from_any_folder_and_flags_override_it(files, monkeypatch):
+    Path("run.toml").write_text((GOLDEN / "config-v1.toml").read_text())
+    monkeypatch.chdir(files.parent)
+    figures = json.loads(copista_("run", str(files / "run.toml"), "--budget", "1500", "--json").stdout)
+    assert figures["queries"] == 1_500
+    assert figures["settings"]["sampler"]["base"] == {"name": "uniform"}
+    assert figures["scores"]["accuracy"]["size"] == 500
+    assert copista.load(files / "runs" / "disc" / "model.copista").size == figures["size"] <= 32
+
+
+def test_every_fault_of_a_config_is_listed(files):
+    Path("run.toml").write_text('oracle = "absent.pkl"\nspace = "space.toml"\nbuget = 100\nsampler = "boundry"\n')
+    done = copista_("run", "run.toml")
+    assert done.exit_code == 1
+    for cause in ('Did you mean "budget"', "folder: is required", "no file absent.pkl", 'Did you mean "boundary"'):
+        assert cause in done.stderr
+
+
+def test_the_help_warns_of_pickles():
+    assert "runs its code" in " ".join(copista_("run", "--help").stdout.split())
+
+
+def test_ctrl_c_leaves_no_traceback(files):
+    Path("slow.py").write_text("import time\ndef model(rows):\n    print('asked', flush=True)\n    time.sleep(60)\n")
+    words = [str(Path(sys.executable).with_name("copista")), "run", *FLAGS[2:], "--oracle", "slow:model"]
+    with subprocess.Popen(
+        words,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert process.stdout.readline() == "asked\n"
+        os.kill(process.pid, signal.SIGINT)
+        complaint = process.stderr.read()
+    assert process.returncode == 130
+    assert "Interrupted" in complaint
+    assert "Traceback" not in complaint
+
+
+def test_the_demo_is_judged_on_synthetic_and_on_real_rows():
+    figures = json.loads(copista_("demo", "--budget", "2000", "--json").stdout)
+    assert figures["fidelity"]["error"] < figures["fidelity"]["constant_error"] / 3
+    assert figures["real_fidelity"]["size"] == 228
+    assert figures["real_fidelity"]["error"] < 0.08

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+import copista
+
+
+@pytest.mark.parametrize("shape", ["described", "uniform", "normal"])
+def test_draws_are_valid_and_survive_a_table(loans, shape):
+    points = loans.draw(2_000, np.random.default_rng(0), shape)
+    assert np.array_equal(loans.snap(points), points, equal_nan=True)
+    assert np.array_equal(loans.encode(loans.decode(points)), points, equal_nan=True)
+
+
+def test_draws_follow_the_description(loans, fresh):
+    rows = fresh(loans, 50_000)
+    assert (rows.income.mean(), rows.income.std()) == pytest.approx((5.2e4, 3e4), rel=0.03)
+    shares = [rows.income.isna(), rows.job == "clerk", rows.owner, rows.arrears == 999, rows.age == 90]
+    assert np.mean(shares, axis=1) == pytest.approx([0.05, 0.54, 0.3, 0.05, 1 / 73], abs=0.01)
+    assert set(rows.arrears) == {*range(13), 999}
+
+
+def test_an_impossible_deviation_is_clamped_to_two_values(fresh):
+    space = copista.Space.from_dict({"x": {"type": "real", "min": 2, "max": 6, "mean": 3, "std": 9}})
+    assert fresh(space).x.value_counts(normalize=True).to_dict() == pytest.approx({2: 0.75, 6: 0.25}, abs=0.03)
+
+
+def test_geometry_stays_among_valid_points(loans):
+    rng = np.random.default_rng(0)
+    start, end = loans.draw(1_000, rng), loans.draw(1_000, rng)
+    middle, near = loans.midpoint(start, end, rng), loans.perturb(start, 0.1, rng)
+    for points in (middle, near):
+        assert np.array_equal(loans.snap(points), points, equal_nan=True)
+    assert not np.any((middle[:, 2] > 12) & (middle[:, 2] < 999)), "nothing lies between a value and a special one"
+    distances = [loans.distance(start, points).mean() for points in (start, near, middle, end)]
+    assert distances[0] == 0
+    assert distances == sorted(distances)
+
+
+def test_toml_reads_back(loans, tmp_path):
+    odd = {name: {"type": "categorical", "levels": ['a"b', 1, "größe"]} for name in ("a.b", "a b", "a[0]<1")}
+    space = copista.Space.from_dict({**loans.to_dict(), **odd})
+    (tmp_path / "space.toml").write_text(space.to_toml(), encoding="utf-8")
+    assert copista.Space.read(tmp_path / "space.toml") == space
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({}, "at least one column"),
+        ({str(n): {"type": "boolean"} for n in range(5_001)}, "at most 5,000 columns"),
+        ({"c": {"type": "categorical", "levels": list(range(20_001))}}, "1 to 20,000"),
+        ({"c": {"type": "categorical", "levels": ["a", "a"]}}, "listed twice"),
+        ({"c": {"type": "categorical", "levels": ["a"], "weights": [1, 2]}}, "2 weights for 1 levels"),
+        ({"x": {"type": "real", "min": 0}}, "x.max: is required"),
+        ({"x": {"type": "real", "min": 0, "max": 1, "mean": 7}}, "outside the range"),
+        ({"n": {"type": "integer", "min": 0.5, "max": 1}}, "whole number"),
+    ],
+)
+def test_a_wrong_space_is_refused(columns, cause):
+    with pytest.raises(copista.InputError, match=cause):
+        copista.Space.from_dict(columns)

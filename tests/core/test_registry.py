@@ -1,0 +1,61 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+PLUGIN = """
+from copista.plugin import Component, Sampler
+
+class Corner(Sampler):
+    def sample(self, round):
+        return round.space.quantile(round.rng.random((round.remaining, len(round.space.columns))) ** 2)
+
+def copista_components():
+    yield Component("sampler", {name!r}, "Near a corner.", __name__ + ":Corner")
+"""
+COPY = (
+    "import copista; print(copista.copy(lambda rows: rows.x > 0.5, {'x': {'type': 'real', 'min': 0, 'max': 1}},"
+    "budget=100, loop='single-pass', hypothesis='logistic', sampler=%r).model.provenance['settings']['sampler'])"
+)
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Run Python with some packages installed, each a module with an entry point."""
+
+    def run(code, **packages):
+        for package, source in packages.items():
+            (tmp_path / f"{package}.py").write_text(source)
+            (info := tmp_path / f"{package}-1.dist-info").mkdir()
+            (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 1\n")
+            (info / "entry_points.txt").write_text(f"[copista]\nmain = {package}\n")
+        path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+        environment = {**os.environ, "PYTHONPATH": path}
+        return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+
+    return run
+
+
+def test_a_broken_plugin_is_named_and_the_others_work(python):
+    done = python(COPY % "corner", abroken="import nowhere", good=PLUGIN.format(name="corner"))
+    assert done.stdout.strip() == "{'name': 'corner'}"
+    assert "of abroken was skipped: ModuleNotFoundError" in done.stderr
+
+
+def test_a_repeated_name_gives_both_packages(python):
+    done = python(COPY % "uniform", rival=PLUGIN.format(name="uniform"))
+    assert 'rival ("rival:Corner") and copista (' in done.stderr
+
+
+def test_help_and_components_load_no_ml_library(python):
+    done = python(
+        "import sys; from copista._cli import main\n"
+        "for words in (['--help'], ['components'], ['components', '--json']): main(words, standalone_mode=False)\n"
+        "print({'sklearn', 'torch', 'xgboost', 'matplotlib', 'onnx', 'dask'} & set(sys.modules))"
+    )
+    *_, listed, loaded = done.stdout.splitlines()
+    assert loaded == "set()"
+    assert not [entry for entry in json.loads(listed) if entry["problem"]]
+    assert "max_leaves" in done.stdout
