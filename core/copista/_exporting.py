@@ -56,7 +56,7 @@ class Exported:
         )
 
 
-def export(model: Model, path: Path, *, check: bool = True, **settings: Any) -> Exported:
+def export(model: Model, path: Path, /, *, check: bool = True, **settings: Any) -> Exported:
     if not isinstance(check, bool):
         raise InputError(f"check: must be true or false; got {check!r:.80}")
     exporter: Exporter = resolve("exporter", settings if "name" in settings else {**_claimed(path), **settings})

@@ -19,7 +19,7 @@ from copista._space.levels import Leveled
 from copista._space.numbers import Ordered
 from copista._space.space import Space
 
-_FRESH, _ODD, _SPLITS, _PAIRS, _HALVINGS = 800, 200, 400, 200, 8
+_FRESH, _ODD, _SPLITS, _PAIRS, _HALVINGS = 800, 200, 333, 200, 8
 
 
 def fresh_points(space: Space, rng: np.random.Generator) -> Points:
@@ -75,12 +75,15 @@ class _Splits:
         self.parent[trees.left[self.splits]] = self.parent[trees.right[self.splits]] = self.splits
 
     def points(self, rng: np.random.Generator) -> Points:
+        """For each chosen split, a point just on its left, one just on its right, and one that lacks its value."""
         chosen = rng.permutation(self.splits)[:_SPLITS]
         children = np.concatenate([self.trees.left[chosen], self.trees.right[chosen]])
         points = np.tile(self.space.draw(len(chosen), rng), (2, 1))
         for point, child in zip(points, children, strict=True):
             self._lead(point, child, rng)
-        return points
+        missing = points[: len(chosen)].copy()
+        missing[np.arange(len(chosen)), self.columns[self.trees.feature[chosen]]] = np.nan
+        return np.concatenate([points, missing])
 
     def _lead(self, point: Array, node: int, rng: np.random.Generator) -> None:
         """Move `point` so that it reaches `node`, if any point can, and only just passes the last split."""
@@ -106,7 +109,7 @@ class _Splits:
         else:
             with np.errstate(over="ignore"):
                 edges = np.where(wants_left, raw, np.nextafter(raw, np.inf))
-        return np.concatenate([edges[np.isfinite(edges)], line.special, [np.nan]])
+        return np.concatenate([edges[np.abs(edges) < np.finfo(float).max], line.special, [np.nan]])
 
     def _goes_left(self, values: Array, splits: Array) -> Array:
         """One row for each value of a column, and one column for each split on it."""

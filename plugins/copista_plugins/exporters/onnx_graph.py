@@ -9,8 +9,8 @@ from onnx import TensorProto, helper, numpy_helper
 from copista import InputError, Model
 from copista.forms import Form, Kernel, Linear, Network, Trees
 from copista_plugins.exporters.activations import activation
-from copista_plugins.exporters.decided import decided
 from copista_plugins.exporters.features import FIRST_KEY, LARGEST, MISSING, OTHER, Number, Table, steps
+from copista_plugins.exporters.trees import decided, levels
 from copista_plugins.exporters.values import inputs, typed_labels, unused
 
 _ML = "ai.onnx.ml"
@@ -126,14 +126,11 @@ def _layer(graph: Graph, signal: str, layer: Linear, dtype: Any) -> str:
 
 
 def _trees(graph: Graph, features: str, trees: Trees) -> str:
-    tree = np.full(len(trees.left), -1)
-    level, order = trees.roots, []
-    tree[level] = np.arange(len(level))
-    while len(level):
-        order.append(level)
+    tree, order = np.full(len(trees.left), -1), levels(trees)
+    tree[trees.roots] = np.arange(len(trees.roots))
+    for level in order:
         splits = level[trees.left[level] >= 0]
-        level = np.concatenate([trees.left[splits], trees.right[splits]])
-        tree[level] = np.tile(tree[splits], 2)
+        tree[trees.left[splits]] = tree[trees.right[splits]] = tree[splits]
     # ONNX wants each tree's nodes together, its root first, and numbered from 0.
     nodes = np.concatenate(order)
     nodes = nodes[np.argsort(tree[nodes], kind="stable")]

@@ -9,8 +9,8 @@ import numpy as np
 from copista.forms import Linear, Network, Trees
 from copista.plugin import Array, Export
 from copista_plugins.exporters.activations import activation
-from copista_plugins.exporters.decided import decided
 from copista_plugins.exporters.features import LARGEST, Number, steps
+from copista_plugins.exporters.trees import decided
 
 FORMS = ("linear", "trees", "network")
 

@@ -34,7 +34,7 @@ def export(copy: Path, out: Path, settings: tuple[str, ...], no_check: bool, as_
 def _setting(given: str) -> tuple[str, Any]:
     """The value is read as TOML if it can be, and is otherwise text."""
     key, equals, value = given.partition("=")
-    if not equals or key == "path":
+    if not equals or key in ("self", "path"):
         raise click.BadParameter(
             f"must be a setting and its value, as in dialect=duckdb; got {given!r}", None, None, "--set"
         )

@@ -7,11 +7,12 @@ import numpy as np
 from copista import InputError
 from copista.forms import Linear, Trees
 from copista.plugin import Export
-from copista_plugins.exporters.decided import decided
 from copista_plugins.exporters.features import Number
+from copista_plugins.exporters.sql import joins
 from copista_plugins.exporters.sql.cases import Cases
 from copista_plugins.exporters.sql.dialects import DIALECTS, ROW, Dialect, identifier
 from copista_plugins.exporters.sql.reading import Reading
+from copista_plugins.exporters.trees import decided
 from copista_plugins.exporters.values import typed_labels, unused
 
 _GROUP = 40  # operands at one level: SQLite allows a depth of 1,000, and 127 arguments
@@ -21,26 +22,28 @@ _MOST_VALUES = 1600  # in one SELECT, for PostgreSQL
 def query(export: Export, dialect: Dialect, table: str) -> str:
     model, form = export.model, export.model.fitted.form
     reading, labels = Reading(model, dialect), [dialect.literal(label) for label in typed_labels(model)]
-    stages = []
+    names, stages = [f"score_{code}" for code in range(len(labels))], []
+    whens = "".join(f" WHEN {name} THEN {label}" for name, label in zip(names, labels, strict=True))
+    label = f"CASE {_grouped(names, ', ', dialect.greatest)}{whens} END"
+    heading = unused("prediction", {name.lower() for name in model.space.names})
+    table = f"{identifier(table)} AS {ROW}"
     if len(labels) == 1:
         label = labels[0]
+    elif isinstance(form, Trees) and dialect is DIALECTS["duckdb"] and joins.suits(form):
+        return joins.joined(decided(form), export.raw_thresholds(), reading, names, f"{label} AS {heading}", table)
     elif isinstance(form, Trees) and len(form.roots) == 1:
         cases, chosen = Cases(form, export.raw_thresholds(), reading), decided(form).values.argmax(axis=1)
         (label,) = cases.expressions(form.roots.tolist(), chosen, lambda code: labels[int(code)])
     else:
         assert isinstance(form, Linear | Trees)
         terms = _tree_terms(export, form, reading) if isinstance(form, Trees) else _linear_terms(form, reading)
-        names = [f"score_{code}" for code in range(len(labels))]
         sums = [_score(bias, own, dialect) for bias, own in zip(form.bias.tolist(), terms, strict=True)]
         stages.append([f"{total} AS {name}" for total, name in zip(sums, names, strict=True)])
-        whens = "".join(f" WHEN {name} THEN {label}" for name, label in zip(names, labels, strict=True))
-        label = f"CASE {grouped(names, ', ', dialect.greatest)}{whens} END"
     if len(reading.selected) > _MOST_VALUES:
         raise InputError(f"this copy reads over {_MOST_VALUES:,} values, too many for SQL. Export to .onnx, .py or .c.")
     if reading.selected:
         stages.append([f"{expression} AS {name}" for expression, name in reading.selected.items()])
-    heading = unused("prediction", {name.lower() for name in model.space.names})
-    return _select(dialect, label, heading, stages, f"{identifier(table)} AS {ROW}")
+    return _select(dialect, label, heading, stages, table)
 
 
 def _select(dialect: Dialect, label: str, heading: str, stages: Sequence[Sequence[str]], table: str) -> str:
@@ -86,11 +89,11 @@ def _tree_terms(export: Export, trees: Trees, reading: Reading) -> list[list[str
 
 def _score(bias: float, terms: Sequence[str], dialect: Dialect) -> str:
     total = f"CAST({dialect.number(bias)} AS DOUBLE PRECISION)"
-    return f"{total} + " + grouped(terms, "\n      + ") if terms else total
+    return f"{total} + " + _grouped(terms, "\n      + ") if terms else total
 
 
-def grouped(operands: Sequence[str], separator: str, function: str = "") -> str:
+def _grouped(operands: Sequence[str], separator: str, function: str = "") -> str:
     """The operands in parentheses, nested so that none holds many."""
     groups = [operands[at : at + _GROUP] for at in range(0, len(operands), _GROUP)]
     joined = [f"{function if len(group) > 1 else ''}({separator.join(group)})" for group in groups]
-    return joined[0] if len(joined) == 1 else grouped(joined, separator, function)
+    return joined[0] if len(joined) == 1 else _grouped(joined, separator, function)

@@ -1,13 +1,25 @@
-"""A single tree's decisions, taken before it is written, so that no runtime's rounding can change one."""
+"""What every format needs to know of trees."""
 
 import attrs
 import numpy as np
 
 from copista.forms import Trees
+from copista.plugin import Array
+
+
+def levels(trees: Trees) -> list[Array]:
+    """The nodes at each depth, the roots first."""
+    found = [trees.roots]
+    while len(splits := found[-1][trees.left[found[-1]] >= 0]):
+        found.append(np.concatenate([trees.left[splits], trees.right[splits]]))
+    return found
 
 
 def decided(trees: Trees) -> Trees:
-    """For one tree, the same tree with a score of 1 for the class that each leaf chooses. Several stay as they are."""
+    """One tree with a score of 1 for the class that each leaf chooses, which no runtime's rounding can change.
+
+    Several trees stay as they are.
+    """
     if len(trees.roots) > 1:
         return trees
     scores = np.tile(trees.bias.astype(float), (len(trees.left), 1))

@@ -1,0 +1,159 @@
+"""The check catches wrong files, and what a format cannot hold is refused. Neither harms an earlier file."""
+
+import sys
+
+import attrs
+import numpy as np
+import pytest
+
+import copista
+from copista.forms import Encoder, Scaled, Trees
+from copista.plugin import Export, resolve
+from copista_plugins.exporters.python import Python
+
+LINE = {"x": {"type": "real", "min": 0, "max": 1}}
+
+
+@pytest.fixture
+def refused(tmp_path):
+    def attempt(model, name, said, **settings):
+        (tmp_path / name).write_text("earlier")
+        with pytest.raises(copista.CopistaError, match=said):
+            model.export(tmp_path / name, **settings)
+        assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "earlier"}
+
+    return attempt
+
+
+@pytest.fixture
+def spoil(monkeypatch):
+    """Makes the Python exporter write `wrong` in place of `right`."""
+
+    def spoiled(right, wrong):
+        write = Python.write
+
+        def write_wrongly(self, export):
+            write(self, export)
+            assert right in export.path.read_text()
+            export.path.write_text(export.path.read_text().replace(right, wrong))
+
+        monkeypatch.setattr(Python, "write", write_wrongly)
+
+    return spoiled
+
+
+@pytest.mark.parametrize(
+    ("form", "right", "wrong"),
+    [
+        ("tree", "value <= _THRESHOLD", "value < _THRESHOLD"),
+        ("boosted", 'array.array("f", _features(row))', 'array.array("d", _features(row))'),
+        ("tree", "value != value and _MISSING_LEFT[node]", "False"),
+        ("scorecard", "scores.index(max(scores))", "-1 - scores[::-1].index(max(scores))"),
+        ("linear", "(value - shift) / scale", "(value - shift) / scale * 1.02"),
+        ("network", "_spelling(value), 0)", "_spelling(value), 2)"),
+        ("linear", "return LABELS[", "return 'no such label' or LABELS["),
+    ],
+)
+def test_a_subtly_wrong_file_is_not_kept(maker, spoil, refused, form, right, wrong):
+    spoil(right, wrong)
+    refused(getattr(maker(), form)(), "copy.py", "was not written, because in Python .* disagreed with the copy")
+
+
+def test_a_file_that_fails_is_not_kept(maker, spoil, refused):
+    spoil("import math", "import numpy")
+    refused(maker().linear(), "copy.py", r"(?s)its check failed.*No module named 'numpy'")
+
+
+def test_raw_thresholds_are_the_last_values_that_go_left(maker, tmp_path):
+    make = maker(columns=LINE)
+    for shift, scale in [(0, 1), (1.7e9, 1), (-0.3, 1e-9), (5, 3e20)]:
+        encoder = Encoder((Scaled(0, shift, scale),))
+        features = np.append(make.rng.normal(size=30) * 10.0 ** make.rng.integers(-12, 12, 30), 0).astype(np.float32)
+        tree = make.grown(features[:, None], range(200), make.shares)
+        raw = Export(make.model(encoder, Trees.joined([tree])), tmp_path).raw_thresholds()
+        assert np.isnan(raw[200:]).all()
+        assert (encoder.encode(raw[:200, None])[:, 0] <= tree.threshold[:200]).all()
+        assert (encoder.encode(np.nextafter(raw[:200, None], np.inf))[:, 0] > tree.threshold[:200]).all()
+
+
+@pytest.mark.parametrize(
+    ("form", "name", "settings", "said"),
+    [
+        ("network", "copy.sql", {}, 'cannot hold a network copy, only: linear, trees.*target="sql"'),
+        ("kernel", "copy.c", {}, "cannot hold a kernel copy"),
+        ("tree", "copy.pmml", {}, r'(?s)no exporter writes "copy.pmml".*\.onnx'),
+        ("tree", "copy.sql", {"dialect": "mysql"}, "dialect: must be one of"),
+        ("tree", "copy.sql", {"tabel": "rows"}, 'Did you mean "table"'),
+        ("tree", "copy.sql", {"connection": "dbname=a"}, "only for the dialect"),
+        ("tree", "copy.sql", {"dialect": "postgresql", "connection": "password=a"}, "must hold no password"),
+        ("tree", "copy.c", {"prefix": "a; b"}, "prefix: must be a letter"),
+        ("tree", "copy.py", {"check": "no"}, "check: must be true or false"),
+    ],
+)
+def test_refusals(maker, refused, form, name, settings, said):
+    refused(getattr(maker(), form)(), name, said, **settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "made", "said"),
+    [
+        ("copy.sql", {"columns": LINE | {"X": LINE["x"]}}, 'cannot tell the names "x" and "X" apart'),
+        ("copy.sql", {"labels": ("a\0", "b")}, "has a NUL"),
+        ("copy.c", {"labels": ("a\0", "b")}, "has a NUL"),
+        ("copy.c", {"labels": (1, "1")}, "both as text and not"),
+        ("copy.sql", {"columns": {f"x{at}": LINE["x"] for at in range(1601)}}, "too many for SQL"),
+    ],
+)
+def test_names_and_sizes_that_a_format_cannot_hold(maker, refused, name, made, said):
+    refused(maker(**made).linear(), name, said)
+
+
+def test_an_unknown_activation(maker, refused):
+    make = maker()
+    fitted = make.network().fitted
+    refused(make.model(fitted.encoder, attrs.evolve(fitted.form, activation="step")), "copy.c", 'with "step" cannot')
+
+
+def test_a_folder_that_is_absent(maker, tmp_path):
+    with pytest.raises(copista.InputError, match=r"cannot write .*No such file"):
+        maker().tree().export(tmp_path / "absent" / "copy.py")
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "remedy"),
+    [
+        ("copy.c", {}, "no C compiler"),
+        ("copy.sql", {"dialect": "duckdb"}, r'pip install "copista\[sql\]"'),
+        ("copy.sql", {"dialect": "postgresql"}, 'Set "connection"'),
+    ],
+)
+def test_without_its_runtime_a_file_is_written_and_called_unchecked(
+    maker, tmp_path, monkeypatch, name, settings, remedy
+):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    with pytest.warns(copista.CopistaWarning, match=f"is unchecked.*{remedy}"):
+        exported = maker().tree().export(tmp_path / name, **settings)
+    assert (exported.runtime, exported.rows, exported.agreement) == (None, 0, None)
+    assert exported.path.stat().st_size
+
+
+def test_the_check_leaves_a_postgresql_table_of_the_same_name_alone(maker, postgresql, tmp_path):
+    import psycopg
+
+    with psycopg.connect(postgresql, autocommit=True) as database:
+        database.execute("CREATE TABLE kept AS SELECT 1 AS x")
+        exported = maker().tree().export(tmp_path / "a.sql", dialect="postgresql", table="kept", connection=postgresql)
+        assert exported.agreement == 1
+        assert database.execute("SELECT * FROM kept").fetchall() == [(1,)]
+
+
+def test_a_name_overrides_the_suffix(maker, tmp_path):
+    assert maker().tree().export(tmp_path / "query.txt", name="sql").runtime.startswith("SQLite")
+
+
+@pytest.mark.parametrize(("name", "suffix"), [("python", ".py"), ("c", ".c"), ("sql", ".sql")])
+def test_a_target_is_a_name_or_a_suffix(name, suffix):
+    assert resolve("exporter", name) == resolve("exporter", suffix)
+    with pytest.raises(copista.InputError, match=f'"{name}" cannot hold a copy from'):
+        copista.copy(len, copista.Space.from_dict(LINE), budget=100, hypothesis="rbf-svm", target=suffix)

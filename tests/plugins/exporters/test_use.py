@@ -1,0 +1,166 @@
+"""The files used as docs/exports.md tells people to use them, with no help from the exporters' own checks."""
+
+import datetime
+import runpy
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from copista.forms import Encoder, Indicators, Linear, Scaled, Trees
+
+COLUMNS = {
+    "net income": {"type": "integer", "min": 0, "max": 100, "missing": 0.1},
+    "job": {"type": "categorical", "levels": ["cook", "01"]},
+    "owner": {"type": "boolean"},
+    "opened": {"type": "date", "min": "2020-01-01", "max": "2025-01-01", "format": "%d/%m/%Y"},
+}
+NEW_YEAR = 1_704_067_200  # 2024, in seconds since 1970
+ROWS = [
+    (51, "cook", False, "2023-12-31", "rich"),
+    (50, "cook", False, "2023-12-31", "cook"),
+    (None, "01", True, "2023-12-31", "owner"),
+    (7, "pilot", False, "2024-01-02", "new"),
+    (7, None, None, "2024-01-01", "none"),
+    (7, "01", False, None, "none"),
+]
+LABELS = [row[-1] for row in ROWS]
+
+
+@pytest.fixture
+def model(maker):
+    """The first of: an income above 50, a cook, an owner, opened after New Year, none of these."""
+    blocks = (Scaled(0, keep_missing=True), Indicators(1, (0.0,)), Indicators(2, (1.0,)), Scaled(3, NEW_YEAR))
+    tree = Trees(
+        feature=np.array([0, 0, 1, 0, 2, 0, 3, 0, 0]),
+        threshold=np.array([50, 0, 0.5, 0, 0.5, 0, 0, 0, 0], dtype=np.float32),
+        left=np.array([2, -1, 4, -1, 6, -1, 8, -1, -1]),
+        right=np.array([1, -1, 3, -1, 5, -1, 7, -1, -1]),
+        missing_left=np.ones(9, dtype=bool),
+        values=np.eye(5)[[0, 0, 0, 1, 0, 2, 0, 3, 4]],
+        roots=np.array([0]),
+        outputs=np.array([0]),
+        bias=np.zeros(5),
+        link="share",
+    )
+    return maker(columns=COLUMNS, labels=("rich", "cook", "owner", "new", "none")).model(Encoder(blocks), tree)
+
+
+def seconds(day):
+    return np.nan if day is None else float(np.datetime64(day, "s").astype(int))
+
+
+@pytest.mark.filterwarnings("ignore::copista.CopistaWarning")
+def test_python_takes_a_dict(model, tmp_path):
+    predict = runpy.run_path(model.export(tmp_path / "loan.py").path)["predict"]
+    assert [predict(dict(zip(COLUMNS, row, strict=False))) for row in ROWS] == LABELS
+    row = {"opened": None, "owner": "FALSE", "job": float("nan"), "net income": "7", "other": 1}
+    for opened in ("02/01/2024", datetime.date(2024, 1, 2), datetime.datetime(2024, 1, 1, 0, 0, 1)):
+        assert predict(row | {"opened": opened}) == model.predict(row | {"opened": opened, "job": None})[0] == "new"
+    with pytest.raises(ValueError, match="'net income' takes finite numbers; got 'many'"):
+        predict(row | {"net income": "many"})
+    with pytest.raises(KeyError, match="net income"):
+        predict({})
+
+
+def test_onnx_takes_one_input_for_each_column(model, tmp_path):
+    onnx, onnxruntime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
+    path = model.export(tmp_path / "loan.onnx").path
+    onnx.checker.check_model(path, full_check=True)
+    income, job, owner, opened, _ = zip(*ROWS, strict=True)
+    cells = [np.array(income, float), np.array([text or "" for text in job]), np.array(owner, float)]
+    feed = {
+        name: own[:, None] for name, own in zip(COLUMNS, [*cells, np.array(list(map(seconds, opened)))], strict=True)
+    }
+    assert onnxruntime.InferenceSession(path).run(["prediction"], feed)[0].tolist() == LABELS
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
+def test_c_links_several_copies_and_allocates_nothing(model, maker, tmp_path):
+    model.export(tmp_path / "loan.c", prefix="loan")
+    maker().network().export(tmp_path / "other.c", check=False)
+    (tmp_path / "main.c").write_text("""
+        #include <math.h>
+        #include <stdio.h>
+        #define COPISTA_DECLARATIONS_ONLY
+        #include "loan.c"
+        #include "other.c"
+        int main(void) {
+            struct loan_row row = {.in_net_income = NAN, .in_job = "pilot", .in_owner = 0, .in_opened = 1704067201};
+            return puts(loan_predict(&row)) < 0;
+        }
+    """)
+
+    def run(*command):
+        return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True).stdout
+
+    run("cc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O2", "-c", "loan.c", "other.c", "main.c")
+    run("cc", "loan.o", "other.o", "main.o", "-lm", "-o", "main")
+    assert run("./main") == "new\n"
+    assert "alloc" not in run("nm", "loan.o", "other.o")
+
+
+@pytest.fixture(params=["sqlite", "duckdb", "postgresql"])
+def database(request):
+    if request.param == "postgresql":
+        connection = pytest.importorskip("psycopg").connect(request.getfixturevalue("postgresql"))
+    else:
+        connection = pytest.importorskip("sqlite3" if request.param == "sqlite" else "duckdb").connect(":memory:")
+    with closing(connection):
+        yield request.param, connection
+
+
+@pytest.mark.filterwarnings("ignore:.*is unchecked")
+@pytest.mark.parametrize("trees", [1, 2, 500])
+def test_sql_keeps_the_tables_columns_and_order(model, maker, database, tmp_path, trees):
+    (dialect, connection), table = database, '"the ""loans""; --"'
+    form = Trees.joined([model.fitted.form] * trees)
+    model = maker(columns=COLUMNS, labels=model.labels).model(model.fitted.encoder, form)
+    path = model.export(tmp_path / "loan.sql", dialect=dialect, table='the "loans"; --', check=False).path
+    order = np.random.default_rng(0).permutation(300).tolist()
+    rows = [(at, *ROWS[at % len(ROWS)][:-1]) for at in order]
+    connection.execute(
+        f'CREATE TEMPORARY TABLE {table} (id INT, "net income" BIGINT, job TEXT, owner BOOL, opened DATE)'
+    )
+    connection.execute(f"INSERT INTO {table} VALUES {', '.join(map(str, rows)).replace('None', 'NULL')}")
+    if dialect == "postgresql":
+        connection.execute("SET jit = off")
+    result = connection.execute(path.read_text())
+    assert [column[0] for column in result.description] == ["id", *COLUMNS, "prediction"]
+    assert [(row[0], row[-1]) for row in result.fetchall()] == [(at, LABELS[at % len(ROWS)]) for at in order]
+
+
+@pytest.fixture
+def imported_csv():
+    """A table as SQLite's `.import` leaves it: all text, and empty where a value is missing."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute('CREATE TABLE input ("net income" TEXT, job TEXT, owner TEXT, opened TEXT)')
+        cells = [["" if cell is None else str(cell) for cell in row[:-1]] for row in ROWS]
+        connection.executemany("INSERT INTO input VALUES (?, ?, ?, ?)", cells)
+        yield connection
+
+
+def test_sqlite_reads_an_imported_csv(model, imported_csv, tmp_path):
+    assert [row[-1] for row in imported_csv.execute(model.export(tmp_path / "loan.sql").path.read_text())] == LABELS
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ("UPDATE input SET \"net income\" = 'many'", "not a number: many"),
+        ("UPDATE input SET opened = '02/01/2024'", "not an ISO date: 02/01/2024"),
+        ("ALTER TABLE input DROP job", "no such column: copista_row.job"),
+    ],
+)
+def test_sqlite_stops_at_what_it_cannot_read(model, imported_csv, tmp_path, change, said):
+    imported_csv.execute(change)
+    with pytest.raises(sqlite3.OperationalError, match=said):
+        imported_csv.execute(model.export(tmp_path / "loan.sql").path.read_text()).fetchall()
+
+
+def test_an_exact_tie_goes_to_the_first_class(export, maker):
+    make = maker(columns=COLUMNS)
+    assert export(make.model(Encoder((Scaled(0),)), Linear(np.array([[0.0, 1, 1]]), np.zeros(3)))).agreement == 1
