@@ -1,6 +1,6 @@
 """Copy a black-box classifier from its hard labels, and say how faithful the copy is."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from copista._api import copy, load, read_answers
 from copista._compare.api import compare
@@ -33,11 +33,15 @@ __all__ = [
 # Loaded at first use, so that importing copista loads no ML or plotting library.
 _IN_PLUGINS = {"CopyClassifier": "copista_plugins.scikit", "report": "copista_plugins.report.api"}
 
+if TYPE_CHECKING:
+    from copista_plugins.report.api import report
+    from copista_plugins.scikit import CopyClassifier
+else:
 
-def __getattr__(name: str) -> Any:
-    if name not in _IN_PLUGINS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return _imported(f"{_IN_PLUGINS[name]}:{name}")
+    def __getattr__(name: str) -> object:
+        if name not in _IN_PLUGINS:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return _imported(f"{_IN_PLUGINS[name]}:{name}")
 
 
 def __dir__() -> list[str]:

@@ -14,8 +14,6 @@ from copista._forms.thresholds import raw_thresholds
 if TYPE_CHECKING:
     from copista._model import Model
 
-__all__ = ["Export", "Exporter", "NoRuntimeError", "Trial", "TrialResult"]
-
 
 @attrs.frozen
 class Export:

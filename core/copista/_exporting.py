@@ -4,7 +4,7 @@ import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -16,9 +16,11 @@ from copista._errors import CopistaError, CopistaWarning, InputError
 from copista._exporter import Export, Exporter, NoRuntimeError, Trial
 from copista._forms.form import Form
 from copista._forms.trees import Trees
-from copista._model import Model
 from copista._registry import name_of, records, resolve
 from copista._space.levels import spelling
+
+if TYPE_CHECKING:
+    from copista._model import Model
 
 TIE = 1e-4
 """Two scores tie when they differ by at most this share of the larger, or by this much if both are under 1."""
@@ -56,7 +58,7 @@ class Exported:
         )
 
 
-def export(model: Model, path: Path, /, *, check: bool = True, **settings: Any) -> Exported:
+def export(model: "Model", path: Path, /, *, check: bool = True, **settings: Any) -> Exported:
     if not isinstance(check, bool):
         raise InputError(f"check: must be true or false; got {check!r:.80}")
     exporter: Exporter = resolve("exporter", settings if "name" in settings else {**_claimed(path), **settings})
@@ -90,7 +92,7 @@ def _claimed(path: Path) -> Mapping[str, Any]:
     raise InputError(f'no exporter writes "{path.name}". Change its suffix, or set "name" to one of these:{listed}')
 
 
-def _checked(exported: Exported, exporter: Exporter, model: Model, draft: Path) -> Exported:
+def _checked(exported: Exported, exporter: Exporter, model: "Model", draft: Path) -> Exported:
     space, fitted, rng = model.space, model.fitted, np.random.default_rng(0)
     edges = _probes.edge_points(space, fitted, rng)
     points = np.concatenate([_probes.fresh_points(space, rng), edges])

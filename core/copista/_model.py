@@ -1,6 +1,5 @@
 """The finished copy, as users hold it."""
 
-import importlib
 import warnings
 from collections.abc import Mapping
 from functools import cached_property
@@ -14,6 +13,7 @@ from scipy.special import softmax
 
 from copista._arrays import Array, Points
 from copista._errors import CopistaError, CopistaWarning, InputError
+from copista._exporting import Exported, export
 from copista._forms.fitted import Copy, Fitted, Scored
 from copista._readable import Reading, reading
 from copista._readable.explanation import Explanation
@@ -86,9 +86,9 @@ class Model:
 
         write(self, Path(path))
 
-    def export(self, path: str | PathLike[str], **settings: Any) -> Any:
+    def export(self, path: str | PathLike[str], *, check: bool = True, **settings: Any) -> Exported:
         """Write the copy in the format that the suffix names, and check the file where its runtime is at hand."""
-        return importlib.import_module("copista._exporting").export(self, Path(path), **settings)
+        return export(self, Path(path), check=check, **settings)
 
     @property
     def fitted(self) -> Fitted:

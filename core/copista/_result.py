@@ -7,6 +7,7 @@ from typing import Any, Self
 import attrs
 
 from copista._model import Model
+from copista._registry import imported
 from copista._run.fitting import Candidate
 from copista._run.run import Step
 from copista._score import Fidelity, Score
@@ -70,6 +71,9 @@ class Result:
 
     def __repr__(self) -> str:
         return self.summary()
+
+    def _repr_html_(self) -> str:
+        return str(imported("copista_plugins.report.page:notebook_html")(self))
 
 
 def for_json(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """All that a plugin needs, beside `copista.forms`: the interfaces, their contexts, and the hooks."""
 
 from copista._arrays import Array, Labels, Points
-from copista._exporter import *  # noqa: F403
+from copista._exporter import Export, Exporter, NoRuntimeError, Trial, TrialResult
 from copista._forms.fitted import Copy, Scored
 from copista._hooks import INTERFACE_VERSION, Component, Progress, hookimpl
 from copista._interfaces import (
@@ -43,12 +43,15 @@ __all__ = [
     "Distribution",
     "Evaluation",
     "Evidence",
+    "Export",
+    "Exporter",
     "Labelled",
     "Labels",
     "Leveled",
     "Loop",
     "Manners",
     "Metric",
+    "NoRuntimeError",
     "Oracle",
     "Ordered",
     "Points",
@@ -64,6 +67,8 @@ __all__ = [
     "Step",
     "Task",
     "TooLargeError",
+    "Trial",
+    "TrialResult",
     "hookimpl",
     "imported",
     "name_of",

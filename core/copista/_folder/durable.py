@@ -107,7 +107,7 @@ class _Sitting:
 def _heading(plan: Plan) -> Record:
     """What is recorded of a leg. Two with an equal "plan" ask the same rows."""
     steering = {
-        **plan.settings(),
+        **{name: value for name, value in plan.settings().items() if name not in ("metrics", "skip_rejected")},
         "oracle": plan.oracle is not None,
         "decision": plan.decision and attrs.asdict(plan.decision),
         "target": described(plan.target),

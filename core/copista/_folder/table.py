@@ -29,8 +29,9 @@ def answers_table(folder: Path) -> pd.DataFrame:
     added |= {name: np.repeat([getattr(call, name) for call in paid], sizes) for name in ("purpose", "real")}
 
     table = space.decode(np.concatenate([call.points for call in paid]))
+    named = {}
     for name, cells in added.items():
-        while name in table:
+        while name in table or name in named:
             name += "_"
-        table[name] = cells
-    return table
+        named[name] = cells
+    return pd.concat([table, pd.DataFrame(named)], axis=1)

@@ -81,7 +81,8 @@ class Plan(_Options):
         names = ("budget", "seed", "objective", "exclude", "reference", "loop", "sampler", "hypothesis", "capacity")
         oracle = self.oracle and name_of(self.oracle)
         decision = {"decision": described(attrs.asdict(self.decision))} if self.decision else {}
-        return {"oracle": oracle, **decision, **{name: described(getattr(self, name)) for name in names}}
+        optional = [name for name in ("target", "metrics", "skip_rejected") if getattr(self, name)]
+        return {"oracle": oracle, **decision, **{name: described(getattr(self, name)) for name in (*names, *optional)}}
 
 
 def make_plan(arguments: Mapping[str, Any]) -> Plan:

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import copista
-from copista_plugins.report.page import notebook_html
 
 ODD = [
     "say \"hi\" 'x'",
@@ -90,7 +89,7 @@ def test_a_result_shows_in_a_notebook_and_leaves_its_host_alone(visit, space, tm
 
     result = copista.copy(original, space, budget=1000, seed=0, loop="single-pass", hypothesis="tree", threads=1)
     cell = tmp_path / "cell.html"
-    cell.write_text(f'<!doctype html><meta charset="utf-8"><h3 id="host">x</h3>{notebook_html(result)}', "utf-8")
+    cell.write_text(f'<!doctype html><meta charset="utf-8"><h3 id="host">x</h3>{result._repr_html_()}', "utf-8")
     page = visit(cell)
 
     assert f"at most {result.fidelity.upper:.2%}" in page.inner_text(".verdict")
