@@ -1,26 +1,74 @@
 """Guess the distribution of a bounded number from its mean and standard deviation."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import special
 
 from copista._arrays import Array
 
 # Evenly spaced in normal scores, so that the tails are resolved as well as the middle.
-PROBABILITIES: Array = np.concatenate([[0], special.ndtr(np.linspace(-4.5, 4.5, 513)), [1]])
+_SCORES = np.linspace(-4.5, 4.5, 257)
+PROBABILITIES: Array = np.concatenate([[0], special.ndtr(_SCORES), [1]])
+_MASSES = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
+_EXTREME = 3.0  # the normal score of a table's least and greatest value, roughly
 
 
-def matched(mean: float, std: float) -> Array:
-    """Quantiles at PROBABILITIES of a distribution on [0, 1] with these moments, clamped to what is possible."""
+def matched(mean: float, std: float) -> tuple[Array, Array]:
+    """Probabilities and their quantiles, for a distribution on [0, 1] with about these moments.
+
+    Real columns with the same four numbers differ in shape, so it is an even mixture of three: a Beta, which piles a
+    skewed column up at its end, and a logit-normal and a shifted log-normal, which keep a hump near it.
+    """
     mean = float(np.clip(mean, 1e-9, 1 - 1e-9))
     spread = std**2 / (mean * (1 - mean))
     if spread > 0.98:  # only a column of two values varies this much
-        return (1 - mean < PROBABILITIES).astype(float)
+        return np.array([0, 1 - mean, np.nextafter(1 - mean, 1), 1]), np.array([0.0, 0.0, 1.0, 1.0])
     size = 1 / max(spread, 1e-12) - 1
-    return np.asarray(special.betaincinv(mean * size, (1 - mean) * size, PROBABILITIES))
+    beta = special.betaincinv(mean * size, (1 - mean) * size, PROBABILITIES[1:-1])
+    shapes = [beta, _logit_normal(mean, std), _log_normal(mean, std)] if 1e-6 < spread < 0.5 else [beta]
+    values = np.concatenate(shapes)
+    order = np.argsort(values, kind="stable")
+    masses = np.tile(_MASSES, len(shapes))[order] / len(shapes)
+    quantiles = np.interp(PROBABILITIES, np.cumsum(masses) - masses / 2, values[order])
+    return PROBABILITIES, quantiles
 
 
-def truncated_normal(mean: float, std: float) -> Array:
-    """Quantiles at PROBABILITIES of the normal distribution, cut to [0, 1]."""
+def truncated_normal(mean: float, std: float) -> tuple[Array, Array]:
+    """Probabilities and their quantiles, for the normal distribution cut to [0, 1]."""
     std = max(std, 1e-12)
     low, high = special.ndtr([-mean / std, (1 - mean) / std])
-    return np.asarray(np.clip(mean + std * special.ndtri(low + PROBABILITIES * (high - low)), 0, 1))
+    return PROBABILITIES, np.clip(mean + std * special.ndtri(low + PROBABILITIES * (high - low)), 0, 1)
+
+
+def _logit_normal(mean: float, std: float) -> Array:
+    widths = np.geomspace(1e-3, 8, 24)[:, None]
+
+    def curves(widths: Array) -> Array:
+        shifts = _solve(lambda shifts: special.expit(shifts + widths * _SCORES) @ _MASSES[:, None] - mean, len(widths))
+        return np.asarray(special.expit(shifts + widths * _SCORES))
+
+    width = np.exp(np.interp(np.log(std), np.log(_std(curves(widths))), np.log(widths[:, 0])))
+    return np.asarray(curves(np.array([[width]]))[0])
+
+
+def _log_normal(mean: float, std: float) -> Array:
+    """Of the skew that puts the range's ends at the extreme scores, the nearer end above all."""
+    if mean > 0.5:
+        return np.asarray(1 - _log_normal(1 - mean, std)[::-1])
+    curves = np.exp(np.linspace(0.02, 3, 60)[:, None] * np.clip(_SCORES, -_EXTREME, _EXTREME))
+    curves = (curves - curves @ _MASSES[:, None]) / _std(curves)[:, None]
+    misfit = np.log(-curves[:, 0] * std / mean) ** 2 + 0.3 * np.log(curves[:, -1] * std / (1 - mean)) ** 2
+    return np.asarray(np.clip(mean + std * curves[misfit.argmin()], 0, 1))
+
+
+def _std(curves: Array) -> Array:
+    return np.asarray(np.sqrt((curves - curves @ _MASSES[:, None]) ** 2 @ _MASSES))
+
+
+def _solve(rising: Callable[[Array], Array], count: int) -> Array:
+    """Where each of `count` rising functions crosses zero."""
+    at, step = np.zeros((count, 1)), 32.0
+    for _ in range(22):
+        at, step = at - step * np.sign(rising(at)), step / 2
+    return at

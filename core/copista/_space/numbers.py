@@ -74,9 +74,12 @@ class Ordered(Column):
         elif line.mean is None and line.std is None:
             described = flat
         else:
-            described = (marginal.PROBABILITIES, line.low + width * marginal.matched(mean, std))
-        normal = (marginal.PROBABILITIES, line.low + width * marginal.truncated_normal(mean, std))
+            described = self._stretched(*marginal.matched(mean, std))
+        normal = self._stretched(*marginal.truncated_normal(mean, std))
         return {"uniform": flat, "described": described, "normal": normal}
+
+    def _stretched(self, probabilities: Array, shares: Array) -> tuple[Array, Array]:
+        return probabilities, self.line.low * (1 - shares) + self.line.high * shares
 
     @cached_property
     def _moments(self) -> tuple[float, float]:
