@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import attrs
-import cloudpickle  # type: ignore[import-untyped]
+import cloudpickle
 import pandas as pd
 
 from copista._errors import CopistaError, InputError, OracleError

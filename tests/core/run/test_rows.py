@@ -43,7 +43,7 @@ def test_a_few_rows_are_too_few_to_judge(quick, square, diagonal):
 def test_real_rows_are_not_snapped(quick, recorded, disc, square):
     original = recorded(disc)
     quick(original, square, rows=pd.DataFrame({"x": [7.0, 0.0], "y": [0.0, 0.5]}))
-    assert (original.rows.x == 7).sum() == 1
+    assert set(original.rows.x[original.rows.x > 1]) == {7}
 
 
 def test_rows_that_cannot_be_sent_are_counted(quick, lender, loans, fresh):
