@@ -34,6 +34,7 @@ def copy(
     rows: Any = None,
     answers: Any = None,
     exclude: Sequence[str] = (),
+    parity: str | Mapping[str, Any] | None = None,
     target: Any = None,
     test_rows: Any = None,
     test_labels: Any = None,
@@ -67,6 +68,8 @@ def copy(
         rows: Real rows, as a frame or a file, that show where the traffic is. A quarter are held out to judge.
         answers: What the original said for `rows`, or the name of the column that holds it. These cost no query.
         exclude: Columns that the original receives and the copy never does.
+        parity: An excluded column, over whose levels the copy's selection rates must be close: its name, or a dict of
+            "column" and "gap" (0.05 by default). It needs `rows`, and `result.parity` gives its price.
         target: The exporter that the copy is meant for, such as "sql". Only families that it can hold are used.
         test_rows: Real rows that only judge the copy. Each costs a query.
         test_labels: The true labels of `test_rows`, or the name of the column that holds them.

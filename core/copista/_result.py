@@ -8,7 +8,9 @@ import attrs
 
 from copista._model import Model
 from copista._registry import imported
+from copista._run.blinding import Floor
 from copista._run.fitting import Candidate
+from copista._run.parity import Price
 from copista._run.run import Step
 from copista._score import Fidelity, Score
 
@@ -45,6 +47,12 @@ class Result:
     """On fresh synthetic points (eq. 10)."""
     real_fidelity: Fidelity | None
     """On real rows that the copy never met (eq. 11); None if there were too few."""
+    floor: Floor | None = None
+    """With `exclude`: how much of `fidelity`'s error no copy could avoid."""
+    real_floor: Floor | None = None
+    """The same for `real_fidelity`."""
+    parity: Price | None = None
+    """With `parity`: the gaps in selection rate, and what narrowing them cost in fidelity."""
     scores: Mapping[str, Score]
     """One for each of `metrics`, by name."""
     details: Mapping[str, Any]

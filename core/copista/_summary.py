@@ -3,7 +3,9 @@
 import textwrap
 from collections.abc import Iterator
 
+from copista._readable.words import quoted
 from copista._result import Result
+from copista._run.blinding import Floor
 from copista._run.rows import LEAST_TO_JUDGE
 from copista._score import Fidelity, Score
 
@@ -31,6 +33,8 @@ def _paragraphs(result: Result) -> Iterator[str]:
         f"{result.seconds:.1f} s, with seed {settings['seed']}. Stopped: {_STOPS.get(result.stopped, result.stopped)}. "
         + " ".join(result.details.get("notes", ()))
     )
+    if model.provenance.get("changes"):
+        yield _wrapped("WARNING: the copy has been changed since this run. The figures below no longer hold for it.")
     if result._reused:
         yield _wrapped("No query was left to spend: this copy is made from the answers that its folder already held.")
     if result.rejected:
@@ -41,15 +45,24 @@ def _paragraphs(result: Result) -> Iterator[str]:
     if len(result.fidelity.classes) == 1:
         yield "WARNING: the original gave one class only. The copy is a constant, and the space is probably wrong."
     if result.fidelity.size and result.fidelity != real:
-        yield _figures(result.fidelity)
+        yield _figures(result.fidelity) + _floor(result.floor)
     elif not real and not result.fidelity.size:
         yield "WARNING: no point was left to judge the copy on. Give the original and a larger budget."
     if real:
-        yield _figures(real)
+        yield _figures(real) + _floor(result.real_floor)
     elif not result.fidelity.exact:
         advice = f"That takes {LEAST_TO_JUDGE} rows or more and, if they are unlabelled, a budget of 250 or more."
         lead = f"The {result._rows:,} real rows are too few to judge. {advice}" if result._rows else ""
         yield _wrapped(lead or "Not measured on real rows, where the error can be several times as large: give some.")
+    if excluded := ", ".join(map(quoted, settings["exclude"])):
+        yield _wrapped(f"The copy does not read {excluded}. That does not make it fair: see copista audit for proxies.")
+    if price := result.parity:
+        yield _wrapped(
+            f"Parity over {quoted(price.column)}, on {price.size:,} {price.measured_on}: selection rates differ by "
+            f"{_points(price.gap)} in the copy, {_points(price.unconstrained_gap)} without the constraint, and "
+            f"{_points(price.original_gap)} in the original. The price: a fidelity error of {_percent(price.error)} "
+            f"in place of {_percent(price.unconstrained_error)}."
+        )
     if result.scores:
         yield "\n".join(
             f"{name}: {_percent(s.value)} on {s.size:,} {s.measured_on}" for name, s in result.scores.items()
@@ -68,6 +81,20 @@ def _figures(fidelity: Fidelity) -> str:
     rows += [(repr(label), _share(recall), _share(precision)) for (label, recall), precision in pairs]
     first, second, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join([lead, *(f"  {label:{first}}   {recall:{second}}   {rest}" for label, recall, rest in rows)])
+
+
+def _floor(floor: Floor | None) -> str:
+    if floor is None:
+        return ""
+    return "\n" + _wrapped(
+        f"Floor: without the excluded columns, even a perfect copy would have about {_percent(floor.value)}. This one "
+        f"differs from that on about {_percent(floor.own_error)}. Both are estimated with a copy that reads every "
+        f"column, whose own error is {_percent(floor.guide_error)}."
+    )
+
+
+def _points(gap: float) -> str:
+    return f"{100 * gap:.1f} points"
 
 
 def _share(score: Score) -> str:

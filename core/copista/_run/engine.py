@@ -22,10 +22,12 @@ from copista._result import Result, Rung
 from copista._run.caller import Caller, Meter
 from copista._run.checks import check_log, recheck
 from copista._run.conditioning import conditioned
+from copista._run.evaluation import Compared
 from copista._run.fitting import Candidate
 from copista._run.index import fingerprints
 from copista._run.judging import Judge, judging_size
 from copista._run.ledger import Ledger, Purpose
+from copista._run.parity import Groups, Price
 from copista._run.plan import Plan
 from copista._run.rows import Evidence
 from copista._run.run import Generators, Run, Step
@@ -88,6 +90,8 @@ class Engine:
     def result(self) -> Result:
         plan, run = self.plan, self.run
         candidate = self.fit()
+        if plan.exclude and not candidate._task.final:  # the loop ended on the guide, which reads every column
+            candidate = self.note(run.fit())
         copy, classes = candidate.copy.finished(), self.ledger.classes.labels[: candidate._task.classes]
         self.notify("judging", self.ledger.spent)
         judged = self.stored if self.is_spent else self.fresh_judging()
@@ -117,6 +121,9 @@ class Engine:
             calls=self.meter.calls,
             fidelity=evaluation.synthetic.fidelity(),
             real_fidelity=model.real_fidelity,
+            floor=run._blinded and run._blinded.floor(evaluation.synthetic),
+            real_floor=run._blinded and evaluation.real and run._blinded.floor(evaluation.real),
+            parity=self.price(evaluation.real or evaluation.synthetic),
             scores={name_of(metric): metric.score(evaluation) for metric in plan.metrics},
             details=copy.details if isinstance(copy, Fitted) else {},
             stopped=run._stopped or "finished",
@@ -126,6 +133,13 @@ class Engine:
             rows=len(plan.rows),
             reused=self.is_spent,
         )
+
+    def price(self, compared: Compared) -> Price | None:
+        parity, run = self.plan.parity, self.run
+        if not (parity and run._unconstrained and len(compared.points)):
+            return None
+        unconstrained = run._view.widened(run._unconstrained.copy).predict(compared.points)
+        return Price.of(parity.column, Groups.of(run.space, parity.column, self.rows.points), compared, unconstrained)
 
     def fit(self) -> Candidate:
         ledger, run = self.ledger, self.run

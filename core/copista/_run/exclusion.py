@@ -9,7 +9,7 @@ import numpy as np
 from copista._arrays import Array, Labels, Points
 from copista._forms.fitted import Copy, Scored
 from copista._interfaces import Distribution
-from copista._labelled import Labelled
+from copista._run.fitting import Task
 from copista._space.space import Space
 
 
@@ -25,17 +25,26 @@ class View:
         return [at for at, name in enumerate(self.whole.names) if name not in self.excluded]
 
     @cached_property
+    def hidden(self) -> list[int]:
+        return [at for at, name in enumerate(self.whole.names) if name in self.excluded]
+
+    @cached_property
     def space(self) -> Space:
         return Space(tuple(self.whole.columns[at] for at in self.kept)) if self.excluded else self.whole
 
     def points(self, points: Points) -> Points:
         return points[:, self.kept] if self.excluded else points
 
-    def labelled(self, data: Labelled) -> Labelled:
-        return attrs.evolve(data, points=self.points(data.points))
-
-    def distribution(self, whole: Distribution) -> Distribution:
-        return _Narrowed(whole, self) if self.excluded else whole
+    def task(self, whole: Task) -> Task:
+        """The task, with no trace of the excluded columns."""
+        return attrs.evolve(
+            whole,
+            data=attrs.evolve(whole.data, points=self.points(whole.data.points)),
+            validation=attrs.evolve(whole.validation, points=self.points(whole.validation.points)),
+            space=self.space,
+            reference=_Narrowed(whole.reference, self),
+            rows=self.points(whole.rows),
+        )
 
     def widened(self, copy: Copy) -> Copy:
         """The copy, taking points of the whole space."""

@@ -25,6 +25,7 @@ from copista._interfaces import (
 from copista._oracle import Decision, Manners, Oracle
 from copista._registry import described, name_of, resolve
 from copista._run.caller import BATCH_SIZE, batch_size_for
+from copista._run.parity import Parity
 from copista._run.rows import Rows
 from copista._settings import Faults, setting, structure
 from copista._space.space import Space
@@ -57,6 +58,7 @@ class Plan(_Options):
     oracle: Oracle | None
     decision: Decision | None
     executor: Executor | str | None
+    parity: Parity | None
     space: Space
     reference: Reference
     loop: Loop
@@ -82,7 +84,9 @@ class Plan(_Options):
         oracle = self.oracle and name_of(self.oracle)
         decision = {"decision": described(attrs.asdict(self.decision))} if self.decision else {}
         optional = [name for name in ("target", "metrics", "skip_rejected") if getattr(self, name)]
-        return {"oracle": oracle, **decision, **{name: described(getattr(self, name)) for name in (*names, *optional)}}
+        parity = {"parity": attrs.asdict(self.parity)} if self.parity else {}
+        kept = {name: described(getattr(self, name)) for name in (*names, *optional)}
+        return {"oracle": oracle, **decision, **kept, **parity}
 
 
 def make_plan(arguments: Mapping[str, Any]) -> Plan:
@@ -95,6 +99,8 @@ def make_plan(arguments: Mapping[str, Any]) -> Plan:
     with faults.under():
         options = structure(_Options, {name: given[name] for name in attrs.fields_dict(_Options) if name in given})
         parts |= attrs.asdict(options, recurse=False)
+    with faults.under("parity"):
+        parts["parity"] = Parity.of(given["parity"]) if "parity" in given else None
     with faults.under("space"):
         parts["space"] = _space(given.get("space"))
     if "original" in given:
@@ -165,6 +171,8 @@ def _conflicts(plan: Plan) -> Iterator[str]:
     yield from (f'exclude: no column "{name}".{suggestion(name, names)}' for name in plan.exclude if name not in names)
     if set(names) <= set(plan.exclude):
         yield "exclude: leaves the copy no column to read"
+    if plan.parity:
+        yield from plan.parity.faults(plan.space, plan.exclude, plan.rows.points)
 
     if plan.oracle is None and plan.folder and (plan.folder / FILE_NAME).exists():
         pass  # the folder is checked when it is opened
@@ -180,7 +188,9 @@ def _conflicts(plan: Plan) -> Iterator[str]:
 
     hypothesis = f'the hypothesis "{name_of(plan.hypothesis)}"'
     for kind, part in (("loop", plan.loop), ("sampler", plan.sampler)):
-        if lacking := sorted(set(part.needs) - set(plan.hypothesis.offers)):
+        if "real rows" in part.needs and not len(plan.rows):
+            yield f'{kind}: "{name_of(part)}" needs rows'
+        if lacking := sorted(set(part.needs) - {"real rows", *plan.hypothesis.offers}):
             yield f'{kind}: "{name_of(part)}" needs {" and ".join(lacking)}, which {hypothesis} does not offer'
     if plan.folder and not plan.hypothesis.forms:
         yield f"hypothesis: {hypothesis} has no plain form, so its copy could not be saved in {plan.folder}"

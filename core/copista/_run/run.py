@@ -10,15 +10,21 @@ import attrs
 import numpy as np
 
 from copista._arrays import Array, Points
+from copista._errors import InputError
 from copista._forms.fitted import Copy, Fitted
 from copista._interfaces import Distribution, Sampler
 from copista._labelled import Labelled
+from copista._registry import resolve
+from copista._run.blinding import Blinded, with_every_class
 from copista._run.exclusion import View
 from copista._run.fitting import Candidate, Search, Task, class_weights
 from copista._run.ledger import Ledger
+from copista._run.parity import constrained
 from copista._run.plan import Plan
 from copista._run.sampling import Round
 from copista._space.space import Space
+
+_REHEARSED = 50
 
 
 class Generators:
@@ -63,6 +69,8 @@ class Run:
         self._states: defaultdict[Any, dict[Any, Any]] = defaultdict(dict)
         self._started = time.monotonic()
         self._latest: Candidate | None = None
+        self._blinded: Blinded | None = None
+        self._unconstrained: Candidate | None = None
         self._tried: list[Candidate] = []
         self._stopped: str | None = None
         self.space: Space = plan.space
@@ -90,10 +98,10 @@ class Run:
 
     @property
     def copy(self) -> Copy | None:
-        """The latest copy, once there is one that tells two classes apart."""
+        """The latest copy, once there is one that tells two classes apart. Under `exclude` it is the guide."""
         if self._latest is None or self._latest._task.classes < 2:
             return None
-        return self._view.widened(self._latest.copy)
+        return self._latest.copy
 
     def is_past(self, seconds: float) -> bool:
         """Whether the run has lasted this long. A loop that reads any other clock cannot be resumed exactly."""
@@ -127,21 +135,19 @@ class Run:
         """Fit the hypothesis under the capacity controller, to `seen` or to the positions `only` of it.
 
         A fit that is not `final` only guides the next round. `anchor` pulls the copy towards the last one.
+        Under `exclude`, such a fit gives the guide, which reads every column, and `only` and `anchor` are ignored.
         """
         self._notify("fitting", self._ledger.spent)
         plan, data = self._plan, self.seen
-        classes = len(self._ledger.classes)
-        if only is not None:  # with one point of each class, which every hypothesis counts on
+        if only is not None and not plan.exclude:  # with one point of each class, which every hypothesis counts on
             data = data[np.union1d(only, np.unique(data.labels, return_index=True)[1]).astype(np.intp)]
-        if self.objective == "balanced":
-            data = attrs.evolve(data, weights=class_weights(data.labels))
         task = Task(
-            data=self._view.labelled(data),
-            validation=self._view.labelled(self.validation),
+            data=data,
+            validation=self.validation,
             labels=tuple(self._ledger.classes.labels),
-            space=self._view.space,
-            reference=self._view.distribution(self.reference),
-            rows=self._view.points(self._rows),
+            space=self.space,
+            reference=self.reference,
+            rows=self._rows,
             objective=self.objective,
             anchor=anchor,
             final=final,
@@ -151,13 +157,41 @@ class Run:
             rng=self._generators("hypothesis"),
             state=self._states["hypothesis"],
         )
-        if classes < 2:
+        if task.classes < 2:
             self._latest = Candidate(Fitted.constant(), task)
+        elif plan.exclude:
+            return self._fit_without_excluded(task)
         else:
-            search = Search(self._states["capacity"], plan.hypothesis, task, self._states["copies", classes])
-            self._latest = plan.capacity.select(search)
-            self._tried = list(search._tried.values())
+            self._latest = self._selected(task, self._states["capacity"], self._states["copies", task.classes])
         return self._latest
+
+    def _selected(self, task: Task, state: dict[Any, Any], copies: dict[Any, Any]) -> Candidate:
+        search = Search(state, self._plan.hypothesis, _weighted(task), copies)
+        candidate = self._plan.capacity.select(search)
+        self._tried = list(search._tried.values())
+        return candidate
+
+    def _fit_without_excluded(self, task: Task) -> Candidate:
+        """The guide for the next round or, in a final fit, the copy of its votes."""
+        plan, view = self._plan, self._view
+        if plan.parity and task.classes > 2:
+            raise InputError(f"parity: needs an original with two classes, and this one has given {task.classes}")
+        if self._latest is None and not task.final:  # a setting that the hypothesis refuses must not wait for the end
+            few = with_every_class(task.data[:_REHEARSED], task.data)
+            plan.hypothesis.fit(view.task(attrs.evolve(task, data=few, state={})))
+        whole = _weighted(attrs.evolve(task, forms=None, anchor=0.0))
+        self._latest = Search({}, resolve("hypothesis", "auto"), whole, self._states["copies", task.classes]).fit()
+        if not task.final:
+            return self._latest
+
+        def fit(taught: Task) -> Candidate:
+            return self._selected(view.task(attrs.evolve(taught, anchor=0.0, state={})), {}, {})
+
+        self._blinded = Blinded.of(self._latest.copy, view, task)
+        self._unconstrained = fit(attrs.evolve(task, data=self._blinded.relabelled(task.data)))
+        if plan.parity:
+            return constrained(plan.parity, self._blinded, task, self._unconstrained, fit)
+        return self._unconstrained
 
     def stop(self, reason: str) -> None:
         """Make this step the last. The result gives the reason: "budget", "time", "target", "plateau" or your own."""
@@ -166,3 +200,9 @@ class Run:
     @property
     def _seconds(self) -> float:
         return time.monotonic() - self._started
+
+
+def _weighted(task: Task) -> Task:
+    if task.objective != "balanced":
+        return task
+    return attrs.evolve(task, data=attrs.evolve(task.data, weights=class_weights(task.data.labels)))

@@ -33,6 +33,7 @@ from copista._settings import Faults
 @click.option("--rows", type=FILE, help="A table of real rows, which show where the traffic is.")
 @click.option("--answers", metavar="COLUMN", help="The column of --rows that logs the original's decisions.")
 @click.option("--exclude", metavar="COLUMN", multiple=True, help="A column that the copy must not read. Repeatable.")
+@click.option("--parity", type=COMPONENT, metavar="COLUMN", help="An excluded column to even selection rates over.")
 @click.option("--target", type=COMPONENT, help="The exporter that the copy is meant for.")
 @click.option("--test-rows", type=FILE, help="A table of real rows that only judge the copy.")
 @click.option("--test-labels", metavar="COLUMN", help="The column of --test-rows that holds the true labels.")
