@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING
 
 from copista._api import copy, load, read_answers
+from copista._audit.api import audit
+from copista._audit.findings import Audit
 from copista._compare.api import compare
 from copista._compare.comparison import Comparison
 from copista._errors import CopistaError, CopistaWarning, InputError, OracleError
@@ -13,6 +15,7 @@ from copista._score import Fidelity
 from copista._space.space import Space
 
 __all__ = [
+    "Audit",
     "Comparison",
     "CopistaError",
     "CopistaWarning",
@@ -23,6 +26,7 @@ __all__ = [
     "OracleError",
     "Result",
     "Space",
+    "audit",
     "compare",
     "copy",
     "load",

@@ -50,7 +50,7 @@ class Sampler(ABC):
 
     @property
     def needs(self) -> Collection[str]:
-        """What the hypothesis must offer, such as "scores", and "real rows" for `rows`. Checked before the first query."""
+        """What the hypothesis must offer, such as "scores"; or "real rows". Checked before the first query."""
         return ()
 
     @abstractmethod

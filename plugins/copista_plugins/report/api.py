@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import copista
+from copista_plugins.report.auditing import audited
 from copista_plugins.report.figures import figures_of
 from copista_plugins.report.page import page
 from copista_plugins.report.record import Record
@@ -21,6 +22,10 @@ def report(
     out: str | PathLike[str] | None = None,
     *,
     columns: Sequence[str] | None = None,
+    rows: Any = None,
+    labels: Any = None,
+    protected: Sequence[str] = (),
+    positive: Any = None,
     original: Any = None,
     budget: int | None = None,
     batch_size: int | None = None,
@@ -31,6 +36,8 @@ def report(
         folder: The folder of a finished run. The report is made from its answers, with no new query.
         out: The file to write. The default is report.html in the folder.
         columns: The two columns of the slice. The default is the two with the most influence.
+        rows: Real rows to audit the copy on. `labels`, `protected` and `positive` are as for `copista.audit`. The
+            default is the real rows that judged the copy, if it excluded a column.
         original: If given, it is asked to confirm each column's influence and direction, and to draw its slice.
         budget: The most rows to send to `original`.
         batch_size: The most rows in one call to it.
@@ -45,7 +52,9 @@ def report(
     if faults := list(_faults(record.space, path, columns, original, budget)):
         raise copista.InputError.of(faults)
 
-    figures = figures_of(record, columns, Witness(record, original, budget, batch_size) if budget else None)
+    witness = Witness(record, original, budget, batch_size) if budget else None
+    audit = audited(record, witness, rows, labels, protected, positive)  # first, as it checks these before any query
+    figures = {**figures_of(record, columns, witness), "audit": audit}
     if figures["original_changed"]:
         message = f"the original no longer gives the answers that {folder} holds. The report says so."
         warnings.warn(message, copista.CopistaWarning, stacklevel=2)

@@ -52,9 +52,7 @@ def _volumes(result: dict[str, Any]) -> list[dict[str, Any]]:
 def _regions(record: Record, seed: int) -> list[dict[str, Any]]:
     """For real rows and for synthetic points, where the folder holds answers that judged the copy."""
     compared, real = [], record.result["real_fidelity"]
-    judged = record.answers.real & (record.answers.purpose == "judging")
-    # With more of them than judged this copy, some judged an earlier one, and may since have been learned from.
-    if real and 0 < judged.sum() <= real["size"]:
+    if (judged := record.judging_rows) is not None:
         labels, rows = record.answers.label[judged].rename("the original"), record.rows[judged]
         found = copista.compare(labels, record.model, record.space, rows=rows, seed=seed)
         compared.append((found, real["measured_on"]))

@@ -54,6 +54,11 @@ class Record:
             answered = answers.label.notna()
             rows, answers = table.loc[answered, space.names], answers[answered]
         model = copista.load(folder / "model.copista")
+        if model.provenance.get("changes"):
+            raise copista.InputError(
+                f"{folder / 'model.copista'} has been changed since its run, whose figures no longer hold for it. "
+                "Measure it with copista compare."
+            )
         answers = answers.astype({"real": bool})
         return cls(folder=folder, result=result, model=model, space=space, rows=rows, answers=answers)
 
@@ -61,6 +66,13 @@ class Record:
     def has_judging_points(self) -> bool:
         """Whether the folder holds synthetic answers that judged the copy."""
         return bool(self.result["fidelity"]["size"] and self.result["fidelity"] != self.result["real_fidelity"])
+
+    @property
+    def judging_rows(self) -> "pd.Series[bool] | None":
+        """Which of `rows` are the real ones that judged the copy, if the folder holds those."""
+        real, judged = self.result["real_fidelity"], self.answers.real & (self.answers.purpose == "judging")
+        # With more of them than judged this copy, some judged an earlier one, and may since have been learned from.
+        return judged if real and 0 < judged.sum() <= real["size"] else None
 
     @cached_property
     def _kept(self) -> list[int]:

@@ -61,7 +61,8 @@ def test_a_column_that_the_original_ignores_has_no_floor(blind):
 
 def test_queries_go_to_the_originals_boundary_and_not_to_the_band_of_doubt(blind, recorded):
     original = recorded(hirer)
-    blind(original, loop={"name": "alternating", "rounds": 3}, sampler="uncertainty", budget=4_000)
+    loop = {"name": "alternating", "rounds": 3}
+    blind(original, hypothesis="logistic", loop=loop, sampler="uncertainty", budget=4_000)
     band = original.rows.query("0.45 < skill < 0.55")
     assert len(band) < 0.15 * original.queries  # plain draws put a tenth there
 

@@ -7,13 +7,17 @@ from typing import Any
 import click
 
 import copista
-from copista._cli.arguments import COMPONENT
+from copista._cli.arguments import COMPONENT, FILE
 
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--out", type=click.Path(path_type=Path), help="The file to write. The default is FOLDER/report.html.")
 @click.option("--columns", nargs=2, metavar="X Y", help="The columns of the slice.")
+@click.option("--rows", type=FILE, help="A table of real rows to audit the copy on.")
+@click.option("--labels", metavar="COLUMN", help="The column of --rows that holds the true labels.")
+@click.option("--protected", metavar="COLUMN", multiple=True, help="Repeatable. The default is what the copy excluded.")
+@click.option("--positive", metavar="LABEL", help="What counts as selected. The default is the later of two labels.")
 @click.option("--oracle", "original", type=COMPONENT, metavar="MODEL", help="The original, to confirm figures on.")
 @click.option("--budget", type=int, help="The most rows to send to it.")
 @click.option("--batch-size", type=int, help="The most rows in one call to it.")

@@ -1,0 +1,1 @@
+"""An audit of a copy on real rows: proxies for protected columns, figures by group, and flips."""

@@ -1,0 +1,1 @@
+"""Changes to a finished copy. Each ends its claim to the fidelity that its run measured."""

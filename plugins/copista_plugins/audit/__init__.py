@@ -1,0 +1,1 @@
+"""The parts of `copista.audit` that need an ML library."""

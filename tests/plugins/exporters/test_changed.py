@@ -1,0 +1,40 @@
+"""What is done to a copy reaches its exports. `export` runs each file, and compares its labels with `predict`'s."""
+
+import numpy as np
+import pytest
+
+import copista
+
+SPACE = copista.Space.from_dict(
+    {
+        "gender": {"type": "categorical", "levels": ["woman", "man"]},
+        "skill": {"type": "real", "min": 0, "max": 1},
+        "hours": {"type": "real", "min": 0, "max": 1},
+    }
+)
+
+
+def hirer(rows):
+    return np.where(rows.skill + rows.hours / 2 + 0.2 * (rows.gender == "man") > 0.9, "hire", "pass")
+
+
+@pytest.fixture(scope="module", params=["logistic", {"name": "boosted", "rounds": 20}, "scorecard"], ids=str)
+def saved(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    settings = {"budget": 800, "seed": 0, "loop": "single-pass", "threads": 1, "exclude": ["gender"]}
+    copista.copy(hirer, SPACE, hypothesis=request.param, folder=folder, **settings)
+    return folder / "model.copista"
+
+
+def test_no_export_can_read_an_excluded_column(export, saved):
+    exported = export(copista.load(saved))  # it is run on rows that lack the column
+    assert exported.agreement > 0.99
+    assert not any(word in exported.path.read_bytes() for word in (b"gender", b"woman"))
+
+
+def test_an_operating_point_is_exported(export, saved, fresh):
+    model, rows = copista.load(saved), fresh(SPACE, 1_000)
+    before = model.predict(rows)
+    model.set_operating_point(rows, np.where(rows.skill + rows.hours / 2 > 0.7, "hire", "pass"), recall="equal")
+    assert np.mean(model.predict(rows) != before) > 0.05
+    assert export(model).agreement > 0.99
