@@ -5,7 +5,7 @@ goes in the `state` of the context that it is given.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from copista._run.run import Run
     from copista._run.sampling import Round
     from copista._score import Score
+    from copista._space.space import Space
 
 
 class Distribution(ABC):
@@ -70,6 +71,10 @@ class CopyHypothesis(ABC):
     def offers(self) -> Collection[str]:
         """What its copies can do: "scores" if they are `Scored`, "anchor" if a fit heeds `task.anchor`."""
         return ("scores",) if self.forms else ()
+
+    def faults(self, space: "Space") -> Iterable[str]:
+        """Called before the first query, with the columns that the copy reads. Each fault is "setting: its cause"."""
+        return ()
 
     @abstractmethod
     def fit(self, task: "Task") -> "Copy":

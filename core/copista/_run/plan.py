@@ -25,6 +25,7 @@ from copista._interfaces import (
 from copista._oracle import Decision, Manners, Oracle
 from copista._registry import described, name_of, resolve
 from copista._run.caller import BATCH_SIZE, batch_size_for
+from copista._run.exclusion import View
 from copista._run.parity import Parity
 from copista._run.rows import Rows
 from copista._settings import Faults, setting, structure
@@ -147,6 +148,8 @@ def _cores() -> int:
 
 
 def _space(given: Any) -> Space:
+    if given is None:
+        raise InputError(": is required: it describes the original's inputs. See: copista space --help")
     if isinstance(given, Space):
         return given
     if isinstance(given, str | os.PathLike):
@@ -171,6 +174,8 @@ def _conflicts(plan: Plan) -> Iterator[str]:
     yield from (f'exclude: no column "{name}".{suggestion(name, names)}' for name in plan.exclude if name not in names)
     if set(names) <= set(plan.exclude):
         yield "exclude: leaves the copy no column to read"
+    else:
+        yield from (f"hypothesis.{fault}" for fault in plan.hypothesis.faults(View(plan.space, plan.exclude).space))
     if plan.parity:
         yield from plan.parity.faults(plan.space, plan.exclude, plan.rows.points)
 

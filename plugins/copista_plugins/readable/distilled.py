@@ -1,11 +1,12 @@
 """What the readable hypotheses share: the queries go to a strong copy, whose labels then cost nothing."""
 
 from abc import abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import attrs
 import numpy as np
 
+from copista import Space
 from copista.forms import Encoder, Fitted
 from copista.plugin import Copy, CopyHypothesis, Labelled, Points, Task, setting
 from copista_plugins.hypotheses.auto import Auto
@@ -30,6 +31,9 @@ class Distilled(CopyHypothesis):
     @property
     def offers(self) -> Collection[str]:
         return self.teacher.offers
+
+    def faults(self, space: Space) -> Iterator[str]:
+        return (f"teacher.{fault}" for fault in self.teacher.faults(space))
 
     @abstractmethod
     def distil(self, task: Task, taught: Labelled) -> Fitted:

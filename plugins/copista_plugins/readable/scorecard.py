@@ -31,9 +31,21 @@ class Scorecard(Distilled):
     def capacities(self, task: Task) -> Sequence[float]:
         return sizes(self.max_lines)
 
+    def faults(self, space: Space) -> Iterator[str]:
+        yield from super().faults(space)
+        columns = {column.name: column for column in space.columns}
+        for name in self.monotone or ():
+            if name not in columns:
+                yield f'monotone: the copy reads no column "{name}". Its columns are: {space.names!r:.200}'
+            elif not isinstance(columns[name], Ordered) and columns[name].type != "boolean":
+                yield f'monotone: the levels of "{name}" have no order to rise or fall in'
+
     def fit(self, task: Task) -> Copy:
-        if faults := list(self._faults(task.space, task.classes)):
-            raise InputError.of(faults)
+        faults = list(self.faults(task.space))  # a hypothesis that holds this one may not have asked
+        if self.monotone and task.classes > 2:
+            faults.append(f"monotone: needs an original with two classes, and this one has given {task.classes}")
+        if faults:
+            raise InputError.of([f"hypothesis.{fault}" for fault in faults])
         return super().fit(task)
 
     def distil(self, task: Task, taught: Labelled) -> Fitted:
@@ -43,13 +55,3 @@ class Scorecard(Distilled):
         card = Card(Bins(task.space, taught, task.classes), later)
         CardSearch(card, task.space, directions).fit(int(task.capacity or self.max_lines))
         return WholeCard(card, task.space, taught.points).fitted()
-
-    def _faults(self, space: Space, classes: int) -> Iterator[str]:
-        columns = {column.name: column for column in space.columns}
-        for name in self.monotone or ():
-            if name not in columns:
-                yield f'hypothesis.monotone: the copy reads no column "{name}". Its columns are: {space.names!r:.200}'
-            elif not isinstance(columns[name], Ordered) and columns[name].type != "boolean":
-                yield f'hypothesis.monotone: the levels of "{name}" have no order to rise or fall in'
-        if self.monotone and classes > 2:
-            yield f"hypothesis.monotone: needs an original with two classes, and this one has given {classes}"

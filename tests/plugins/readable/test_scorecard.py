@@ -92,15 +92,21 @@ def test_three_classes_have_a_column_of_points_each(distil):
 
 
 @pytest.mark.parametrize(
-    ("original", "monotone", "message"),
+    ("monotone", "message"),
     [
-        (bank, {"incme": "increasing"}, 'no column "incme"'),
-        (bank, {"job": "increasing"}, '"job" have no order'),
-        (bank, {"income": "up"}, "monotone: must map"),
-        (bank, ["income"], "monotone: must"),
-        (grades, {"income": "increasing"}, "two classes"),
+        ({"incme": "increasing"}, 'no column "incme"'),
+        ({"job": "increasing"}, '"job" have no order'),
+        ({"income": "up"}, "monotone: must map"),
+        (["income"], "monotone: must"),
+        ({"noise": "increasing"}, 'no column "noise"'),
     ],
 )
-def test_a_wrong_monotone_is_refused(distil, original, monotone, message):
+def test_a_wrong_monotone_costs_no_query(distil, recorded, monotone, message):
     with pytest.raises(copista.InputError, match=message):
-        distil(original, LOANS, "scorecard", monotone=monotone)
+        distil(original := recorded(bank), LOANS, "scorecard", {"exclude": ["noise"]}, monotone=monotone)
+    assert original.queries == 0
+
+
+def test_monotone_needs_two_classes(distil):
+    with pytest.raises(copista.InputError, match="two classes"):
+        distil(grades, LOANS, "scorecard", monotone={"income": "increasing"})
