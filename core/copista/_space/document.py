@@ -43,7 +43,8 @@ def _parse_column(name: str, description: Any) -> Column:
     if not isinstance(description, Mapping):
         raise InputError(f': must be a table of keys, "type" among them; got {description!r:.80}')
     keys = dict(description)
-    kind = keys.pop("type", None)
+    if (kind := keys.pop("type", None)) is None:
+        raise InputError(f"type: is required, and is one of {', '.join(_TYPES)}")
     if not isinstance(kind, str) or kind not in _TYPES:
         raise InputError(f"type: must be one of {', '.join(_TYPES)}; got {kind!r}.{suggestion(kind, _TYPES)}")
     return structure(_TYPES[kind], {**keys, "name": name})
@@ -51,7 +52,9 @@ def _parse_column(name: str, description: Any) -> Column:
 
 def check_version(version: Any, newest: int, what: str) -> None:
     """Refuse a stored thing that a later release wrote."""
-    if type(version) is not int or not 1 <= version <= newest:
+    if type(version) is not int or version < 1:
+        raise InputError(f"this {what}'s version must be a whole number with no quotes, such as 1; got {version!r:.80}")
+    if version > newest:
         raise InputError(f"this {what} has version {version!r}, and this copista reads up to {newest}: upgrade copista")
 
 

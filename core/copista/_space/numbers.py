@@ -164,7 +164,8 @@ class Real(Ordered):
         wrong = ~np.isfinite(values) & cells.notna().to_numpy()
         if wrong.any() or cells.dtype.kind in "mM":
             row = int(wrong.argmax())
-            raise InputError(f'column "{self.name}" takes finite numbers, and row {row + 1} has {cells.iloc[row]!r}')
+            cell = cells.tolist()[row]
+            raise InputError(f'column "{self.name}" takes finite numbers, and row {row + 1} has {cell!r}')
         return values
 
 

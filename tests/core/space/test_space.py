@@ -43,6 +43,13 @@ def test_toml_reads_back(loans, tmp_path):
     assert copista.Space.read(tmp_path / "space.toml") == space
 
 
+@pytest.mark.parametrize(("version", "cause"), [('"1"', "with no quotes"), ("0", "such as 1"), ("2", "upgrade")])
+def test_only_a_later_version_asks_for_an_upgrade(tmp_path, version, cause):
+    (tmp_path / "space.toml").write_text(f'version = {version}\n[columns.x]\ntype = "boolean"')
+    with pytest.raises(copista.InputError, match=cause):
+        copista.Space.read(tmp_path / "space.toml")
+
+
 @pytest.mark.parametrize(
     ("columns", "cause"),
     [
@@ -51,6 +58,7 @@ def test_toml_reads_back(loans, tmp_path):
         ({"c": {"type": "categorical", "levels": list(range(20_001))}}, "1 to 20,000"),
         ({"c": {"type": "categorical", "levels": ["a", "a"]}}, "listed twice"),
         ({"c": {"type": "categorical", "levels": ["a"], "weights": [1, 2]}}, "2 weights for 1 levels"),
+        ({"x": {"min": 0, "max": 1}}, "x.type: is required"),
         ({"x": {"type": "real", "min": 0}}, "x.max: is required"),
         ({"x": {"type": "real", "min": 0, "max": 1, "mean": 7}}, "outside the range"),
         ({"n": {"type": "integer", "min": 0.5, "max": 1}}, "whole number"),
