@@ -118,12 +118,26 @@ def test_the_config_in_the_report_repeats_the_run(figures, lender, tmp_path):
     assert copista.copy(lender(), **arguments, threads=1).to_dict()["fidelity"] == figures["result"]["fidelity"]
 
 
+def test_the_report_says_how_scores_became_labels(make):
+    scores = {"name": "python", "model": lambda rows: rows.debt, "threshold": 0.35, "labels": ["low", "high"]}
+    copista.report(folder := make(scores, budget=500))
+    assert "<code>threshold = 0.35</code>, with the labels" in (folder / "report.html").read_text("utf-8")
+
+
 def test_no_real_row_reaches_the_report(make, space):
     rows = space.decode(space.draw(400, np.random.default_rng(5)))
     folder = make(rows=rows)
     assert len(copista.report(folder)["regions"]) == 2
     page = (folder / "report.html").read_text("utf-8")
     assert not any(repr(debt)[:12] in page for debt in rows.debt)
+
+
+def test_a_distilled_copy_does_not_pass_its_teachers_curve_for_its_own(make):
+    small = {"name": "small-tree", "max_leaves": 3, "teacher": "tree", "points": 500}
+    for hypothesis in (small, "tree"):
+        folder = make(budget=1000, loop={"name": "alternating", "rounds": 2}, hypothesis=hypothesis)
+        copista.report(folder)
+        assert ("was distilled" in (folder / "report.html").read_text("utf-8")) == (hypothesis is small)
 
 
 def test_a_copy_of_a_log_alone(make, lender, space):
