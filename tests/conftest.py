@@ -7,6 +7,11 @@ import pytest
 import copista
 
 
+def pytest_configure():
+    """Idle OpenMP threads spin by default, and would take the cores from tests that run side by side."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI installs every program that the tests use, so there a skip is a failure."""

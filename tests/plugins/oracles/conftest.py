@@ -76,7 +76,8 @@ def serving():
     @contextmanager
     def serve(args, ready, folder, **variables):
         path = f"{Path(args[0]).parent}{os.pathsep}{os.environ['PATH']}"
-        variables = {**os.environ, "PATH": path, "PYTHONPATH": "", **variables}
+        # The environments are installed without bytecode, so each process keeps what it compiles for the next.
+        variables = {**os.environ, "PATH": path, "PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": "", **variables}
         with (log := folder / "server.log").open("w") as stream:
             server = subprocess.Popen(args, cwd=folder, env=variables, stdout=stream, stderr=stream, process_group=0)
         try:
