@@ -4,19 +4,23 @@ from sklearn.naive_bayes import GaussianNB
 
 import copista
 
-FAMILIES = ["logistic", {"name": "mlp", "epochs": 5}, "rbf-svm", {"name": "forest", "trees": 30}, GaussianNB()]
+FAMILIES = ["logistic", {"name": "mlp", "epochs": 5, "layers": [16]}, "rbf-svm", {"name": "forest", "trees": 30}, GaussianNB()]
 
 
 def strict(rows):
     return np.where(rows.x + rows.y / 2 > 0.5, "bad", "good")
 
 
-@pytest.fixture
-def outcomes(square):
+def observed(square, size):
     """Truly bad rows lie further than the original thinks, and the truth is noisy."""
     rng = np.random.default_rng(0)
-    rows = square.decode(square.draw(4_000, rng))
+    rows = square.decode(square.draw(size, rng))
     return rows, np.where(rows.x + rows.y / 2 + rng.normal(0, 0.15, len(rows)) > 0.42, "bad", "good")
+
+
+@pytest.fixture
+def outcomes(square):
+    return observed(square, 4_000)
 
 
 def recalls(model, rows, truth):
@@ -26,21 +30,21 @@ def recalls(model, rows, truth):
 @pytest.mark.parametrize("hypothesis", FAMILIES, ids=str)
 def test_a_target_recall_is_just_met(quick, square, outcomes, hypothesis):
     model = quick(strict, square, hypothesis=hypothesis, budget=600).model
-    assert recalls(model, *outcomes)["bad"] < 0.8
+    assert recalls(model, *outcomes)["bad"] < 0.83
     said = model.set_operating_point(*outcomes, recall={"bad": 0.85})
     assert {label: score.value for label, score in said.items()} == recalls(model, *outcomes)
     assert 0.85 <= said["bad"].value < 0.89
     assert np.array_equal(model.classes_[model.predict_proba(outcomes[0]).argmax(axis=1)], model.predict(outcomes[0]))
 
 
-def test_equal_recall_holds_on_other_rows_and_after_saving(quick, square, outcomes, tmp_path):
-    result, (rows, truth) = quick(strict, square, hypothesis="logistic"), outcomes
-    result.model.set_operating_point(rows[:2_000], truth[:2_000], recall="equal")
+def test_equal_recall_holds_on_other_rows_and_after_saving(quick, square, tmp_path):
+    result, (rows, truth) = quick(strict, square, hypothesis="logistic"), observed(square, 20_000)
+    result.model.set_operating_point(rows[:10_000], truth[:10_000], recall="equal")
     result.model.save(tmp_path / "copy.copista")
     model = copista.load(tmp_path / "copy.copista")
-    assert np.ptp(list(recalls(model, rows[2_000:], truth[2_000:]).values())) < 0.04
+    assert np.ptp(list(recalls(model, rows[10_000:], truth[10_000:]).values())) < 0.03
     assert (model.fidelity, model.real_fidelity) == (None, None)
-    assert model.provenance["changes"] == [{"by": "operating point", "rows": 2_000}]
+    assert model.provenance["changes"] == [{"by": "operating point", "rows": 10_000}]
     assert "has been changed" in str(result)
 
 

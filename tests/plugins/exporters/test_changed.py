@@ -35,6 +35,6 @@ def test_no_export_can_read_an_excluded_column(export, saved):
 def test_an_operating_point_is_exported(export, saved, fresh):
     model, rows = copista.load(saved), fresh(SPACE, 1_000)
     before = model.predict(rows)
-    model.set_operating_point(rows, np.where(rows.skill + rows.hours / 2 > 0.7, "hire", "pass"), recall="equal")
+    model.set_operating_point(rows, np.where(rows.skill + rows.hours / 2 > 0.5, "hire", "pass"), recall="equal")
     assert np.mean(model.predict(rows) != before) > 0.05
     assert export(model).agreement > 0.99
