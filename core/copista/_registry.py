@@ -111,7 +111,12 @@ def _class_of(kind: str, name: str) -> type:
         raise InputError(f'name: no {kind} "{name}".{near} See: copista components')
     if found and not is_installed(record := found[0][0]):
         raise InputError(f'name: the {kind} "{name}" needs an extra. Install it with: pip install "{record.install}"')
-    cls = imported(found[0][0].target if found else name)
+    try:
+        cls = imported(found[0][0].target if found else name)
+    except InputError as error:
+        if found:
+            raise InputError(f'name: the {kind} "{name}" of {found[0][1]} is broken{error}') from error
+        raise
     if not (isinstance(cls, type) and issubclass(cls, KINDS[kind])):
         raise InputError(f'name: "{name}" is not a subclass of copista.plugin.{KINDS[kind].__name__}')
     return cls

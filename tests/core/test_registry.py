@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+import copista
+from copista.plugin import INTERFACE_VERSION
+
 PLUGIN = """
 from copista.plugin import Component, Sampler
 
@@ -47,6 +50,27 @@ def test_a_broken_plugin_is_named_and_the_others_work(python):
 def test_a_repeated_name_gives_both_packages(python):
     done = python(COPY % "uniform", rival=PLUGIN.format(name="uniform"))
     assert 'rival ("rival:Corner") and copista (' in done.stderr
+
+
+def test_a_plugin_for_a_later_interface_is_skipped(python):
+    later = PLUGIN.format(name="corner").replace('":Corner")', f'":Corner", interface={INTERFACE_VERSION + 1})')
+    done = python(COPY % "uniform", later=later)
+    assert done.stdout.strip() == "{'name': 'uniform'}"
+    assert 'of later was skipped: ValueError: its sampler "corner" needs a later copista' in done.stderr
+
+
+def test_a_component_that_fails_to_import_is_named_by_its_package(python):
+    lost = PLUGIN.format(name="corner").replace("__name__ +", "'nowhere' +")
+    assert 'the sampler "corner" of lost is broken: cannot import' in python(COPY % "corner", lost=lost).stderr
+
+
+def test_a_class_in_a_local_file_needs_no_package(quick, square, disc, tmp_path, monkeypatch):
+    (tmp_path / "my_corner.py").write_text(PLUGIN.format(name="corner"))
+    monkeypatch.chdir(tmp_path)
+    result = quick(disc, square, sampler="my_corner:Corner")
+    assert result.model.provenance["settings"]["sampler"] == {"name": "my_corner:Corner"}
+    with pytest.raises(copista.InputError, match=r"not a subclass of copista\.plugin\.Loop"):
+        quick(disc, square, loop="my_corner:Corner")
 
 
 def test_help_and_components_load_no_ml_library(python):
