@@ -1,0 +1,99 @@
+"""The small runs on which components are tried."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from copista._api import copy
+from copista._forms.encoder import Encoder
+from copista._forms.fitted import Fitted
+from copista._forms.smooth import Linear
+from copista._interfaces import CopyHypothesis
+from copista._result import Result
+from copista._run.fitting import Task
+from copista._space.space import Space
+
+_PLANE: dict[str, dict[str, Any]] = {name: {"type": "real", "min": -1, "max": 1} for name in "xy"}
+_MIXED: dict[str, dict[str, Any]] = {
+    "x": {"type": "real", "min": -1, "max": 1, "missing": 0.1},
+    "y": {"type": "integer", "min": 18, "max": 90, "special": [999]},
+    "job": {"type": "categorical", "levels": ["clerk", "cook", "NA"], "missing": 0.1},
+    "owner": {"type": "boolean", "mean": 0.3},
+    "since": {"type": "date", "min": "2020-01-01", "max": "2024-12-31"},
+    "country": {"type": "constant", "value": "ES"},
+}
+
+
+@attrs.frozen
+class Centroids(CopyHypothesis):
+    """The nearest class mean, in as many features as the capacity says. It stands in where the family is no matter."""
+
+    has_ladder: bool = True
+
+    @property
+    def offers(self) -> Collection[str]:
+        return ("scores", "anchor")
+
+    def capacities(self, task: Task) -> Sequence[float]:
+        return (0, 1, 2) if self.has_ladder else ()
+
+    def fit(self, task: Task) -> Fitted:
+        encoder = Encoder.standardised(task.space, task.data)
+        features = encoder.encode(task.data.points)
+        means = np.column_stack([features[task.data.labels == label].mean(axis=0) for label in range(task.classes)])
+        if task.capacity is not None:
+            means[int(task.capacity) :] = 0
+        return Fitted(encoder, Linear(means, -(means**2).sum(axis=0) / 2))
+
+
+@attrs.frozen(eq=False)
+class Case:
+    title: str
+    """Completes "tried on ..."."""
+    advice: str
+    """What usually goes wrong on it."""
+    space: Space
+    original: Callable[[pd.DataFrame], Any]
+    budget: int = 300
+
+    def rows(self, size: int) -> pd.DataFrame:
+        return self.space.decode(self.space.draw(size, np.random.default_rng(1)))
+
+    def run(self, **settings: Any) -> tuple[Result, list[Any]]:
+        """The result, and all that must come out the same when the run is repeated."""
+        trace: list[Any] = []
+
+        def original(rows: pd.DataFrame) -> Any:
+            trace.append(self.space.encode(rows).tobytes())
+            return self.original(rows)
+
+        usual: dict[str, Any] = {"hypothesis": Centroids(), "sampler": "reference", "reference": "independent"}
+        result = copy(original, self.space, budget=self.budget, seed=0, threads=1, **(usual | settings))
+        model = result.model
+        return result, [trace, model.predict(self.rows(1_000)).tolist(), model.size]
+
+
+PLAIN = Case("two real columns", "", Space.from_dict(_PLANE), lambda rows: rows.x + rows.y / 4 > 0)
+MIXED = Case(
+    "mixed types, missing values and three classes",
+    "Points hold level codes, and NaN for missing: move them with the space's methods, and fit through an Encoder.",
+    Space.from_dict(_MIXED),
+    lambda rows: np.where(rows.job == "cook", "refer", np.where(rows.x > 0, "approve", "decline")),
+)
+ONE_CLASS = Case(
+    "an original that gives one class",
+    "Until there are two classes there is no copy and no boundary.",
+    PLAIN.space,
+    lambda rows: ["yes"] * len(rows),
+)
+TINY = Case(
+    "a budget of 20",
+    "A round may have one point, a class may have one, and there may be no validation point.",
+    PLAIN.space,
+    lambda rows: rows.x > 0.5,
+    budget=20,
+)
+CASES = (PLAIN, MIXED, ONE_CLASS, TINY)

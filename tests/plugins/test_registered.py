@@ -1,0 +1,90 @@
+"""Every registered component passes the check of its kind."""
+
+import pickle
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from copista import testing
+from copista._registry import is_installed, registry
+
+CHECKS = {
+    "sampler": testing.check_sampler,
+    "hypothesis": testing.check_hypothesis,
+    "capacity": testing.check_capacity_controller,
+    "metric": testing.check_metric,
+    "loop": testing.check_loop,
+}
+# Settings that have no default, and those that only shorten a long fit.
+SETTINGS = {
+    "mixture": {"parts": ["uniform", "boundary", "uncertainty"]},
+    "sklearn": {"estimator": LogisticRegression()},
+    "estimated-accuracy": {"original_accuracy": 0.9},
+    "mlp": {"epochs": 4},
+}
+RECORDS = [record for record, _ in registry().records if record.kind in (*CHECKS, "oracle")]
+
+
+@pytest.fixture
+def oracle_settings(tmp_path, square, fresh, quick, endpoint):
+    """For each oracle, settings that reach one linear original."""
+    rows = fresh(square, 100)
+    model = LogisticRegression().fit(rows.to_numpy(), (rows.x > 0).astype(int))
+
+    def saved(name, content):
+        (tmp_path / name).write_bytes(content)
+        return {"path": tmp_path / name}
+
+    def served(respond):
+        return {"url": endpoint(lambda request: respond(request.body)).url}
+
+    def labels(matrix):
+        return model.predict(np.array(matrix)).tolist()
+
+    def copy():
+        quick(model, square, budget=200).model.save(tmp_path / "model.copista")
+        return {"path": tmp_path / "model.copista"}
+
+    def onnx():
+        from skl2onnx import to_onnx
+
+        return saved("model.onnx", to_onnx(model, rows.to_numpy(np.float32)).SerializeToString())
+
+    def torch():
+        import torch
+
+        return {"module": torch.nn.Linear(2, 2)}
+
+    def infer(body):
+        return {"outputs": [{"name": "label", "data": labels(np.transpose([one["data"] for one in body["inputs"]]))}]}
+
+    return {
+        "python": lambda: {"model": model},
+        "pickle": lambda: saved("model.pkl", pickle.dumps(model)),
+        "interpreter": lambda: {
+            **saved("model.pkl", pickle.dumps(model)),
+            "python": sys.executable,
+            "inputs": "matrix",
+        },
+        "copy": copy,
+        "onnx": onnx,
+        "torch": torch,
+        "command": lambda: {"args": ["awk", "-F,", "NR > 1 { print ($1 > 0) }"]},
+        "http": lambda: served(lambda body: labels(pd.DataFrame(body))),
+        "mlflow": lambda: served(lambda body: {"predictions": labels(body["dataframe_split"]["data"])}),
+        "kserve": lambda: served(infer),
+    }
+
+
+@pytest.mark.parametrize("record", RECORDS, ids=lambda record: f"{record.kind}-{record.name}")
+def test_it_passes_its_check(record, request, square):
+    if not is_installed(record):
+        pytest.skip(f"needs {record.install}")
+    if record.kind == "oracle":
+        settings = request.getfixturevalue("oracle_settings")[record.name]()
+        testing.check_oracle({"name": record.name, **settings}, square)
+    else:
+        CHECKS[record.kind]({"name": record.name, **SETTINGS.get(record.name, {})})
