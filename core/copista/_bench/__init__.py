@@ -1,0 +1,1 @@
+"""`copista bench`: a grid of problems, originals, methods, budgets and seeds."""

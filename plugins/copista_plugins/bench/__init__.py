@@ -1,0 +1,1 @@
+"""The parts of `copista bench` that need an ML or plotting library."""
