@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 TIE = 1e-4
 """Two scores tie when they differ by at most this share of the larger, or by this much if both are under 1."""
+_FINEST_POINT = 2.0**-14  # a scorecard's point is a power of two, and its cut-off lies at half of one
 
 
 @attrs.frozen
@@ -128,7 +129,9 @@ def _codes(labels: Sequence[Any], given: Sequence[Any]) -> Array:
 
 def _is_exact(form: Form) -> bool:
     """One tree, or whole points as in a scorecard: no order of adding can change such a score."""
-    return isinstance(form, Trees) and (len(form.roots) == 1 or not np.any(form.values[form.left < 0] % 1))
+    if not isinstance(form, Trees):
+        return False
+    return len(form.roots) == 1 or not np.any(np.append(form.values[form.left < 0], form.bias) % _FINEST_POINT)
 
 
 def _ties(scores: Array, given: Array) -> Array:

@@ -12,6 +12,7 @@ import pytest
 import copista
 from copista.forms import Encoder, Fitted, Indicators, Kernel, Linear, Lookup, Network, Scaled, Trees
 from copista.plugin import Leveled
+from copista_plugins.exporters.sql import joins
 
 EVERY_KIND = {
     "income": {"type": "real", "min": 0, "max": 1, "missing": 0.1, "special": [-1, -9.9]},
@@ -81,19 +82,24 @@ class Maker:
         return self.centred(encoder, Kernel(centres, 0.03, output), output.bias)
 
     def grown(self, features, splits, values, output=0, link="softmax"):
-        """A tree that splits the nodes `splits` in turn, each at a value of one of the rows of `features`."""
-        nodes = 2 * len(splits) + 1
-        left = np.full(nodes, -1)
-        left[list(splits)] = 2 * np.arange(len(splits)) + 1
-        feature = self.rng.integers(features.shape[1], size=nodes)
+        """A tree that splits the nodes `splits` in turn, each so that it parts the rows of `features` that reach it."""
+        nodes, reaching = 2 * len(splits) + 1, {0: features}
+        left, feature, threshold = np.full(nodes, -1), np.zeros(nodes, int), np.zeros(nodes, features.dtype)
+        missing_left = self.rng.random(nodes) < 0.5
+        for order, node in enumerate(splits):
+            rows = reaching[node] if len(reaching[node]) > 1 else features
+            few = np.nan_to_num(rows[self.rng.integers(len(rows), size=4)], nan=np.inf, posinf=np.inf)
+            feature[node] = np.argmax(self.rng.random(features.shape[1]) + (few != few[0]).any(axis=0))
+            cells, threshold[node] = rows[:, feature[node]], few[:, feature[node]].min()
+            goes_left = np.where(np.isnan(cells), missing_left[node], cells <= threshold[node])
+            left[node] = 2 * order + 1
+            reaching |= {left[node]: rows[goes_left], left[node] + 1: rows[~goes_left]}
         return Trees(
             feature=feature,
-            threshold=np.nan_to_num(
-                features[self.rng.integers(len(features), size=nodes), feature], nan=np.inf, posinf=np.inf
-            ),
+            threshold=threshold,
             left=left,
             right=np.where(left < 0, -1, left + 1),
-            missing_left=self.rng.random(nodes) < 0.5,
+            missing_left=missing_left,
             values=values(nodes),
             roots=np.zeros(1, int),
             outputs=np.array([output]),
@@ -103,7 +109,7 @@ class Maker:
 
     def trees(self, count, splits, values, link="softmax"):
         encoder = self.encoder(True)
-        features = encoder.encode(self.space.draw(50, self.rng))
+        features = encoder.encode(self.space.draw(300, self.rng))
         outputs = self.classes - values(1).shape[1] + 1
         parts = [self.grown(features, splits, values, at % outputs, link) for at in range(count)]
         form = Trees.joined(parts)
@@ -124,7 +130,8 @@ class Maker:
         return self.trees(count, range(2**depth - 1), lambda nodes: self.rng.normal(size=(nodes, 1)).astype(np.float32))
 
     def scorecard(self):
-        return self.trees(8, range(3), lambda nodes: self.rng.integers(-1, 2, size=(nodes, self.classes)).astype(float))
+        """A point is worth a power of two, as in a fitted card."""
+        return self.trees(8, range(3), lambda nodes: self.rng.integers(-1, 2, size=(nodes, self.classes)) / 16)
 
 
 @pytest.fixture(scope="session")
@@ -156,13 +163,16 @@ def postgresql():
             run(pg_ctl, "-D", "data", "-m", "immediate", "stop")
 
 
-@pytest.fixture(params=["onnx", "py", "c", "sqlite", "duckdb", "postgresql"])
-def target(request):
-    if request.param in ("onnx", "duckdb"):
-        pytest.importorskip({"onnx": "onnxruntime"}.get(request.param, request.param))
-    if request.param == "c" and not shutil.which("cc"):
+@pytest.fixture(params=["onnx", "py", "c", "sqlite", "duckdb", "duckdb by joins", "postgresql"])
+def target(request, monkeypatch):
+    if request.param == "duckdb by joins":  # which only large trees would get
+        monkeypatch.setattr(joins, "_FEWEST_LEAVES", 0)
+    name = request.param.split()[0]
+    if name in ("onnx", "duckdb"):
+        pytest.importorskip({"onnx": "onnxruntime"}.get(name, name))
+    if name == "c" and not shutil.which("cc"):
         pytest.skip("no C compiler")
-    return request.param
+    return name
 
 
 @pytest.fixture

@@ -8,9 +8,11 @@ import subprocess
 from contextlib import closing
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from copista.forms import Encoder, Indicators, Linear, Scaled, Trees
+from copista_plugins.exporters.sql import joins
 
 COLUMNS = {
     "net income": {"type": "integer", "min": 0, "max": 100, "missing": 0.1},
@@ -75,7 +77,10 @@ def test_onnx_takes_one_input_for_each_column(model, tmp_path):
     feed = {
         name: own[:, None] for name, own in zip(COLUMNS, [*cells, np.array(list(map(seconds, opened)))], strict=True)
     }
-    assert onnxruntime.InferenceSession(path).run(["prediction"], feed)[0].tolist() == LABELS
+    session = onnxruntime.InferenceSession(path)
+    assert session.run(["prediction"], feed)[0].tolist() == LABELS
+    alone = [{name: feed[name][[at]] for name in reversed(feed)} for at in range(len(ROWS))]
+    assert [session.run(None, row)[0][0] for row in alone] == LABELS
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
@@ -131,6 +136,29 @@ def test_sql_keeps_the_tables_columns_and_order(model, maker, database, tmp_path
     result = connection.execute(path.read_text())
     assert [column[0] for column in result.description] == ["id", *COLUMNS, "prediction"]
     assert [(row[0], row[-1]) for row in result.fetchall()] == [(at, LABELS[at % len(ROWS)]) for at in order]
+
+
+@pytest.mark.parametrize("joined", [False, True])
+@pytest.mark.parametrize("rows", [0, 1, 250_000])
+def test_duckdb_keeps_the_order_across_its_threads(model, maker, tmp_path, monkeypatch, joined, rows):
+    """A table is scanned in groups of 122,880 rows. Its columns are in another order, and named as the query's are."""
+    duckdb = pytest.importorskip("duckdb")
+    monkeypatch.setattr(joins, "_FEWEST_LEAVES", 0 if joined else 2_000)
+    form = Trees.joined([model.fitted.form] * 2)
+    model = maker(columns=COLUMNS, labels=model.labels).model(model.fitted.encoder, form)
+    query = model.export(tmp_path / "loan.sql", dialect="duckdb", check=False).path.read_text()
+    assert ("JOIN" in query) == joined
+    table = pd.DataFrame(ROWS, columns=[*COLUMNS, "output"]).iloc[np.arange(rows) % len(ROWS), ::-1]
+    table = table.assign(id=np.arange(rows)[::-1], features=0, node=0, score_0=0)
+    with duckdb.connect(config={"threads": 3}) as connection:
+        connection.register("given", table)
+        connection.execute(
+            "CREATE TABLE input AS SELECT * REPLACE (CAST(CAST(opened AS TEXT) AS DATE) AS opened) FROM given"
+        )
+        result = connection.execute(query).df()
+    assert list(result) == [*table, "prediction"]
+    assert np.array_equal(result["id"], table["id"])
+    assert np.array_equal(result["prediction"], table["output"])
 
 
 @pytest.fixture
