@@ -108,7 +108,8 @@ class Ordered(Column):
 
     def _on_grid(self, values: Array) -> Array:
         line = self.line
-        return np.clip(np.rint(values / line.step) * line.step if line.step else values, line.low, line.high)
+        # Rounding up to zero gives -0.0, which an original that reads text would see. Adding 0 drops the sign.
+        return np.clip(np.rint(values / line.step) * line.step + 0.0 if line.step else values, line.low, line.high)
 
     def _count(self) -> float:
         line = self.line

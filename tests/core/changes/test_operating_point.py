@@ -4,7 +4,13 @@ from sklearn.naive_bayes import GaussianNB
 
 import copista
 
-FAMILIES = ["logistic", {"name": "mlp", "epochs": 5, "layers": [16]}, "rbf-svm", {"name": "forest", "trees": 30}, GaussianNB()]
+FAMILIES = [
+    "logistic",
+    {"name": "mlp", "epochs": 5, "layers": [16]},
+    "rbf-svm",
+    {"name": "forest", "trees": 30},
+    GaussianNB(),
+]
 
 
 def strict(rows):

@@ -11,6 +11,12 @@ def test_draws_are_valid_and_survive_a_table(loans, shape):
     assert np.array_equal(loans.encode(loans.decode(points)), points, equal_nan=True)
 
 
+def test_no_zero_is_negative():
+    space = copista.Space.from_dict({"n": {"type": "integer", "min": -1, "max": 1, "missing": 0.1}})
+    points = np.concatenate([space.draw(200, np.random.default_rng(0)), space.snap(np.array([[-0.2]]))])
+    assert set(map(str, space.decode(points).n)) == {"-1.0", "0.0", "1.0", "nan"}
+
+
 def test_draws_follow_the_description(loans, fresh):
     rows = fresh(loans, 50_000)
     assert (rows.income.mean(), rows.income.std()) == pytest.approx((5.2e4, 3e4), rel=0.03)
