@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 _INK, _FAINT, _BLUE, _ORANGE = "#1c2430", "#8a94a3", "#2563a8", "#d9772b"
 _CLASSES = (_BLUE, _ORANGE, "#2f9e7b", "#b0569b", "#d4b428", "#62b5e0", "#8a5a3c", "#c23b4b", "#6a62c9", "#5c6670")
@@ -74,8 +74,19 @@ def ladder(axes: Axes, result: dict[str, Any]) -> None:
             axes.plot(*series, ".-", color=shade, label=f"{kind} points")
     axes.axvline(result["size"], color=_ORANGE, linestyle="--", linewidth=1, label="this copy")
     axes.set_xscale("log")
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.minorticks_off()
     _error_axes(axes, "size: leaves or parameters")
+    marked = _spaced([rung["size"] for rung in result["ladder"]])
+    axes.set_xticks(marked, [f"{size:,}" for size in marked])
+
+
+def _spaced(sizes: Sequence[int]) -> list[int]:
+    """The sizes that a reader can choose, as far as their marks have room on a log scale."""
+    marked, room = [min(sizes)], (max(sizes) / max(min(sizes), 1)) ** (len(f"{max(sizes):,} ") / 45)
+    for size in sorted(sizes):
+        if size > marked[-1] * room:
+            marked.append(size)
+    return marked
 
 
 def _series(entries: Sequence[dict[str, Any]], x: str, y: str) -> tuple[list[float], list[float]]:

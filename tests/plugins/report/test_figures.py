@@ -140,6 +140,13 @@ def test_a_distilled_copy_does_not_pass_its_teachers_curve_for_its_own(make):
         assert ("was distilled" in (folder / "report.html").read_text("utf-8")) == (hypothesis is small)
 
 
+def test_the_curve_marks_the_sizes_to_choose_from(make):
+    small = {"name": "small-tree", "max_leaves": 6, "teacher": "tree", "points": 2_000}
+    ladder = copista.report(folder := make(budget=1000, hypothesis=small, capacity="curve"))["result"]["ladder"]
+    plot = (folder / "report.html").read_text("utf-8").partition("Error against size")[2].partition("</svg>")[0]
+    assert {str(rung["size"]) for rung in ladder} == set(re.findall(r">(\d+)</text>", plot))
+
+
 def test_a_copy_of_a_log_alone(make, lender, space):
     rows = space.decode(space.draw(400, np.random.default_rng(0)))
     folder = make(None, rows=rows, answers=lender().predict(rows), budget=0)
