@@ -13,6 +13,7 @@ import pandas as pd
 
 from copista._arrays import Array
 from copista._errors import InputError
+from copista._settings import setting
 from copista._space.numbers import Line, Ordered
 
 DAY = 86_400.0
@@ -29,11 +30,11 @@ class Date(Ordered):
     """Whole days when `min` and `max` are dates, and whole seconds when either has a time."""
 
     type: ClassVar[str] = "date"
-    min: datetime.date
-    max: datetime.date
-    quantiles: tuple[datetime.date, ...] | None = None
-    format: str = "datetime"
-    timezone: str | None = None
+    min: datetime.date = setting(help="the earliest; with a time, values are whole seconds and not days")
+    max: datetime.date = setting(help="the latest")
+    quantiles: tuple[datetime.date, ...] | None = setting(None, help="evenly spaced, from the earliest to the latest")
+    format: str = setting("datetime", help='how the original gets it: "datetime", "date", or text such as "%d/%m/%Y"')
+    timezone: str | None = setting(None, help='a name such as "Europe/Madrid"')
 
     @cached_property
     def line(self) -> Line:

@@ -88,9 +88,9 @@ class Leveled(Column):
 @attrs.frozen(kw_only=True)
 class Categorical(Leveled):
     type: ClassVar[str] = "categorical"
-    levels: tuple[Any, ...] = attrs.field(converter=_all_plain)
+    levels: tuple[Any, ...] = attrs.field(converter=_all_plain, metadata={"help": "text, numbers or booleans"})
     weights: tuple[float, ...] | None = setting(None, help="how frequent each level is", least=0)
-    dtype: Literal["category", "plain"] = "category"
+    dtype: Literal["category", "plain"] = setting("category", help="as a pandas Categorical, or as values")
 
     def __attrs_post_init__(self) -> None:
         if faults := list(self._faults()):
@@ -142,7 +142,7 @@ class Constant(Leveled):
     """A column that the original wants and that never varies. Without a `value` it is always missing."""
 
     type: ClassVar[str] = "constant"
-    value: Any = attrs.field(default=None, converter=_plain)
+    value: Any = attrs.field(default=None, converter=_plain, metadata={"help": "the value; with none, it is missing"})
 
     def __attrs_post_init__(self) -> None:
         if self.value is None:

@@ -133,12 +133,12 @@ class Ordered(Column):
 class Real(Ordered):
     type: ClassVar[str] = "real"
     _step: ClassVar[float] = 0.0
-    min: float
-    max: float
-    mean: float | None = None
+    min: float = setting(help="least value")
+    max: float = setting(help="greatest value")
+    mean: float | None = setting(None, help="mean")
     std: float | None = setting(None, help="standard deviation", least=0)
-    quantiles: tuple[float, ...] | None = None
-    special: tuple[float, ...] = ()
+    quantiles: tuple[float, ...] | None = setting(None, help="evenly spaced, from the 0th percentile to the 100th")
+    special: tuple[float, ...] = setting((), help="codes that stand apart from the range, such as 999")
     special_shares: tuple[float, ...] | None = setting(None, help="share of rows with each special value", least=0)
 
     @cached_property
@@ -176,8 +176,8 @@ class Integer(Real):
     _step: ClassVar[float] = 1.0
     min: int = setting(help="least value", least=-(2**53))
     max: int = setting(help="greatest value", most=2**53)
-    special: tuple[int, ...] = ()
-    dtype: Literal["int", "float"] = "int"
+    special: tuple[int, ...] = setting((), help="codes that stand apart from the range, such as 999")
+    dtype: Literal["int", "float"] = setting("int", help="the type in which the original gets it")
 
     def _decode(self, values: Array) -> Any:
         return values.astype(float if self.missing or self.dtype == "float" else np.int64)
