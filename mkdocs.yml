@@ -1,0 +1,74 @@
+site_name: copista
+strict: true
+use_directory_urls: false
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+exclude_docs: |
+  *.py
+  __pycache__/
+hooks: [docs/reference/generate.py]
+validation:
+  omitted_files: info
+  anchors: warn
+  unrecognized_links: warn
+  links:
+    not_found: info
+  nav:
+    not_found: info
+markdown_extensions:
+  - attr_list
+  - pymdownx.superfences
+  - toc: {permalink: true, toc_depth: 3}
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [core, plugins]
+          options:
+            filters: ["!^_"]
+            heading_level: 3
+            inherited_members: true
+            members_order: source
+            preload_modules: [copista_plugins]
+            show_bases: false
+            show_if_no_docstring: true
+            show_root_full_path: false
+            show_root_heading: true
+            show_signature_annotations: true
+            show_source: false
+nav:
+  - index.md
+  - first-copy.md
+  - ideas.md
+  - Making a copy:
+      - tables.md
+      - oracles.md
+      - choosing.md
+      - runs.md
+      - readable.md
+      - manifold.md
+      - scikit-learn.md
+  - Using a copy:
+      - exports.md
+      - compare.md
+      - report.md
+      - legacy.md
+      - fairness.md
+      - scoring.md
+      - online.md
+  - Research:
+      - plugins.md
+      - bench.md
+      - paper.md
+      - benchmarks.md
+  - Reference:
+      - reference/components.md
+      - reference/config.md
+      - reference/commands.md
+      - reference/api.md
+      - reference/plugin.md
+      - formats.md
+      - architecture.md

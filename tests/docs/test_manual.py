@@ -1,0 +1,88 @@
+"""The manual builds, and its code is true of today's copista."""
+
+import ast
+import inspect
+import os
+import re
+import shlex
+import subprocess
+import sys
+import textwrap
+import tomllib
+from pathlib import Path
+
+import click
+import pytest
+
+import copista
+from copista._cli import main
+from copista._registry import registry
+
+ROOT = Path(__file__).parents[2]
+PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+BLOCK = re.compile(r'^( *)```(\w+)(?: title="(.+?)")?\n(.*?)^\1```', re.MULTILINE | re.DOTALL)
+# On other pages, commands name the reader's own files. Those of plugins.md install a package: see .ci/plugin.
+WITH_COMMANDS = ("first-copy.md", "bench.md")
+WHOLE = [
+    name
+    for name, text in PAGES.items()
+    if name in WITH_COMMANDS or (name != "README.md" and re.search(r"^(import|from) copista\b", text, re.MULTILINE))
+]
+
+
+def blocks(page):
+    return [(language, title, textwrap.dedent(code)) for _, language, title, code in BLOCK.findall(PAGES[page])]
+
+
+@pytest.mark.parametrize("page", WHOLE)
+def test_a_page_that_imports_copista_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    names = {}
+    for language, title, code in blocks(page):
+        if title:
+            Path(title).parent.mkdir(exist_ok=True)
+            Path(title).write_text(code)
+        elif language == "python":
+            exec(compile(code, page, "exec"), names)
+        elif language == "sh" and page in WITH_COMMANDS:
+            subprocess.run(["bash", "-euc", code], check=True)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_fragments_use_names_arguments_and_flags_that_exist(page):
+    for language, _, code in blocks(page):
+        if language == "toml":
+            tomllib.loads(code)
+        elif language == "python":
+            for call in (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Call)):
+                if named := re.fullmatch(r"copista\.(\w+)", ast.unparse(call.func)):
+                    given = {keyword.arg: None for keyword in call.keywords if keyword.arg}
+                    inspect.signature(getattr(copista, named[1])).bind_partial(*call.args, **given)
+        elif language == "sh":
+            for line in re.findall(r"^copista \w.*", code.replace("\\\n", " "), re.MULTILINE):
+                _, name, *words = shlex.split(line, comments=True)
+                command = main.get_command(context := click.Context(main), name)
+                flags = {flag for one in command.get_params(context) for flag in (*one.opts, *one.secondary_opts)}
+                assert {word.partition("=")[0] for word in words if word.startswith("--")} <= flags, line
+
+
+def test_the_tutorial_builds_the_example_package():
+    package = ROOT / "docs/examples/plugin"
+    files = {
+        file.relative_to(package).as_posix(): file for file in package.rglob("*") if file.suffix in (".py", ".toml")
+    }
+    shown = {title: code for _, title, code in blocks("plugins.md") if title}
+    assert shown == {name: file.read_text() for name, file in files.items()}
+    assert len(shown["copista_example/gaps.py"].splitlines()) < 40
+
+
+def test_it_builds_strictly_with_its_references(tmp_path):
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "--strict", "-d", tmp_path], cwd=ROOT, check=True)
+    built = {page.stem: page.read_text() for page in (tmp_path / "reference").glob("*.html")}
+    for record, package in registry().records:
+        assert package != "copista" or f'id="{record.kind}-{record.name}"' in built["components"]
+    assert [name for name in copista.__all__ if f'id="copista.{name}"' not in built["api"]] == []
+    assert 'id="copista.plugin.Round.query"' in built["plugin"]
+    assert "Usage: copista bench" in built["commands"]
+    assert "special_shares" in built["config"]
