@@ -35,6 +35,7 @@ plugins:
             preload_modules: [copista_plugins]
             show_bases: false
             show_if_no_docstring: true
+            show_labels: false
             show_root_full_path: false
             show_root_heading: true
             show_signature_annotations: true

@@ -57,8 +57,8 @@ def _modules(value: Any) -> Iterator[str]:
     if isinstance(value, Mapping | tuple | list):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from _modules(item)
-    elif inspect.isclass(value) or inspect.isfunction(value):
-        yield value.__module__
+    elif inspect.ismodule(value):
+        yield value.__name__
     else:
         yield from (base.__module__ for base in type(value).__mro__)
         if attrs.has(type(value)):

@@ -39,17 +39,17 @@ class Failure:
 
 class Grid:
     def __init__(self, spec: Spec, folder: Path) -> None:
-        self._spec, self._cache = spec, Cache(folder / "cache")
+        self._cache = Cache(folder / "cache")
         keys, sources, faults = spec.keys, Sources(), Faults()
         self._tables: dict[str, Table] = {}
         for name in dict(spec.pairs):
             with faults.under():
-                self._tables[name] = load_table(name, spec.files.get(name), keys.label)
+                self._tables[name] = load_table(name, spec.files.get(name), keys.label, keys.space)
         faults.raise_any()
 
         self._pair_keys = {}
         for name, original in spec.pairs:
-            code = sources.of(imported(original) if ":" in original else None)
+            code = sources.of(imported(original.partition(":")[0]) if ":" in original else None)
             self._pair_keys[name, original] = key_of(name, _digest(self._tables[name]), original, keys.space, code)
         metrics, method_keys = metrics_of(keys.metrics), {}
         for method, arguments in spec.methods.items():
@@ -89,8 +89,7 @@ class Grid:
                 if kept := self._cache.get(self._pair_keys[pair]):
                     ready.extend((cell, kept) for cell in waiting[pair])
                 else:
-                    arguments = (name, self._tables[name], original, self._spec.keys.space)
-                    running[workers.submit(_caught, _prepare_parcel, *arguments)] = pair
+                    running[workers.submit(_caught, _prepare_parcel, name, self._tables[name], original)] = pair
             else:
                 future = wait(running, return_when=FIRST_COMPLETED).done.pop()
                 task = running.pop(future)
@@ -128,8 +127,8 @@ def _caught(function: Callable[..., Any], *arguments: Any) -> Any:
         return Failure.of(error)
 
 
-def _prepare_parcel(*arguments: Any) -> bytes:
-    return bytes(cloudpickle.dumps(prepare(*arguments)))
+def _prepare_parcel(name: str, table: Table, original: str) -> bytes:
+    return bytes(cloudpickle.dumps(prepare(name, table, original)))
 
 
 def _run_parcel(cell: Cell, parcel: bytes) -> dict[str, float]:

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from copista._arrays import Array, Points
 from copista._bench.toys import TOYS
-from copista._errors import InputError, suggestion
+from copista._errors import CopistaWarning, InputError, suggestion
 from copista._forms.encoder import Encoder
 from copista._labelled import Labelled
 from copista._registry import imported
@@ -31,13 +31,33 @@ Described = Literal["summary", "ranges"]
 class Table:
     rows: pd.DataFrame
     labels: Array
+    training: Array
+    """Positions, in no order. They and those of `test` are the same for every original, method and seed."""
+    test: Array
+    space: Space
 
 
-def load_table(name: str, file: Path | None, label: str | None) -> Table:
-    if file is None and name in TOYS:
-        return Table(rows := TOYS[name].rows(), TOYS[name](rows))
-    if file is None:
-        return Table(*imported(f"{ORIGINALS}:bundled")(name.removeprefix("sklearn-")))
+def load_table(name: str, file: Path | None, label: str | None, described: Described) -> Table:
+    if file:
+        rows, labels = _read(file, label)
+    elif name in TOYS:
+        labels = TOYS[name](rows := TOYS[name].rows())
+    else:
+        rows, labels = imported(f"{ORIGINALS}:bundled")(name.removeprefix("sklearn-"))
+    order = np.random.default_rng(0).permutation(len(labels))
+    fifth = pd.Series(order).groupby(labels[order]).cumcount().to_numpy() % 5 == 2
+    try:
+        with warnings.catch_warnings(record=True) as notes:
+            space = _describe(rows.iloc[order[~fifth]], described)
+            space.encode(rows)
+    except InputError as error:
+        raise InputError.of([f"{file}: {fault}" for fault in error.faults]) from error
+    for note in notes:
+        warnings.warn(f"{name}: {note.message}", CopistaWarning, stacklevel=2)
+    return Table(rows, labels, order[~fifth], order[fifth], space)
+
+
+def _read(file: Path, label: str | None) -> tuple[pd.DataFrame, Array]:
     rows = read_table(file)
     if label is not None and label not in rows:
         raise InputError(f'{file} has no column "{label}" to take labels from.{suggestion(label, rows.columns)}')
@@ -50,7 +70,7 @@ def load_table(name: str, file: Path | None, label: str | None) -> Table:
             f"{where} has {labels.nunique():,} values in {len(labels):,} rows. A problem needs other columns, "
             "two classes or more, and about five rows for each. Name the column of classes with `label`."
         )
-    return Table(rows, np.array(labels.tolist()))
+    return rows, np.array(labels.tolist())
 
 
 @attrs.frozen(eq=False)
@@ -84,13 +104,9 @@ class Problem:
     training: Judged
 
 
-def prepare(name: str, table: Table, kind: str, described: Described) -> Problem:
-    """The split and the original are the same for every method and seed."""
-    order = np.random.default_rng(0).permutation(len(table.labels))
-    fifth = pd.Series(order).groupby(table.labels[order]).cumcount().to_numpy() % 5 == 2
-    training, test = order[~fifth], order[fifth]
+def prepare(name: str, table: Table, kind: str) -> Problem:
+    space, training = table.space, table.training
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-        space = _describe(table.rows.iloc[training], described)
         points = space.encode(table.rows)
         original: Callable[[pd.DataFrame], Array]
         if kind == RULE:
@@ -104,7 +120,7 @@ def prepare(name: str, table: Table, kind: str, described: Described) -> Problem
         def judged(at: Array) -> Judged:
             return Judged(points[at], original(table.rows.iloc[at]), table.labels[at])
 
-        return Problem(space, original, judged(test), judged(training[:_MOST_TRAINING_ROWS_JUDGED]))
+        return Problem(space, original, judged(table.test), judged(training[:_MOST_TRAINING_ROWS_JUDGED]))
 
 
 def _describe(rows: pd.DataFrame, described: Described) -> Space:

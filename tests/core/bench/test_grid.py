@@ -101,6 +101,22 @@ def test_only_what_an_edit_changes_is_run_again(bench):
     assert "2 cached, 2 to run" in bench(spec, "--dry-run").said
 
 
+def test_an_original_in_a_local_file_is_fitted_again_when_it_is_edited(bench):
+    source = "from sklearn.tree import DecisionTreeClassifier\nmodel = DecisionTreeClassifier(max_depth={})"
+    accuracies = []
+    for depth in (1, 8):
+        Path("theirs.py").write_text(source.format(depth))
+        cells = bench(SMALL + 'samplers = ["random"]\noriginals = ["theirs:model"]').cells
+        accuracies.append(cells.original_accuracy[0])
+    assert accuracies[0] < 0.9 < accuracies[1]
+
+
+def test_a_bench_in_which_every_cell_fails_still_writes_its_tables(bench):
+    Path("trouble").write_text("error")
+    done = bench(SMALL + 'methods.only.sampler = "mine:Raises"')
+    assert (done.status, done.ranks.failed.tolist(), done.curves.seeds.tolist()) == (1, [2], [0])
+
+
 def test_an_interrupted_bench_resumes(bench):
     spec = SMALL + 'samplers = ["mine:Raises"]'
     Path("trouble").write_text("interrupt")

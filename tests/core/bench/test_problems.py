@@ -38,15 +38,23 @@ def test_a_wrong_label_column_is_refused_before_any_cell(bench, table):
     assert not Path("out").exists()
 
 
+def test_a_doubtful_column_is_told_with_its_table(bench, table):
+    spec = ONE_PASS + 'label = "decision"\ntables = "mine"\nproblems = ["odd"]'
+    table.assign(income=["#DIV/0!", *table.income[1:]]).to_csv("mine/odd.csv", index=False)
+    assert 'Warning: odd: These columns look like identifiers or free text: "income"' in bench(spec, "--dry-run").said
+    table.assign(income=np.inf).to_csv("mine/odd.csv", index=False)
+    assert 'odd.csv: column "income"' in bench(spec, "--dry-run").said
+
+
 @pytest.mark.parametrize("kind", ["adaboost", "ann", "random-forest", "linear-svm", "rbf-svm", "xgboost"])
 def test_each_kind_of_original_learns(kind):
-    problem = prepare("sklearn-wine", load_table("sklearn-wine", None, None), kind, "ranges")
+    problem = prepare("sklearn-wine", load_table("sklearn-wine", None, None, "ranges"), kind)
     assert np.mean(problem.test.answers == problem.test.truth) > 0.85
 
 
 def test_a_stratified_fifth_is_kept_from_the_original_and_from_the_space():
-    table = load_table("sklearn-iris", None, None)
-    problem = prepare("sklearn-iris", table, "linear-svm", "ranges")
+    table = load_table("sklearn-iris", None, None, "ranges")
+    problem = prepare("sklearn-iris", table, "linear-svm")
     assert np.bincount(problem.test.truth).tolist() == [10, 10, 10]
     both = np.concatenate([problem.test.points, problem.training.points])
     assert sorted(map(tuple, both)) == sorted(map(tuple, table.rows.to_numpy()))
@@ -56,7 +64,7 @@ def test_a_stratified_fifth_is_kept_from_the_original_and_from_the_space():
 
 @pytest.mark.parametrize("name", [*TOYS, *BUNDLED])
 def test_no_class_of_a_built_in_problem_is_rare_among_its_rows(name):
-    counts = np.bincount(load_table(name, None, None).labels)
+    counts = np.bincount(load_table(name, None, None, "ranges").labels)
     assert len(counts) > 1
     assert counts.min() > counts.max() / 2
 
