@@ -30,7 +30,7 @@ class Scaled:
     """Whether a missing value stays NaN. Otherwise it gives 0."""
 
     def _write(self, values: Array, out: Array) -> None:
-        out[:, 0] = np.clip((values - self.shift) / self.scale, -_LARGEST, _LARGEST)
+        out[:, 0] = np.maximum(np.minimum((values - self.shift) / self.scale, _LARGEST), -_LARGEST)
         if not self.keep_missing:
             out[np.isnan(values)] = 0
         if self.blank:
@@ -101,9 +101,11 @@ class Encoder:
         features = np.empty((len(points), self.width), dtype=np.float32)
         for start in range(0, len(points), 4096):  # rows that stay in the cache while their columns are walked
             rows, at = slice(start, start + 4096), 0
+            by_column = np.empty(features[rows].shape, dtype=np.float32, order="F")
             for block in self.blocks:
-                block._write(points[rows, block.column], features[rows, at : at + block.width])
+                block._write(points[rows, block.column], by_column[:, at : at + block.width])
                 at += block.width
+            features[rows] = by_column
         return features
 
 

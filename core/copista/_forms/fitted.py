@@ -63,8 +63,10 @@ class Fitted(Scored):
         return cls(Encoder(()), Linear(np.zeros((0, 1)), np.ones(1)))
 
     def scores(self, points: Points) -> Array:
-        starts = range(0, max(len(points), 1), 4096)
-        return np.concatenate([self.form.log_scores(self.encoder.encode(points[at : at + 4096])) for at in starts])
+        blocks = (self.encoder.encode(points[at : at + 8192]) for at in range(0, max(len(points), 1), 8192))
+        # A network's hidden layer stays in the cache for about a thousand rows.
+        parts = (part for block in blocks for part in np.array_split(block, len(block) // 1025 + 1))
+        return np.concatenate([self.form.log_scores(part) for part in parts])
 
     @property
     def size(self) -> int:

@@ -55,17 +55,19 @@ class Network(Form):
 
 @attrs.frozen(eq=False)
 class Kernel(Form):
-    """A linear layer over exp(-gamma * squared distance to each centre)."""
+    """A linear layer, or a network, over exp(-gamma * squared distance to each centre)."""
 
     kind: ClassVar[str] = "kernel"
     centres: Array
     gamma: float
-    output: Linear
+    output: Linear | Network
 
     def scores(self, features: Array) -> Array:
         features = features.astype(self.centres.dtype, copy=False)
-        squared = (features**2).sum(axis=1)[:, None] - 2 * features @ self.centres.T + (self.centres**2).sum(axis=1)
-        return self.output.scores(np.exp(-self.gamma * np.maximum(squared, 0)))
+        exponent = features @ (2 * self.gamma * self.centres.T)
+        exponent -= self.gamma * (self.centres**2).sum(axis=1)
+        exponent -= self.gamma * (features**2).sum(axis=1)[:, None]
+        return self.output.scores(np.exp(np.clip(exponent, -60, 0, out=exponent), out=exponent))
 
     @property
     def size(self) -> int:

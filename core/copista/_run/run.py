@@ -120,6 +120,7 @@ class Run:
             rows=self._rows,
             copy=self.copy,
             objective=self.objective,
+            threads=self._plan.threads,
             rng=self._generators("sampler"),
             state=self._states["sampler", type(sampler)],
             ledger=self._ledger,

@@ -31,6 +31,7 @@ class Round:
     copy: Copy | None
     """The latest copy. There is none before the first fit, nor while the original has given one class."""
     objective: str
+    threads: int
     rng: np.random.Generator
     state: dict[Any, Any]
     """The sampler's own, kept from round to round."""

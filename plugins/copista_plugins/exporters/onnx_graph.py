@@ -115,7 +115,8 @@ def _scores(graph: Graph, features: str, form: Form) -> str:
         centres = form.centres.astype(float)
         exponent = _layer(graph, features, Linear(2 * centres.T, -(centres**2).sum(axis=1)), np.float64)
         exponent = graph.add("Sub", exponent, graph.add("ReduceSumSquare", features, axes=[1]))
-        features, form = graph.add("Exp", graph.add("Mul", exponent, float(form.gamma))), form.output
+        bumps = graph.add("Exp", graph.add("Mul", exponent, float(form.gamma)))
+        return _scores(graph, graph.cast(bumps, np.float32) if isinstance(form.output, Network) else bumps, form.output)
     assert isinstance(form, Linear)
     return _layer(graph, features, form, np.float64)
 

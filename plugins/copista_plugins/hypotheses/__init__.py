@@ -11,6 +11,8 @@ _FAMILIES = {
     "forest": ("A random forest.", "cart:Forest"),
     "boosted": ("Gradient-boosted trees (xgboost).", "boosted:Boosted"),
     "logistic": ("Logistic regression.", "logistic:Logistic"),
+    "relu-net": ("One wide hidden layer, fitted hard. Needs no torch.", "nets:ReluNet"),
+    "rbf-net": ("Gaussian bumps with learned centres. Needs no torch.", "nets:RbfNet"),
     "rbf-svm": ("A support vector machine with a Gaussian kernel.", "rbf_svm:RbfSvm"),
 }
 

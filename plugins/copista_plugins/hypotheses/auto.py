@@ -1,25 +1,124 @@
 from collections.abc import Collection
 
 import attrs
+import numpy as np
 
+from copista import InputError
 from copista.forms import Fitted
-from copista.plugin import Copy, CopyHypothesis, Task, name_of, setting
+from copista.plugin import Copy, CopyHypothesis, Scored, Task, name_of, setting
+from copista_plugins.cores import side_by_side
 from copista_plugins.hypotheses.boosted import Boosted
+from copista_plugins.hypotheses.cart import Tree
 from copista_plugins.hypotheses.logistic import Logistic
+from copista_plugins.hypotheses.nets import RbfNet, ReluNet
+from copista_plugins.hypotheses.race import Field, Racer, judged
+
+_DECIDED_AT = 0.45  # of the budget
+_MOST_IN_A_HEAT = 20_000
+_SURE = 4  # points for each parameter, past which a flawless fit is no accident
+
+
+@attrs.define
+class _Race:
+    racers: list[Racer]
+    waiting: list[Racer]
+    """Those that have not been needed yet."""
+    points: int = 0
 
 
 @attrs.frozen
 class Auto(CopyHypothesis):
-    families: tuple[CopyHypothesis, ...] = setting((Logistic(), Boosted()), help="the hypotheses to race")
+    """The first family runs alone for as long as it makes no mistake. Then the others join, and the losers drop out."""
+
+    families: tuple[CopyHypothesis, ...] = setting(
+        (Logistic(), Boosted(), ReluNet(), RbfNet()), help="the hypotheses to race, the cheapest first"
+    )
+
+    def __attrs_post_init__(self) -> None:
+        if not self.families:
+            raise InputError("families: must name at least one hypothesis")
 
     @property
     def forms(self) -> Collection[str]:
-        return {form for family in self.families for form in family.forms}
+        each = [family.forms for family in self.families]
+        return {form for forms in each for form in forms} if all(each) else ()
+
+    @property
+    def offers(self) -> Collection[str]:
+        return ("scores",) if all("scores" in family.offers for family in self.families) else ()
 
     def fit(self, task: Task) -> Copy:
-        copies = [(family.fit(attrs.evolve(task, previous=None)), family) for family in self.families]
-        judge = task.validation if len(task.validation) else task.data
-        copy, family = min(copies, key=lambda pair: task.error(pair[0], judge))
-        if task.final and isinstance(copy := copy.finished(), Fitted):
-            return attrs.evolve(copy, details={"family": name_of(family)})
+        if "race" not in task.state:
+            allowed = [Racer(one) for one in self.families if task.forms is None or set(one.forms) & set(task.forms)]
+            task.state["race"] = _Race(allowed[:1], allowed[1:])
+        race: _Race = task.state["race"]
+        if race.waiting and not _is_flawless(race.racers[0], task):
+            _open(race, task)
+        elif not race.waiting:
+            _go_on(race, task)
+        race.points = len(task.data)
+        copy, *rivals = (racer.copy for racer in race.racers if racer.copy)
+        if not task.final:
+            return Field(copy, tuple(rivals)) if rivals and isinstance(copy, Scored) else copy
+        if isinstance(copy := copy.finished(), Fitted):
+            return attrs.evolve(copy, details={**copy.details, "family": name_of(race.racers[0].family)})
         return copy
+
+
+def _is_flawless(racer: Racer, task: Task) -> bool:
+    (copy,) = _fitted([racer], task)
+    is_sure = not task.final or len(task.data) > _SURE * copy.size or _has_every_row(task)
+    return is_sure and task.error(copy, task.data) <= 1e-3 * (not task.final or len(task.data) > 1e3)
+
+
+def _open(race: _Race, task: Task) -> None:
+    """Let the waiting families in."""
+    first, others, race.waiting = race.racers[0], race.waiting, []
+    if task.final and _has_every_row(task) and "trees" in (task.forms or ["trees"]):
+        race.racers = [Racer(Tree())]
+    elif task.final:
+        race.racers = [Racer(_winner_of_heat([first, *others], task))]
+    else:
+        _fitted(others, task)
+        # The first has just failed, and a rival that starts slowly may yet pass it: it must not win on this evidence.
+        ahead = judged([first, *others], task.validation, ratio=2)
+        race.racers = [*judged(others, task.validation, ratio=2), *([first] if first in ahead else [])]
+        for racer in race.racers:
+            racer.mistakes = 0
+        return
+    _fitted(race.racers, task)
+
+
+def _go_on(race: _Race, task: Task) -> None:
+    spent, before = len(task.data) / task.budget, race.racers
+    race.racers = judged(before, task.data[race.points :], ratio=max(1.6 - 2 * spent, 1))
+    if task.final or spent > _DECIDED_AT:
+        race.racers = race.racers[:1]
+    _fitted(race.racers, task)
+
+
+def _winner_of_heat(racers: list[Racer], task: Task) -> CopyHypothesis:
+    """With no rounds to race over, the families are tried on some of the points, and judged on others."""
+    shuffled = task.data[task.rng.permutation(len(task.data))[:_MOST_IN_A_HEAT]]
+    held = np.arange(len(shuffled)) < len(shuffled) // 5
+    held[np.unique(shuffled.labels, return_index=True)[1]] = False
+    lacking = np.flatnonzero(~np.isin(task.data.labels, shuffled.labels))
+    data = shuffled[~held] + task.data[lacking]
+    fresh = [Racer(racer.family) for racer in racers]
+    _fitted(fresh, attrs.evolve(task, data=data, final=False, budget=len(data)))
+    return judged(fresh, shuffled[held] + task.validation, ratio=1)[0].family
+
+
+def _fitted(racers: list[Racer], task: Task) -> list[Copy]:
+    threads = max(task.threads // len(racers), 1)
+    tasks = [attrs.evolve(task, rng=rng, threads=threads) for rng in task.rng.spawn(len(racers))]
+    return side_by_side(lambda at: racers[at].fit(tasks[at]), range(len(racers)), task.threads)
+
+
+def _has_every_row(task: Task) -> bool:
+    """Whether the reference draws nothing but known points, so that there is nothing to generalise to."""
+    if task.space.count > 100 * len(task.data):
+        return False
+    known = {np.nan_to_num(point + 0.0, nan=np.inf).tobytes() for point in task.data.points}
+    draws = task.reference.draw(1000, task.rng)
+    return all(np.nan_to_num(point + 0.0, nan=np.inf).tobytes() in known for point in draws)

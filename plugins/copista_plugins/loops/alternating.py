@@ -12,11 +12,11 @@ from copista_plugins.samplers.plain import FromReference
 class Alternating(Loop):
     """Alternating projection on equation 7: points for the current copy, then a copy for the points so far."""
 
-    defaults: ClassVar[Mapping[str, str]] = {"sampler": "uncertainty"}
-    rounds: int = setting(7, help="rounds after the first", least=1)
+    defaults: ClassVar[Mapping[str, str]] = {"sampler": "adaptive"}
+    rounds: int = setting(12, help="rounds after the first", least=1)
     start: Sampler = setting(FromReference(), help="the sampler of the first round, when there is no copy")
-    first: float = setting(0.2, help="share of the queries spent in the first round", above=0, most=1)
-    validation: float = setting(0.08, help="share of the queries held out to compare copies on", least=0, most=0.5)
+    first: float = setting(0.1, help="share of the queries spent in the first round", above=0, most=1)
+    validation: float = setting(0.04, help="share of the queries held out to compare copies on", least=0, most=0.5)
     seconds: float | None = setting(None, help="start no round after this long", above=0)
     target_error: float | None = setting(None, help="stop when the validation error's bound is this low", above=0)
     patience: int | None = setting(None, help="stop after this many rounds with no better validation error", least=1)

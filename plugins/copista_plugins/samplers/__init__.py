@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from copista.plugin import Component, hookimpl
 
 _SAMPLERS = {
+    "adaptive": ("Where the copy is in doubt, among points that look like real rows.", "adaptive:Adaptive"),
     "uniform": ("Every value in a column's range alike.", "plain:Uniform"),
     "normal": ("A normal distribution with each column's mean and deviation.", "plain:Normal"),
     "reference": ("The distribution that stands in for real traffic.", "plain:FromReference"),

@@ -1,0 +1,118 @@
+"""Two small networks that need no torch. The capacity of both is the width of the first layer."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Sequence
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+from copista.forms import Encoder, Fitted, Form, Kernel, Linear, Network
+from copista.plugin import Array, CopyHypothesis, Task, setting
+from copista_plugins.hypotheses.ladder import doublings
+from copista_plugins.hypotheses.layers import Bumps, Dense, Layer
+from copista_plugins.hypotheses.training import train
+
+_LEAST_STEPS = 60
+_MOST_DEVIATIONS = 1e3
+
+
+@attrs.define
+class _Progress:
+    encoder: Encoder
+    layers: list[Layer]
+    points: int = 0
+    copy: Fitted | None = None
+
+
+@attrs.frozen(kw_only=True)
+class _Net(CopyHypothesis):
+    _rate: ClassVar[float]
+    width: int
+    penalty: float
+    effort: float = setting(1.0, help="scales the number of training steps", above=0)
+
+    def capacities(self, task: Task) -> Sequence[float]:
+        return doublings(2, self.width)
+
+    def fit(self, task: Task) -> Fitted:
+        progress: _Progress | None = task.state.get(task.capacity)
+        if progress is None or progress.copy is not task.previous:
+            encoder = Encoder.standardised(task.space, task.data)
+            progress = _Progress(encoder, self._untrained(task, encoder, int(task.capacity or self.width)))
+        features = np.clip(progress.encoder.encode(task.data.points), -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        train(progress.layers, features, task.data, self._steps(task, progress), self._rate, self.penalty, task.rng)
+        progress.points, progress.copy = len(task.data), Fitted(progress.encoder, self._form(progress.layers))
+        task.state[task.capacity] = progress
+        return progress.copy
+
+    def _steps(self, task: Task, progress: _Progress) -> int:
+        """The run's steps grow a little faster than the root of its budget. Each fit takes its new points' share."""
+        share = max(len(task.data) - progress.points, 0) / task.budget + 0.25 * task.final
+        return max(int(self.effort * 12 * task.budget**0.56 * share), _LEAST_STEPS * (1 if progress.points else 3))
+
+    @abstractmethod
+    def _untrained(self, task: Task, encoder: Encoder, width: int) -> list[Layer]: ...
+
+    @abstractmethod
+    def _form(self, layers: Sequence[Layer]) -> Form: ...
+
+
+@attrs.frozen(kw_only=True)
+class ReluNet(_Net):
+    _rate: ClassVar[float] = 0.015
+    width: int = setting(256, help="units in the hidden layer", least=1, most=4096)
+    penalty: float = setting(2.0, help="on the squared weights, beside the loss summed over all points", least=0)
+
+    @property
+    def forms(self) -> Collection[str]:
+        return ("network",)
+
+    def _untrained(self, task: Task, encoder: Encoder, width: int) -> list[Layer]:
+        return [Dense(_random(task, encoder.width, width)), Dense(_random(task, width, _outputs(task)), relu=False)]
+
+    def _form(self, layers: Sequence[Layer]) -> Form:
+        return _network(layers)
+
+
+@attrs.frozen(kw_only=True)
+class RbfNet(_Net):
+    """Gaussian bumps whose centres are learned, and then a thin ReLU layer, which can hold a vote among classes."""
+
+    _rate: ClassVar[float] = 0.03
+    width: int = setting(128, help="the number of bumps", least=1, most=4096)
+    penalty: float = setting(0.01, help="on the squared weights, beside the loss summed over all points", least=0)
+
+    @property
+    def forms(self) -> Collection[str]:
+        return ("kernel",)
+
+    def _untrained(self, task: Task, encoder: Encoder, width: int) -> list[Layer]:
+        draws = encoder.encode(task.reference.draw(1024 + width, task.rng))
+        middle, thin = draws.mean(axis=0), max(32, 2 * task.classes)
+        # Two draws are mixed into each centre, so that none starts at a real row.
+        centres = middle + 0.5 * (draws[:width] + draws[-width:] - 2 * middle)
+        return [
+            Bumps(centres, 1 / max(float(draws.var(axis=0).sum()), 1e-3)),
+            Dense(_random(task, width, thin)),
+            Dense(10 * _random(task, thin, _outputs(task)), pace=10, relu=False),
+        ]
+
+    def _form(self, layers: Sequence[Layer]) -> Form:
+        assert isinstance(bumps := layers[0], Bumps)
+        return Kernel(bumps.matrix.T.copy(), bumps.gamma, _network(layers))
+
+
+def _outputs(task: Task) -> int:
+    return 1 if task.classes == 2 else task.classes
+
+
+def _random(task: Task, inputs: int, outputs: int) -> Array:
+    return task.rng.normal(0, (inputs + 1) ** -0.5, (inputs + 1, outputs))
+
+
+def _network(layers: Sequence[Layer]) -> Network:
+    *hidden, last = (layer.plain() for layer in layers if isinstance(layer, Dense))
+    if len(last.bias) == 1:
+        last = Linear(np.pad(last.weights, ((0, 0), (1, 0))), np.pad(last.bias, (1, 0)))
+    return Network((*hidden, last))

@@ -1,0 +1,71 @@
+"""Which of several copies is ahead, and which are too far behind to be worth another fit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from copista.plugin import Array, Copy, CopyHypothesis, Labelled, Labels, Points, Scored, Task
+
+_MEMORY = 0.5  # the weight of earlier evidence, each time that there is more
+
+
+@attrs.define(eq=False)
+class Racer:
+    family: CopyHypothesis
+    state: dict[Any, Any] = attrs.field(factory=dict)
+    copy: Copy | None = None
+    classes: int = 0
+    mistakes: float = 0.0
+
+    def fit(self, task: Task) -> Copy:
+        previous = self.copy if self.classes == task.classes else None
+        self.copy = self.family.fit(attrs.evolve(task, capacity=None, previous=previous, state=self.state))
+        self.classes = task.classes
+        return self.copy
+
+
+def judged(racers: Sequence[Racer], unseen: Labelled, ratio: float) -> list[Racer]:
+    """The racers, best first, without those that surely err over `ratio` times as often where they and the best differ.
+
+    Only points on which two copies differ can tell them apart, so a sample of such points is as fair as plain draws.
+    """
+    if len(racers) == 1 or not len(unseen):
+        return list(racers)
+    wrong = {racer: racer.copy.predict(unseen.points) != unseen.labels for racer in racers if racer.copy}
+    for racer, missed in wrong.items():
+        racer.mistakes = _MEMORY * racer.mistakes + float(missed @ unseen.weights)
+    best, *others = sorted(wrong, key=lambda racer: racer.mistakes)
+
+    def keeps_up(racer: Racer) -> bool:
+        lost, won = np.sum(wrong[racer] & ~wrong[best]), np.sum(wrong[best] & ~wrong[racer])
+        return bool(lost - ratio * won <= 2.5 * np.sqrt(ratio * (lost + won)))
+
+    return [best, *filter(keeps_up, others)]
+
+
+@attrs.frozen(eq=False)
+class Field(Scored):
+    """The leader's copy, which has no margin where a rival differs: the next points then also decide the race."""
+
+    leader: Scored
+    rivals: tuple[Copy, ...]
+
+    def scores(self, points: Points) -> Array:
+        return self.leader.scores(points)
+
+    def predict(self, points: Points) -> Labels:
+        return self.leader.predict(points)
+
+    def margins(self, points: Points) -> Array:
+        scores = np.sort(raw := self.scores(points), axis=1)
+        agreed = np.all([rival.predict(points) == raw.argmax(axis=1) for rival in self.rivals], axis=0)
+        return np.asarray((scores[:, -1] - scores[:, -2]) * agreed)
+
+    @property
+    def size(self) -> int:
+        return self.leader.size
+
+    def finished(self) -> Copy:
+        return self.leader.finished()

@@ -1,0 +1,61 @@
+"""SOAP (Vyas and others, 2024): Adam, run in the eigenvectors of each matrix's gradient covariance.
+
+Hard labels have no noise, so a copy gains from being fitted far past where Adam stalls.
+"""
+
+import numpy as np
+
+from copista.plugin import Array
+
+_MOMENTUM, _SCALE, _COVARIANCE = 0.9, 0.97, 0.98
+_REFRESH = 40  # steps between two updates of the eigenvectors
+_WIDEST = 400  # a longer side is not rotated: that would cost more than the batch
+
+
+class Soap:
+    """The optimiser of one matrix."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._steps = 0
+        self._mean: Array = np.zeros(shape, np.float32)
+        self._square: Array = np.zeros(shape, np.float32)
+        sides = [side for side in (0, 1) if 1 < shape[side] <= _WIDEST]
+        self._covariances = {side: np.zeros((shape[side],) * 2, np.float32) for side in sides}
+        self._bases: dict[int, Array] = {}
+
+    def direction(self, gradient: Array) -> Array:
+        """The step to take against this gradient, with entries of about 1 at most."""
+        if self._steps % 2 == 0:
+            for side, covariance in self._covariances.items():
+                along = gradient.T if side else gradient
+                covariance *= _COVARIANCE
+                covariance += along @ along.T
+        if self._steps % _REFRESH == 0 or self._steps == _REFRESH // 4:
+            self._refresh()
+        self._steps += 1
+        rotated = self._rotated(gradient)
+        self._mean += (1 - _MOMENTUM) * (rotated - self._mean)
+        self._square += (1 - _SCALE) * (rotated * rotated + 1e-24 - self._square)
+        correction = (1 - _SCALE**self._steps) ** 0.5 / (1 - _MOMENTUM**self._steps)
+        return self._rotated(correction * self._mean / (np.sqrt(self._square) + 1e-9), back=True)
+
+    def _rotated(self, matrix: Array, back: bool = False) -> Array:
+        if (left := self._bases.get(0)) is not None:
+            matrix = (left if back else left.T) @ matrix
+        if (right := self._bases.get(1)) is not None:
+            matrix = matrix @ (right.T if back else right)
+        return matrix
+
+    def _refresh(self) -> None:
+        """One step of power iteration, which keeps each eigenvector in its place."""
+        mean = self._rotated(self._mean, back=True)
+        for side, covariance in self._covariances.items():
+            covariance = covariance / (np.trace(covariance) + 1e-30) + 1e-8 * np.eye(len(covariance), dtype=np.float32)
+            if side not in self._bases:
+                self._bases[side] = np.linalg.eigh(covariance)[1][:, ::-1].copy()
+                continue
+            pushed = covariance @ self._bases[side]
+            order = np.argsort(-(pushed * self._bases[side]).sum(axis=0), kind="stable")
+            self._square = self._square.take(order, axis=side)
+            self._bases[side] = np.linalg.qr(pushed[:, order])[0]
+        self._mean = self._rotated(mean)

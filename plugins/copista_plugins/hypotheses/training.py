@@ -1,0 +1,71 @@
+"""Train a stack of layers on hard labels."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from copista.plugin import Array, Labelled
+from copista_plugins.hypotheses.layers import Dense, Layer
+
+_BATCH = 512
+_STRETCH = 100  # steps between two looks at which points still have something to teach
+_MOST_LOOKED_AT = 40_000
+_WARM_UP = 10
+
+
+def train(
+    layers: Sequence[Layer],
+    features: Array,
+    data: Labelled,
+    steps: int,
+    rate: float,
+    penalty: float,
+    rng: np.random.Generator,
+) -> None:
+    """The rate falls to nothing over the steps, so that each call ends on a settled copy."""
+    for step, (batch, weights) in enumerate(_batches(layers, features, data, steps, rng)):
+        signals = _signals(layers, features[batch])
+        slopes = _residuals(signals[-1], data.labels[batch]) * weights[:, None]
+        for at, layer in reversed(list(enumerate(layers))):
+            gradient = layer.gradient(signals[at], signals[at + 1], slopes, penalty / len(data))
+            if at:
+                assert isinstance(layer, Dense)
+                slopes = layer.passed_back(slopes)
+            layer.step(gradient, rate * min((step + 1) / _WARM_UP, 1 - step / steps))
+
+
+def _batches(
+    layers: Sequence[Layer], features: Array, data: Labelled, steps: int, rng: np.random.Generator
+) -> Iterator[tuple[Array, Array]]:
+    """Points are drawn the more often the worse they are fitted, and weighted so that the loss stays the same."""
+    size = min(_BATCH, len(data))
+    for done in range(0, steps, _STRETCH):
+        among = rng.permutation(len(data))[:_MOST_LOOKED_AT]
+        blocks = np.array_split(among, len(among) // 1024 + 1)
+        scores = np.concatenate([_signals(layers, features[block])[-1] for block in blocks])
+        need = np.sqrt(np.abs(_residuals(scores, data.labels[among])).max(axis=1), dtype=float)
+        need = (need + 0.2 * need.mean() + 1e-6) * data.weights[among]
+        total = min(_STRETCH, steps - done) * size
+        edges = np.cumsum(need) / need.sum() * total + rng.random()
+        drawn = np.repeat(np.arange(len(among)), np.diff(edges.astype(int), prepend=0))
+        weights = (data.weights[among] * need.mean() / need / size).astype(np.float32)
+        for batch in np.resize(rng.permutation(drawn), (total // size, size)):
+            yield among[batch], weights[batch]
+
+
+def _signals(layers: Sequence[Layer], features: Array) -> list[Array]:
+    signals = [features]
+    for layer in layers:
+        signals.append(layer.forward(signals[-1]))
+    return signals
+
+
+def _residuals(scores: Array, labels: Array) -> Array:
+    """The slope of the cross-entropy by each score. Two classes share one score, the second's log-odds."""
+    if scores.shape[1] == 1:
+        return np.asarray(0.5 * np.tanh(scores / 2) + (0.5 - labels[:, None]).astype(np.float32))
+    odds = scores.T.copy()
+    odds = np.exp(np.maximum(odds - odds.max(axis=0), -20))
+    odds /= odds.sum(axis=0)
+    odds[labels, np.arange(len(labels))] -= 1
+    return np.ascontiguousarray(odds.T)
