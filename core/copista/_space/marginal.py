@@ -1,6 +1,7 @@
 """Guess the distribution of a bounded number from its mean and standard deviation."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from scipy import special
@@ -11,14 +12,13 @@ from copista._arrays import Array
 _SCORES = np.linspace(-4.5, 4.5, 257)
 PROBABILITIES: Array = np.concatenate([[0], special.ndtr(_SCORES), [1]])
 _MASSES = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
-_EXTREME = 3.0  # the normal score of a table's least and greatest value, roughly
 
 
 def matched(mean: float, std: float) -> tuple[Array, Array]:
     """Probabilities and their quantiles, for a distribution on [0, 1] with about these moments.
 
-    Real columns with the same four numbers differ in shape, so it is an even mixture of three: a Beta, which piles a
-    skewed column up at its end, and a logit-normal and a shifted log-normal, which keep a hump near it.
+    Real columns with the same four numbers differ in shape, so it is an even mixture of three. A Beta piles a skewed
+    column up at its end. Johnson's curves keep a hump, with tails as heavy as the range implies, or as light.
     """
     mean = float(np.clip(mean, 1e-9, 1 - 1e-9))
     spread = std**2 / (mean * (1 - mean))
@@ -26,7 +26,9 @@ def matched(mean: float, std: float) -> tuple[Array, Array]:
         return np.array([0, 1 - mean, np.nextafter(1 - mean, 1), 1]), np.array([0.0, 0.0, 1.0, 1.0])
     size = 1 / max(spread, 1e-12) - 1
     beta = special.betaincinv(mean * size, (1 - mean) * size, PROBABILITIES[1:-1])
-    shapes = [beta, _logit_normal(mean, std), _log_normal(mean, std)] if 1e-6 < spread < 0.5 else [beta]
+    shapes = [beta]
+    if 1e-6 < spread < 0.5:
+        shapes += [_unbounded(mean, std, 3.0), _unbounded(mean, std, 2.6) if std < 1 / 6 else _logit_normal(mean, std)]
     values = np.concatenate(shapes)
     order = np.argsort(values, kind="stable")
     masses = np.tile(_MASSES, len(shapes))[order] / len(shapes)
@@ -52,14 +54,20 @@ def _logit_normal(mean: float, std: float) -> Array:
     return np.asarray(curves(np.array([[width]]))[0])
 
 
-def _log_normal(mean: float, std: float) -> Array:
-    """Of the skew that puts the range's ends at the extreme scores, the nearer end above all."""
-    if mean > 0.5:
-        return np.asarray(1 - _log_normal(1 - mean, std)[::-1])
-    curves = np.exp(np.linspace(0.02, 3, 60)[:, None] * np.clip(_SCORES, -_EXTREME, _EXTREME))
-    curves = (curves - curves @ _MASSES[:, None]) / _std(curves)[:, None]
-    misfit = np.log(-curves[:, 0] * std / mean) ** 2 + 0.3 * np.log(curves[:, -1] * std / (1 - mean)) ** 2
+def _unbounded(mean: float, std: float, extreme: float) -> Array:
+    """Johnson's unbounded curve that meets the range's ends, the nearer above all, at the `extreme` normal scores."""
+    curves = _unbounded_curves(extreme)
+    weights = (1, 0.3) if mean < 0.5 else (0.3, 1)
+    misfit = weights @ np.log([-curves[:, 0] * std / mean, curves[:, -1] * std / (1 - mean)]) ** 2
     return np.asarray(np.clip(mean + std * curves[misfit.argmin()], 0, 1))
+
+
+@cache
+def _unbounded_curves(extreme: float) -> Array:
+    """Standardised, over a grid of tail weights and skews."""
+    tails, skews = np.meshgrid(np.linspace(0.05, 2.2, 40), np.sinh(np.linspace(-2.5, 2.5, 41)))
+    curves = np.sinh(tails.reshape(-1, 1) * (np.clip(_SCORES, -extreme, extreme) - skews.reshape(-1, 1)))
+    return np.asarray((curves - curves @ _MASSES[:, None]) / _std(curves)[:, None])
 
 
 def _std(curves: Array) -> Array:

@@ -15,6 +15,7 @@ from copista_plugins.hypotheses.race import Field, Racer, judged
 
 _DECIDED_AT = 0.45  # of the budget
 _MOST_IN_A_HEAT = 20_000
+_ROUNDING = 2e-3  # of the usual margin
 _SURE = 4  # points for each parameter, past which a flawless fit is no accident
 
 
@@ -66,9 +67,14 @@ class Auto(CopyHypothesis):
 
 
 def _is_flawless(racer: Racer, task: Task) -> bool:
+    """Whether it fits every point, but for those so near its boundary that rounding decides."""
     (copy,) = _fitted([racer], task)
-    is_sure = not task.final or len(task.data) > _SURE * copy.size or _has_every_row(task)
-    return is_sure and task.error(copy, task.data) <= 1e-3 * (not task.final or len(task.data) > 1e3)
+    if task.final and len(task.data) <= _SURE * copy.size and not _has_every_row(task):
+        return False
+    missed = task.data.points[copy.predict(task.data.points) != task.data.labels]
+    if len(missed) and isinstance(copy, Scored):
+        return bool(copy.margins(missed).max() < _ROUNDING * np.median(copy.margins(task.reference.draw(99, task.rng))))
+    return not len(missed)
 
 
 def _open(race: _Race, task: Task) -> None:

@@ -1,4 +1,4 @@
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -10,16 +10,21 @@ from copista_plugins.hypotheses import monotone
 from copista_plugins.hypotheses.booster import Booster
 from copista_plugins.hypotheses.ladder import doublings
 
+_AFFORDABLE = 40  # columns times trees in a round, past which there are fewer rounds, on fewer points
+
 
 @attrs.frozen
 class Boosted(CopyHypothesis):
-    """Its capacity is the number of boosting rounds."""
+    """Its capacity is the number of boosting rounds.
 
-    rounds: int | None = setting(None, help="boosting rounds; by default, more for more points", least=1)
-    depth: int = setting(5, help="the depth of each tree", least=1, most=30)
-    learning_rate: float = setting(0.3, help="the share of each tree that is kept", above=0, most=1)
+    A fit that only guides the next round adds a few trees to the last one. The final fit starts afresh, since the
+    first trees were grown on few points.
+    """
+
+    rounds: int | None = setting(None, help="boosting rounds; by default, more for a larger budget", least=1)
+    depth: int | None = setting(None, help="each tree's depth; by default, more for a larger budget", least=1, most=30)
+    learning_rate: float = setting(0.4, help="the share of each tree that is kept", above=0, most=1)
     monotone: Any = setting(None, help=monotone.HELP)
-    extra: Any = None
 
     def __attrs_post_init__(self) -> None:
         monotone.check(self.monotone)
@@ -34,29 +39,41 @@ class Boosted(CopyHypothesis):
     def fit(self, task: Task) -> Copy:
         import xgboost
 
-        data, encoder = task.data, Encoder.for_trees(task.space, task.data)
-        settings = self._settings(task, encoder)
-        features = encoder.encode(data.points)
-        matrix = xgboost.QuantileDMatrix(features, data.labels, max_bin=settings["max_bin"], nthread=task.threads)
-        matrix.set_weight(data.weights)
+        last = task.previous if isinstance(task.previous, Booster) and not (task.final or task.capacity) else None
+        data, encoder = task.data, last.encoder if last else Encoder.for_trees(task.space, task.data)
+        matrix = xgboost.DMatrix(encoder.encode(data.points), data.labels, weight=data.weights, nthread=task.threads)
         rounds = int(task.capacity or self._rounds(task))
-        return Booster(encoder, xgboost.train(settings, matrix, rounds if task.final else rounds // 4 + 1))
+        if not (task.final or task.capacity):
+            rounds = rounds // (20 if last else 8) + 2
+        settings = self._settings(task, encoder)
+        return Booster(encoder, xgboost.train(settings, matrix, rounds, xgb_model=last and last.model))
 
     def _rounds(self, task: Task) -> int:
-        return self.rounds or int(np.clip(3 * len(task.data) ** 0.5, 100, 1000))
+        return self.rounds or int(np.clip(2.5 * task.budget**0.5, 200, 1000) * _thrift(task))
 
     def _settings(self, task: Task, encoder: Encoder) -> dict[str, Any]:
         settings: dict[str, Any] = {"objective": "binary:logistic", "base_score": 0.5}
         if task.classes > 2:
             settings = {"objective": "multi:softprob", "num_class": task.classes, "base_score": 0.0}
-        settings |= {"max_depth": self.depth, "eta": self.learning_rate, "min_child_weight": 0.01, "lambda": 0.3}
-        settings |= {"max_bin": 256 if task.final else 64, **(self.extra or {})}
-        if directions := monotone.directions(self.monotone, task):
-            towards, signs = 1 if monotone.later_class(task) else -1, []
-            for block in encoder.blocks:
-                for at in range(block.width):
-                    rises = isinstance(block, Scaled) or (isinstance(block, Indicators) and block.values[at] == 1)
-                    falls = isinstance(block, Indicators) and block.values[at] == 0
-                    signs.append(towards * directions.get(block.column, 0) * (rises - falls))
-            settings["monotone_constraints"] = tuple(signs)
+        depth = int(np.clip(np.log(task.budget * _thrift(task) ** 2 / task.classes**2) / 1.1 - 2.5, 3, 8))
+        settings |= {"max_depth": self.depth or depth, "eta": self.learning_rate, "min_child_weight": 0.01, "lambda": 2}
+        settings |= {"colsample_bynode": min(0.3 + 1 / encoder.width, 1), "subsample": max(_thrift(task), 0.3)}
+        settings |= {"max_bin": int(np.clip(task.budget**0.5 * (2 if task.final else 0.5), 64, 1024))}
+        if self.monotone:
+            settings["monotone_constraints"] = tuple(self._signs(task, encoder))
         return settings | {"nthread": task.threads, "seed": int(task.rng.integers(2**31))}
+
+    def _signs(self, task: Task, encoder: Encoder) -> Iterator[int]:
+        directions, towards = monotone.directions(self.monotone, task), 1 if monotone.later_class(task) else -1
+        for block in encoder.blocks:
+            sign = towards * directions.get(block.column, 0)
+            if isinstance(block, Indicators):  # of a boolean: false, true and missing
+                yield from (sign * {0: -1, 1: 1}.get(value, 0) for value in block.values)
+            else:
+                yield from [sign * isinstance(block, Scaled)] * block.width
+
+
+def _thrift(task: Task) -> float:
+    """1 for a narrow problem, and less as the cost of a round grows."""
+    work = len(task.space.columns) * (task.classes if task.classes > 2 else 1)
+    return float(np.clip(_AFFORDABLE / work, 0.04, 1) ** 0.5)

@@ -27,7 +27,7 @@ class Racer:
 
 
 def judged(racers: Sequence[Racer], unseen: Labelled, ratio: float) -> list[Racer]:
-    """The racers, best first, without those that surely err over `ratio` times as often where they and the best differ.
+    """The racers, best first, less those that surely err over `ratio` times as often where they and the best differ.
 
     Only points on which two copies differ can tell them apart, so a sample of such points is as fair as plain draws.
     """

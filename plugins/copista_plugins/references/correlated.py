@@ -6,27 +6,26 @@ from scipy.special import ndtr
 
 from copista import Space
 from copista.plugin import Array, Distribution, Evidence, Points, Reference
+from copista_plugins.references.links import GUESSES, links
 
 _REACH, _RUNGS = 4.5, 2048
 
 
 @attrs.frozen
 class Correlated(Reference):
-    """A Gaussian copula whose correlations are drawn anew for each point.
-
-    A third of the points have independent columns. In the others the columns share one factor, of any strength, and
-    mostly rise together, as the columns of real tables do.
-    """
+    """A Gaussian copula whose correlations are guessed anew for each point: each column may follow an earlier one."""
 
     def build(self, evidence: Evidence) -> Distribution:
-        return Copula(evidence.space)
+        return Copula(evidence.space, *links(evidence.space, evidence.rng))
 
 
-@attrs.frozen(slots=False)
+@attrs.frozen(eq=False)
 class Copula(Distribution):
     """Its points are made from normal scores, one for each cell."""
 
     space: Space
+    _parents: Array
+    _strengths: Array
 
     @property
     def description(self) -> str:
@@ -36,12 +35,11 @@ class Copula(Distribution):
         return self.points(self.scores(size, rng))
 
     def scores(self, size: int, rng: np.random.Generator) -> Array:
-        shape = (len(self.space.columns), size)
-        shared = np.maximum(1.5 * rng.random(size, np.float32) - 0.5, 0)
-        falls = rng.integers(256, size=shape, dtype=np.uint8) < rng.integers(128, size=size, dtype=np.uint8)
-        scores = rng.standard_normal(shape, np.float32)
-        scores *= np.sqrt(1 - shared)
-        scores += (1 - 2 * falls.view(np.int8)) * (np.sqrt(shared) * rng.standard_normal(size, np.float32))
+        scores, rows = rng.standard_normal((len(self._parents), size), np.float32), np.arange(size)
+        guesses = rng.integers(GUESSES, size=scores.shape, dtype=np.uint8)
+        for own, guess, parents, strengths in zip(scores, guesses, self._parents, self._strengths, strict=True):
+            strength = strengths.take(guess)
+            own[:] = strength * scores.take((parents * size).take(guess) + rows) + np.sqrt(1 - strength**2) * own
         return scores.T
 
     def points(self, scores: Array) -> Points:

@@ -1,68 +1,77 @@
-import os
-
 import attrs
 import numpy as np
 
+from copista.forms import Fitted
 from copista.plugin import Array, Points, Round, Sampler, Scored, setting
 from copista_plugins.cores import side_by_side
 from copista_plugins.references.correlated import Copula
 from copista_plugins.samplers.disagreement import Disagreement
+from copista_plugins.samplers.scouting import scout
 
 _CHUNK = 8192
-_SURPRISE = 0.36
-_LEAST_POOL, _FIRST_POOL = 4, 8
-X = {"soft": 0.25, "learn": None}
+_LEAST_POOL, _USUAL_POOL = 4, 8
+_MOST_CELLS = 1200  # drawn for each point that is chosen
+_SURPRISE = 0.36  # the share of chosen points that the copy should get wrong
+_LUCK = 0.25
+_FARTHEST = 0.2  # of the way to another draw
 
 
 @attrs.frozen
 class Adaptive(Sampler):
+    """Points on which the copy is least sure, from a pool that grows while the copy gets too many of them right.
+
+    Once the pool is at its limit, the chosen points are also moved onto the copy's boundary. While a class has few
+    points or none, part of each round searches for it. A copy that is equally sure everywhere, such as one tree, cannot
+    guide a round, so a committee does.
+    """
+
     pool: int = setting(24, help="the most draws for each point that is chosen", least=1)
 
     def sample(self, round: Round) -> Points:
-        copy, state = round.copy, round.state
-        if copy is None:
+        scout(round)
+        copy = round.copy
+        if copy is None or not round.remaining:
             return round.reference.draw(round.remaining, round.rng)
-        if not isinstance(copy, Scored) or np.ptp(copy.margins(round.seen.points[:500])) == 0:
+        if not isinstance(copy, Scored) or np.allclose(margins := copy.margins(round.seen.points[:500]), margins[0]):
             return Disagreement().sample(round)
-        if X["learn"] and state.get("copy") is not copy:
-            state["copy"], state["source"] = copy, X["learn"](round)
-        wanted = state.get("pool", _FIRST_POOL)
-        pool = float(np.clip(wanted, min(_LEAST_POOL, self.pool), self.pool))
-        points = _doubtful(round, copy, pool)
-        if wanted > self.pool:
-            points = _sharpened(round, copy, points)
-        answers = round.query(points)
+        wanted = round.state.get("pool", _USUAL_POOL)
+        affordable = (
+            max(_MOST_CELLS / len(round.space.columns), _LEAST_POOL) if isinstance(copy, Fitted) else _USUAL_POOL
+        )
+        points = _doubtful(round, copy, pool := min(wanted, affordable, self.pool))
+        answers = round.query(_sharpened(round, copy, points) if wanted > 1.5 * pool else points)
         if len(answers) > 30:
             surprise = np.mean(copy.predict(answers.points) != answers.labels)
-            state["pool"] = np.clip(wanted * ((_SURPRISE / (surprise + 0.01)) ** 2), _LEAST_POOL, 2 * self.pool)
+            round.state["pool"] = np.clip(wanted * (_SURPRISE / (surprise + 0.01)) ** 2, _LEAST_POOL, 2 * self.pool)
         return points[:0]
 
 
 def _doubtful(round: Round, copy: Scored, pool: float) -> Points:
     reference, chunks = round.reference, int(round.remaining * pool / _CHUNK) + 1
-    each = -(-round.remaining // chunks)
-    source = round.state.get("source") or reference
+    each, is_discrete = -(-round.remaining // chunks), round.space.count < np.inf or round.state.get("repeats", False)
 
     def chosen(rng: np.random.Generator) -> Points:
-        if isinstance(reference, Copula):
-            scores = source.scores(int(each * pool), rng)
-            return scores[_least(copy.margins(reference.rough_points(scores)), each, rng)]
+        if isinstance(reference, Copula) and not is_discrete:
+            scores = reference.scores(int(each * pool), rng)
+            return reference.points(scores[_least(copy.margins(reference.rough_points(scores)), each, rng)])
         points = reference.draw(int(each * pool), rng)
-        return points[_least(copy.margins(points), each, rng)]
+        return points[_least(np.where(round.is_known(points), np.inf, copy.margins(points)), each, rng)]
 
-    best = np.concatenate(side_by_side(chosen, round.rng.spawn(chunks), round.threads))
-    return reference.points(best) if isinstance(reference, Copula) else best
+    points = np.concatenate(side_by_side(chosen, round.rng.spawn(chunks), round.threads))
+    round.state["repeats"] = is_discrete or round.is_known(points).mean() > 0.05
+    return points
 
 
 def _least(margins: Array, size: int, rng: np.random.Generator) -> Array:
-    return np.argpartition((margins + 1e-12) * rng.random(len(margins)) ** X["soft"], size - 1)[:size]
+    """Mostly the least. The few others find what the copy is wrong about with confidence."""
+    return np.argpartition((margins + 1e-12) * rng.random(len(margins)) ** _LUCK, size - 1)[:size]
 
 
 def _sharpened(round: Round, copy: Scored, points: Points) -> Points:
-    others = round.reference.draw(len(points), round.rng)
+    """Each point moves along the line to another draw, to where its lead would end if that fell evenly."""
+    others, rows = round.reference.draw(len(points), round.rng), np.arange(len(points))
     here, there = copy.scores(points), copy.scores(others)
     second, best = np.argsort(here, axis=1)[:, -2:].T
-    rows = np.arange(len(points))
     lead, lead_there = here[rows, best] - here[rows, second], there[rows, best] - there[rows, second]
     share = lead / (lead - lead_there + 1e-30)
-    return round.space.between(points, others, np.where(np.abs(share) < 0.2, share, 0), round.rng)
+    return round.space.between(points, others, np.where(np.abs(share) < _FARTHEST, share, 0), round.rng)
