@@ -1,9 +1,9 @@
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import attrs
 import numpy as np
 
-from copista import InputError
+from copista import InputError, Space
 from copista.forms import Fitted
 from copista.plugin import Copy, CopyHypothesis, Scored, Task, name_of, setting
 from copista_plugins.cores import side_by_side
@@ -47,6 +47,9 @@ class Auto(CopyHypothesis):
     @property
     def offers(self) -> Collection[str]:
         return ("scores",) if all("scores" in family.offers for family in self.families) else ()
+
+    def faults(self, space: Space) -> Iterator[str]:
+        return (f"families[{at}].{fault}" for at, one in enumerate(self.families) for fault in one.faults(space))
 
     def fit(self, task: Task) -> Copy:
         if "race" not in task.state:

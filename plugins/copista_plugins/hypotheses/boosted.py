@@ -4,6 +4,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from copista import Space
 from copista.forms import Encoder, Indicators, Scaled
 from copista.plugin import Copy, CopyHypothesis, Task, setting
 from copista_plugins.hypotheses import monotone
@@ -33,6 +34,9 @@ class Boosted(CopyHypothesis):
     def forms(self) -> Collection[str]:
         return ("trees",)
 
+    def faults(self, space: Space) -> Iterator[str]:
+        return monotone.faults(self.monotone, space)
+
     def capacities(self, task: Task) -> Sequence[float]:
         return doublings(1, self._rounds(task))
 
@@ -46,7 +50,7 @@ class Boosted(CopyHypothesis):
         if not (task.final or task.capacity):
             rounds = rounds // (20 if last else 8) + 2
         settings = self._settings(task, encoder)
-        return Booster(encoder, xgboost.train(settings, matrix, rounds, xgb_model=last and last.model))
+        return Booster(encoder, xgboost.train(settings, matrix, rounds, xgb_model=last.model if last else None))
 
     def _rounds(self, task: Task) -> int:
         return self.rounds or int(np.clip(2.5 * task.budget**0.5, 200, 1000) * _thrift(task))
@@ -68,7 +72,7 @@ class Boosted(CopyHypothesis):
         for block in encoder.blocks:
             sign = towards * directions.get(block.column, 0)
             if isinstance(block, Indicators):  # of a boolean: false, true and missing
-                yield from (sign * {0: -1, 1: 1}.get(value, 0) for value in block.values)
+                yield from (sign * ((value == 1) - (value == 0)) for value in block.values)
             else:
                 yield from [sign * isinstance(block, Scaled)] * block.width
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from copista import InputError
+from copista import InputError, Space
 from copista.plugin import Ordered, Task
 
 HELP = '"increasing" or "decreasing" for a column: how its rise moves the copy towards the later of two sorted labels'
@@ -22,17 +22,18 @@ def later_class(task: Task) -> int:
 
 def directions(monotone: Any, task: Task) -> dict[int, int]:
     """1 or -1, by the column's position."""
-    if faults := list(_faults(monotone or {}, task)):
-        raise InputError.of(faults)
+    found = list(faults(monotone, task.space))  # a hypothesis that holds another may not have asked
+    if monotone and task.classes > 2:
+        found.append(f"monotone: needs an original with two classes, and this one has given {task.classes}")
+    if found:
+        raise InputError.of([f"hypothesis.{fault}" for fault in found])
     return {task.space.names.index(name): _SIGNS[way] for name, way in (monotone or {}).items()}
 
 
-def _faults(ways: Mapping[str, str], task: Task) -> Iterator[str]:
-    columns = {column.name: column for column in task.space.columns}
-    for name in ways:
+def faults(monotone: Any, space: Space) -> Iterator[str]:
+    columns = {column.name: column for column in space.columns}
+    for name in monotone or ():
         if name not in columns:
-            yield f'hypothesis.monotone: the copy reads no column "{name}". Its columns are: {list(columns)!r:.200}'
+            yield f'monotone: the copy reads no column "{name}". Its columns are: {space.names!r:.200}'
         elif not isinstance(columns[name], Ordered) and columns[name].type != "boolean":
-            yield f'hypothesis.monotone: the levels of "{name}" have no order to rise or fall in'
-    if ways and task.classes > 2:
-        yield f"hypothesis.monotone: needs an original with two classes, and this one has given {task.classes}"
+            yield f'monotone: the levels of "{name}" have no order to rise or fall in'

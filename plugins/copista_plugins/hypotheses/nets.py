@@ -1,5 +1,6 @@
 """Two small networks that need no torch. The capacity of both is the width of the first layer."""
 
+import itertools
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from typing import ClassVar
@@ -61,7 +62,8 @@ class _Net(CopyHypothesis):
 @attrs.frozen(kw_only=True)
 class ReluNet(_Net):
     _rate: ClassVar[float] = 0.015
-    width: int = setting(256, help="units in the hidden layer", least=1, most=4096)
+    width: int = setting(256, help="units in the first hidden layer", least=1, most=4096)
+    second: int = setting(0, help="units in a second one, if any", least=0, most=4096)
     penalty: float = setting(2.0, help="on the squared weights, beside the loss summed over all points", least=0)
 
     @property
@@ -69,7 +71,9 @@ class ReluNet(_Net):
         return ("network",)
 
     def _untrained(self, task: Task, encoder: Encoder, width: int) -> list[Layer]:
-        return [Dense(_random(task, encoder.width, width)), Dense(_random(task, width, _outputs(task)), relu=False)]
+        widths = [encoder.width, width, *([self.second] if self.second else [])]
+        hidden = [Dense(_random(task, above, below)) for above, below in itertools.pairwise(widths)]
+        return [*hidden, Dense(_random(task, widths[-1], _outputs(task)), relu=False)]
 
     def _form(self, layers: Sequence[Layer]) -> Form:
         return _network(layers)
@@ -99,7 +103,8 @@ class RbfNet(_Net):
         ]
 
     def _form(self, layers: Sequence[Layer]) -> Form:
-        assert isinstance(bumps := layers[0], Bumps)
+        bumps = layers[0]
+        assert isinstance(bumps, Bumps)
         return Kernel(bumps.matrix.T.copy(), bumps.gamma, _network(layers))
 
 
