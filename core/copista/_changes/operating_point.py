@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Real
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, cast
 
 import attrs
 import numpy as np
@@ -113,7 +113,7 @@ def _shifted(form: Form, offsets: Array) -> Form:
     if isinstance(form, Network):
         return attrs.evolve(form, layers=(*form.layers[:-1], _with_offsets(form.layers[-1], offsets)))
     if isinstance(form, Kernel):
-        return attrs.evolve(form, output=_with_offsets(form.output, offsets))
+        return attrs.evolve(form, output=cast(Linear | Network, _shifted(form.output, offsets)))
     if isinstance(form, Trees):
         bias = form.bias + offsets
         return attrs.evolve(form, bias=bias - bias.min() if form.link == "share" else bias)  # no share is negative

@@ -59,7 +59,10 @@ def _unbounded(mean: float, std: float, extreme: float) -> Array:
     curves = _unbounded_curves(extreme)
     weights = (1, 0.3) if mean < 0.5 else (0.3, 1)
     misfit = weights @ np.log([-curves[:, 0] * std / mean, curves[:, -1] * std / (1 - mean)]) ** 2
-    return np.asarray(np.clip(mean + std * curves[misfit.argmin()], 0, 1))
+    curve = curves[misfit.argmin()]
+    for _ in range(6):  # cutting it to the range takes some of its spread
+        curve = np.clip(mean + std * (curve - curve @ _MASSES) / _std(curve[None]), 0, 1)
+    return np.asarray(curve)
 
 
 @cache

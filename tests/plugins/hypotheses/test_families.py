@@ -18,6 +18,8 @@ FAMILIES = [
     {"name": "mlp", "layers": [16, 16], "activation": "selu", "epochs": 15},
     {"name": "mlp", "layers": [32], "activation": "tanh", "loss": "squared", "epochs": 15},
     {"name": "rbf-svm"},
+    {"name": "relu-net", "width": 32},
+    {"name": "rbf-net", "width": 32},
 ]
 each_family = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family["name"])
 
@@ -36,7 +38,10 @@ def test_a_family_copies_mixed_types_and_saves(quick, lender, loans, fresh, tmp_
 
 @each_family
 def test_a_family_has_a_ladder(quick, lender, loans, family):
-    result = quick(lender, loans, budget=400, hypothesis=family, capacity={"name": "tolerance", "epsilon": 1})
+    def original(rows):
+        return (lender(rows) == "approve") != rows.owner
+
+    result = quick(original, loans, budget=400, hypothesis=family, capacity={"name": "tolerance", "epsilon": 1})
     unconstrained, simplest = sorted(result.ladder, key=lambda rung: rung.capacity is not None)
     assert simplest.training_error > unconstrained.training_error
 

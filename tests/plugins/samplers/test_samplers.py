@@ -5,7 +5,7 @@ import copista
 from copista._registry import records
 
 ROUNDS = {"name": "alternating", "rounds": 4}
-SEEKERS = ["boundary", "bayesian", "jacobian", "uncertainty", "disagreement"]
+SEEKERS = ["adaptive", "boundary", "bayesian", "jacobian", "uncertainty", "disagreement"]
 SETTINGS = {"mixture": {"parts": ["uniform", "boundary"]}}
 SVM = {"name": "rbf-svm", "c": 1e3}
 
@@ -33,7 +33,7 @@ def test_a_class_that_cannot_be_found_ends_the_search(quick, square, name):
 
 @pytest.mark.parametrize(("name", "mean", "std"), [("uniform", 50, 28.9), ("normal", 20.6, 9.4), ("reference", 20, 10)])
 def test_plain_samplers_have_their_moments(quick, recorded, name, mean, std):
-    space = {"x": {"type": "real", "min": 0, "max": 100, "mean": 20, "std": 10}}
+    space = {name: {"type": "real", "min": 0, "max": 100, "mean": 20, "std": 10} for name in "xy"}
     _, rows = sent(quick, recorded, lambda rows: rows.x > 20, space, sampler=name, budget=20_000)
     assert (rows.x[:18_000].mean(), rows.x[:18_000].std()) == pytest.approx((mean, std), rel=0.025)
 
