@@ -64,7 +64,7 @@ class ReluNet(_Net):
     _rate: ClassVar[float] = 0.015
     width: int = setting(256, help="units in the first hidden layer", least=1, most=4096)
     second: int = setting(0, help="units in a second one, if any", least=0, most=4096)
-    penalty: float = setting(2.0, help="on the squared weights, beside the loss summed over all points", least=0)
+    penalty: float = setting(6.0, help="on the squared weights, beside the loss summed over all points", least=0)
 
     @property
     def forms(self) -> Collection[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from copista.plugin import Array, Copy, CopyHypothesis, Labelled, Labels, Points, Scored, Task
 
+_FOR_TREES = 0.75
 _MEMORY = 0.5  # the weight of earlier evidence, each time that there is more
 
 
@@ -18,6 +19,11 @@ class Racer:
     copy: Copy | None = None
     classes: int = 0
     mistakes: float = 0.0
+
+    @property
+    def price(self) -> float:
+        """Of a mistake. Where trees nearly keep up, the original is made of them, and they hold further afield."""
+        return _FOR_TREES if "trees" in self.family.forms else 1.0
 
     def fit(self, task: Task) -> Copy:
         previous = self.copy if self.classes == task.classes else None
@@ -34,13 +40,15 @@ def judged(racers: Sequence[Racer], unseen: Labelled, ratio: float) -> list[Race
     if len(racers) == 1 or not len(unseen):
         return list(racers)
     wrong = {racer: racer.copy.predict(unseen.points) != unseen.labels for racer in racers if racer.copy}
+    telling = ~np.all(list(wrong.values()), axis=0)
     for racer, missed in wrong.items():
-        racer.mistakes = _MEMORY * racer.mistakes + float(missed @ unseen.weights)
+        racer.mistakes = _MEMORY * racer.mistakes + racer.price * float((missed & telling) @ unseen.weights)
     best, *others = sorted(wrong, key=lambda racer: racer.mistakes)
 
     def keeps_up(racer: Racer) -> bool:
         lost, won = np.sum(wrong[racer] & ~wrong[best]), np.sum(wrong[best] & ~wrong[racer])
-        return bool(lost - ratio * won <= 2.5 * np.sqrt(ratio * (lost + won)))
+        allowed = ratio * best.price / racer.price
+        return bool(lost - allowed * won <= 2.5 * np.sqrt(allowed * (lost + won)))
 
     return [best, *filter(keeps_up, others)]
 

@@ -5,6 +5,7 @@ from copista.forms import Fitted
 from copista.plugin import Array, Points, Round, Sampler, Scored, setting
 from copista_plugins.cores import side_by_side
 from copista_plugins.references.correlated import Copula
+from copista_plugins.samplers import rare
 from copista_plugins.samplers.disagreement import Disagreement
 from copista_plugins.samplers.scouting import scout
 
@@ -13,6 +14,7 @@ _LEAST_POOL, _USUAL_POOL = 4, 8
 _MOST_CELLS = 1200  # drawn for each point that is chosen
 _SURPRISE = 0.36  # the share of chosen points that the copy should get wrong
 _LUCK = 0.25
+_RARE, _FROM_INSIDE = 0.05, 0.7
 _FARTHEST = 0.2  # of the way to another draw
 
 
@@ -21,8 +23,8 @@ class Adaptive(Sampler):
     """Points on which the copy is least sure, from a pool that grows while the copy gets too many of them right.
 
     Once the pool is at its limit, the chosen points are also moved onto the copy's boundary. While a class has few
-    points or none, part of each round searches for it. A copy that is equally sure everywhere, such as one tree, cannot
-    guide a round, so a committee does.
+    points or none, part of each round searches for it. Under the balanced objective, a rare class gets most of each
+    round. A copy that is equally sure everywhere, such as one tree, cannot guide a round, so a committee does.
     """
 
     pool: int = setting(24, help="the most draws for each point that is chosen", least=1)
@@ -34,16 +36,26 @@ class Adaptive(Sampler):
             return round.reference.draw(round.remaining, round.rng)
         if not isinstance(copy, Scored) or np.allclose(margins := copy.margins(round.seen.points[:500]), margins[0]):
             return Disagreement().sample(round)
+        is_lopsided = round.objective == "balanced" and _is_lopsided(round, copy)
+        if is_lopsided and (size := int(round.remaining * _FROM_INSIDE)):
+            round.query(rare.from_inside(round, copy, size))
         wanted = round.state.get("pool", _USUAL_POOL)
         affordable = (
             max(_MOST_CELLS / len(round.space.columns), _LEAST_POOL) if isinstance(copy, Fitted) else _USUAL_POOL
         )
         points = _doubtful(round, copy, pool := min(wanted, affordable, self.pool))
+        points = rare.from_outside(round, copy, points) if is_lopsided else points
         answers = round.query(_sharpened(round, copy, points) if wanted > 1.5 * pool else points)
         if len(answers) > 30:
             surprise = np.mean(copy.predict(answers.points) != answers.labels)
             round.state["pool"] = np.clip(wanted * (_SURPRISE / (surprise + 0.01)) ** 2, _LEAST_POOL, 2 * self.pool)
         return points[:0]
+
+
+def _is_lopsided(round: Round, copy: Scored) -> bool:
+    """Whether the copy gives some class too few of the reference's draws for a pool to find its boundary."""
+    classes = copy.predict(round.reference.draw(2000, round.rng))
+    return bool(np.bincount(classes, minlength=round.seen.labels.max() + 1).min() < _RARE * len(classes))
 
 
 def _doubtful(round: Round, copy: Scored, pool: float) -> Points:
