@@ -36,7 +36,7 @@ def npy(array):
     return stream.getvalue()
 
 
-@pytest.mark.parametrize("form", ["linear", "network", "kernel", "tree", "boosted"])
+@pytest.mark.parametrize("form", ["linear", "network", "kernel", "bumps", "tree", "boosted"])
 def test_version_1_opens_whole(form):
     model = copista.load(GOLDEN / f"{form}-v1.copista")
     expected = pd.read_csv(GOLDEN / "rows-v1.csv", keep_default_na=False, na_values=[""])
@@ -44,6 +44,17 @@ def test_version_1_opens_whole(form):
     assert model.predict_proba(expected)[:, 0] == pytest.approx(expected[f"{form} score"].to_numpy(), abs=1e-4)
     assert model.space == copista.Space.read(GOLDEN / "space-v1.toml")
     assert (model.provenance["settings"]["seed"], model.fidelity.size) == (0, 40)
+
+
+def test_a_taught_copy_of_version_1_goes_on_learning():
+    model, rows = (
+        copista.load(GOLDEN / "taught-v1.copista"),
+        pd.read_csv(GOLDEN / "rows-v1.csv", keep_default_na=False, na_values=[""]),
+    )
+    assert model.predict(rows).tolist() == rows.taught.tolist()
+    size = model.size
+    assert np.mean(model.partial_fit(rows, rows.taught).predict(rows) == rows.taught) > 0.9
+    assert model.size == size
 
 
 def test_a_saved_copy_keeps_everything(quick, lender, loans, fresh, tmp_path):

@@ -1,10 +1,13 @@
 """Teach a linear copy or a network from labelled rows, while it rehearses what it knew."""
 
+from typing import TypeAlias
+
 import attrs
 import numpy as np
 from scipy.special import softmax
 
 from copista._arrays import Array, Labels, Points
+from copista._changes import annex
 from copista._errors import CopistaError
 from copista._forms.descent import Batch, descended
 from copista._forms.fitted import Copy, Fitted
@@ -14,43 +17,87 @@ from copista._space.space import Space
 _STEPS, _MOST_STEPS = 40, 2_000
 _ROWS, _REHEARSED = 64, 192  # in each batch
 _POOL = 4_096
-_MARGIN = 6.0
-_HOLD, _YIELD = 3.0, 0.3
-_RATE, _OUTPUT_RATE = 1e-3, 0.1
+_MARGIN = 3.0
+_HOLD, _YIELD = 3.0, 0.1  # the weight of the rehearsed points, beside that of the rows
+_HIDDEN_RATE, _OUTPUT_RATE, _ANNEX_RATE = 1e-4, 0.01, 0.02
+_SPARSITY = 5e-3
+_MEMORY = 200  # rows, beside which what the annex knew counts half
+
+_Part: TypeAlias = tuple[Array, Array, Array]
+"""Features, the probabilities wanted for each, and the scores of the classes that are not being trained."""
 
 
 def taught(copy: Copy, space: Space, points: Points, codes: Labels, classes: int, rng: np.random.Generator) -> Fitted:
     """The copy after one lesson. `classes` may be more than it had."""
     if not (isinstance(copy, Fitted) and isinstance(copy.form, Linear | Network) and copy.encoder.width):
         raise CopistaError('only a linear copy or a network can learn: copy with the hypothesis "logistic" or "mlp"')
-    form = copy.form if isinstance(copy.form, Network) else Network((copy.form,))
-    pool = copy.encoder.encode(space.draw(_POOL, rng))
-    scores = form.scores(pool)
-    # A copy is fitted to labels without noise, and its scores can be so far apart that no row would move them.
-    cooling = _MARGIN / max(float(np.median(np.ptp(scores, axis=1))), _MARGIN)
-    known = scores.shape[1]
-    output = _widened(form.layers[-1], cooling, classes)
-    recalled = np.pad(softmax(cooling * scores, axis=1), ((0, 0), (0, classes - known)))
-    features, targets = copy.encoder.encode(points), np.eye(classes, dtype=np.float32)[codes]
+    whole = copy.form if isinstance(copy.form, Network) else Network((copy.form,))
+    main, added = annex.split(whole, copy.details.get("added_classes", 0))
+    features, pool = copy.encoder.encode(points), copy.encoder.encode(space.draw(_POOL, rng))
+    main = main if added else _cooled(main, pool)
+    recalled = main.scores(pool)
+    copied = recalled.shape[1]
+    targets, old = np.eye(classes, dtype=np.float32)[codes], codes < copied
+
+    if old.any():
+        rows = (features[old], targets[old, :copied], targets[old, :0])
+        rehearsed = (pool, softmax(recalled, axis=1), recalled[:, :0])
+        rates = [_HIDDEN_RATE] * (len(main.layers) - 1) + [_OUTPUT_RATE]
+        main = _lesson(main, rows, rehearsed, _HOLD, rates, 0, rng)
+    if classes > copied:
+        before = np.full((_POOL, classes), -np.inf)
+        before[:, : len(whole.layers[-1].bias)] = np.column_stack([recalled, added.scores(pool)]) if added else recalled
+        # A class in the rows must earn its ground afresh, or each call would let it creep further. Rows of the old
+        # classes show where it ends. Without them only the rehearsed points can, and so they count for more.
+        trust, contested = _trust(len(codes)), targets.any(axis=0) & (np.arange(classes) >= copied)
+        pressing = trust * (_YIELD if old.any() and not old.all() else _HOLD)
+        holding = _HOLD * _MEMORY / (_MEMORY + len(codes))
+        wanted = pressing * softmax(np.where(contested, -np.inf, before), axis=1) + holding * softmax(before, axis=1)
+        rows, rehearsed = (features, targets, main.scores(features)), (pool, wanted / (pressing + holding), recalled)
+        added = annex.grown(added, main, classes - copied, rng)
+        rates = [_ANNEX_RATE] + [_ANNEX_RATE / 10] * (len(main.layers) - 2) + [5 * _ANNEX_RATE]
+        sparsity = _SPARSITY * (1 if old.any() else 4)  # else it learns to tell real rows from synthetic points
+        added = _lesson(added, rows, rehearsed, pressing + holding, rates[-len(main.layers) :], sparsity, rng)
+    whole = annex.joined(main, added) if added else main
+    details = {**copy.details, "added_classes": classes - copied} if added else copy.details
+    return attrs.evolve(copy, form=whole if isinstance(copy.form, Network) else whole.layers[0], details=details)
+
+
+def _cooled(network: Network, pool: Array) -> Network:
+    """The same decisions, from scores that sum to zero and lie close enough for a row to move them."""
+    margins, output = np.diff(np.sort(network.scores(pool), axis=1))[:, -1], network.layers[-1]
+    cooling = _MARGIN / max(float(np.median(margins)), _MARGIN)
+    centred = (cooling * (array - array.mean(axis=-1, keepdims=True)) for array in (output.weights, output.bias))
+    return attrs.evolve(network, layers=(*network.layers[:-1], Linear(*centred)))
+
+
+def _trust(rows: int) -> float:
+    """A few rows count for less than a batch."""
+    return min(rows / _ROWS, 1)
+
+
+def _lesson(
+    network: Network,
+    rows: _Part,
+    rehearsed: _Part,
+    hold: float,
+    rates: list[float],
+    sparsity: float,
+    rng: np.random.Generator,
+) -> Network:
+    size = len(rows[0])
+    weights = np.repeat([_trust(size) / _ROWS, hold / _REHEARSED], [_ROWS, _REHEARSED])[:, None]
 
     def batch() -> Batch:
-        rows, rehearsed = rng.integers(len(points), size=_ROWS), rng.integers(_POOL, size=_REHEARSED)
+        some, others = rng.integers(size, size=_ROWS), rng.integers(_POOL, size=_REHEARSED)
+        features, wanted, fixed = (np.concatenate([a[some], b[others]]) for a, b in zip(rows, rehearsed, strict=True))
 
-        def gradient(now: Array) -> Array:
-            wanted = np.concatenate([targets[rows], recalled[rehearsed]])
-            weights = np.repeat([min(len(points) / _ROWS, 1) / _ROWS, _HOLD / _REHEARSED], [_ROWS, _REHEARSED])
-            return np.asarray((softmax(now, axis=1) - wanted) * weights[:, None])
+        def gradient(scores: Array) -> Array:
+            errors = softmax(np.column_stack([fixed, scores]), axis=1) - wanted
+            return np.asarray(weights * errors[:, fixed.shape[1] :])
 
-        return np.concatenate([features[rows], pool[rehearsed]]), gradient
+        return features, gradient
 
-    steps = int(np.clip(len(points) / _ROWS, _STEPS, _MOST_STEPS))
-    rates = [_RATE] * (len(form.layers) - 1) + [_OUTPUT_RATE if len(form.layers) == 1 else 10 * _RATE]
-    layers = descended((*form.layers[:-1], output), form.activation, batch, steps, rates)
-    return attrs.evolve(copy, form=attrs.evolve(form, layers=layers) if isinstance(copy.form, Network) else layers[0])
-
-
-def _widened(layer: Linear, cooling: float, classes: int) -> Linear:
-    """A new class starts a little under the mean of the others, so that it takes no row until it has learned to."""
-    new = classes - len(layer.bias)
-    weights = np.column_stack([layer.weights, np.tile(layer.weights.mean(axis=1, keepdims=True), new)])
-    return Linear(cooling * weights, np.append(cooling * layer.bias, [cooling * layer.bias.mean() - 2] * new))
+    steps = int(np.clip(size / _ROWS, _STEPS, _MOST_STEPS))
+    layers = descended(network.layers, network.activation, batch, steps, rates, sparsity * _trust(size))
+    return attrs.evolve(network, layers=layers)

@@ -22,15 +22,25 @@ _SLOPES: dict[str, Callable[[Array, Array], Array]] = {
 
 
 def descended(
-    layers: Sequence[Linear], activation: Activation, batch: Callable[[], Batch], steps: int, rates: Sequence[float]
+    layers: Sequence[Linear],
+    activation: Activation,
+    batch: Callable[[], Batch],
+    steps: int,
+    rates: Sequence[float],
+    sparsity: float = 0,
 ) -> tuple[Linear, ...]:
-    """New layers, after Adam. Each has its own highest step in `rates`, which is reached slowly and falls to zero."""
+    """New layers, after Adam. Each has its own highest step in `rates`, which is reached slowly and falls to zero.
+
+    `sparsity` is a penalty on the absolute weights of the first layer.
+    """
     arrays = [np.array(array, dtype=np.float32) for layer in layers for array in (layer.weights, layer.bias)]
     layers = tuple(map(Linear, arrays[::2], arrays[1::2]))
     means, squares = ([np.zeros_like(array) for array in arrays] for _ in range(2))
     for step in range(1, steps + 1):
         pace = min(5 * step / steps, 1.25 * (1 - (step - 1) / steps)) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
         for at, gradient in enumerate(gradients(layers, activation, batch())):
+            if sparsity and not at:
+                gradient = gradient + sparsity * np.sign(arrays[at])
             means[at] += 0.1 * (gradient - means[at])
             squares[at] += 0.01 * (gradient**2 - squares[at])
             arrays[at] -= rates[at // 2] * pace * means[at] / (np.sqrt(squares[at]) + 1e-7)

@@ -15,6 +15,7 @@ _SAMPLERS = {
     "jacobian": ("Steps along the copy's gradient, towards its boundary.", "jacobian:Jacobian"),
     "uncertainty": ("Where the copy's two best scores are closest.", "uncertainty:Uncertainty"),
     "disagreement": ("Where a committee of trees is split. Needs no copy.", "disagreement:Disagreement"),
+    "autoencoder": ("Draws in a latent space that it learns from the real rows.", "autoencoder:Autoencoder"),
     "mixture": ("Shares each round among other samplers.", "mixture:Mixture"),
 }
 

@@ -77,7 +77,7 @@ def test_a_sampler_that_runs_dry_ends_the_run(quick, loop):
         {},
         {
             "loop": {"name": "alternating", "rounds": 4, "patience": 1, "target_error": 0.15},
-            "hypothesis": {"name": "auto", "families": ["tree", {"name": "tree", "max_leaves": 12}]},
+            "hypothesis": {"name": "auto", "families": ["logistic", "tree", {"name": "boosted", "rounds": 8}]},
         },
     ],
     ids=["single pass", "adaptive, racing and stopping early"],

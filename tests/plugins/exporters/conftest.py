@@ -75,11 +75,12 @@ class Maker:
         layers = tuple(map(self.layer, (encoder.width, *hidden), (*hidden, self.classes)))
         return self.centred(encoder, Network(layers, activation), layers[-1].bias)
 
-    def kernel(self):
+    def kernel(self, hidden=False):
         encoder = self.encoder(False)
         centres = encoder.encode(self.space.draw(20, self.rng)).astype(float)
-        output = self.layer(20, self.classes)
-        return self.centred(encoder, Kernel(centres, 0.03, output), output.bias)
+        last = self.layer(6 if hidden else 20, self.classes)
+        output = Network((self.layer(20, 6), last)) if hidden else last
+        return self.centred(encoder, Kernel(centres, 0.03, output), last.bias)
 
     def grown(self, features, splits, values, output=0, link="softmax"):
         """A tree that splits the nodes `splits` in turn, each so that it parts the rows of `features` that reach it."""

@@ -65,8 +65,9 @@ def test_networks_agree(export, maker, activation):
 
 
 @pytest.mark.parametrize("target", ["onnx"], indirect=True)
-def test_a_kernel_agrees(export, maker):
-    exported = export(maker().kernel())
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_kernel_agrees(export, maker, hidden):
+    exported = export(maker().kernel(hidden))
     assert exported.agreement > 0.995
     assert exported.edge_rows
 

@@ -92,3 +92,16 @@ def test_plain_trees_decide_as_their_libraries_do(seed):
     booster = Booster(Encoder(tuple(Scaled(at, keep_missing=True) for at in range(3))), model.get_booster())
     rows = at_thresholds(booster.finished().form, features, rng).astype(float)
     assert booster.finished().scores(rows) == pytest.approx(booster.scores(rows), abs=1e-5)
+
+
+@pytest.mark.parametrize(("way", "sign"), [("increasing", 1), ("decreasing", -1)])
+def test_boosted_trees_keep_a_column_monotone(quick, disc, square, fresh, way, sign):
+    rows = fresh(square)
+
+    def changes(**settings):
+        model = quick(disc, square, hypothesis={"name": "boosted", "rounds": 30, **settings}).model
+        return sign * (model.predict_proba(rows.assign(x=(rows.x + 1) / 2)) - model.predict_proba(rows))[:, 1]
+
+    assert changes().min() < -0.5
+    assert changes(monotone={"x": way}).min() > -1e-6
+    assert changes(monotone={"x": way}).max() > 0.3

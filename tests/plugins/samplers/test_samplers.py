@@ -74,3 +74,30 @@ def test_a_mixture_keeps_its_weights(quick, recorded):
     sampler = {"name": "mixture", "parts": ["normal", "uniform"], "weights": [3, 1]}
     _, rows = sent(quick, recorded, lambda rows: rows.x > 1, space, sampler=sampler)
     assert np.mean(rows.x[:1_780] > 3) == pytest.approx(0.25, abs=0.01)
+
+
+def test_the_balanced_objective_finds_and_keeps_a_class_of_one_row_in_a_thousand(recorded, fresh):
+    space = copista.Space.from_dict({name: {"type": "real", "min": 0, "max": 1} for name in "abcdef"})
+
+    def fraud(rows):
+        return (rows.a > 0.9) & (rows.b < 0.1) & (rows.c > 0.9)
+
+    original, rows = recorded(fraud), fresh(space, 100_000)
+    result = copista.copy(original, space, budget=4_000, seed=0, objective="balanced", hypothesis="boosted", threads=1)
+    assert fraud(original.rows).mean() > 0.1
+    assert np.sum(result.model.predict(rows) != fraud(rows)) < 0.15 * fraud(rows).sum()
+
+
+def test_the_autoencoder_keeps_to_the_rows_manifold(quick, recorded):
+    names, rng = list("abcdefgh"), np.random.default_rng(0)
+    space = copista.Space.from_dict(
+        {name: {"type": "real", "min": -4, "max": 4, "mean": 0, "std": 1} for name in names}
+    )
+    basis = np.linalg.qr(rng.normal(size=(8, 2)))[0]
+    rows = space.decode(1.5 * rng.normal(size=(100, 2)) @ basis.T)
+
+    def distance(sampler):
+        points = sent(quick, recorded, lambda some: some.a > 0, space, sampler=sampler, rows=rows)[1].to_numpy()
+        return np.median(np.linalg.norm(points - points @ basis @ basis.T, axis=1))
+
+    assert distance("autoencoder") < distance("normal") / 4

@@ -1,0 +1,50 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import copista
+
+SPACE = copista.Space.from_dict({name: {"type": "real", "min": -1, "max": 1} for name in "abcd"})
+
+
+def plane(rows):
+    return rows.a + 2 * rows.b - rows.c > 0.2
+
+
+def boxes(rows):
+    return ((rows.a > 0.3) & (rows.b < 0.1)) | ((rows.c < -0.5) & (rows.d > -0.2))
+
+
+def ball(rows):
+    return (rows**2).sum(axis=1) < 1.3
+
+
+@pytest.mark.parametrize("loop", ["alternating", "single-pass"])
+@pytest.mark.parametrize(
+    ("original", "families"), [(plane, {"logistic"}), (boxes, {"boosted"}), (ball, {"rbf-net", "relu-net"})]
+)
+def test_the_race_finds_the_originals_own_family(fresh, original, families, loop):
+    result, rows = copista.copy(original, SPACE, budget=2_000, seed=0, loop=loop, threads=1), fresh(SPACE)
+    assert result.details["family"] in families
+    assert np.mean(result.model.predict(rows) != original(rows)) < 0.03
+
+
+def test_only_families_that_the_target_holds_are_raced():
+    assert copista.copy(ball, SPACE, budget=1_000, seed=0, target="sql", threads=1).details["family"] == "boosted"
+
+
+def test_the_copy_does_not_depend_on_the_threads(fresh):
+    one, two = (copista.copy(ball, SPACE, budget=1_000, seed=0, threads=threads).model for threads in (1, 2))
+    assert np.array_equal(one.predict(fresh(SPACE)), two.predict(fresh(SPACE)))
+
+
+def test_the_whole_race_runs_without_torch():
+    program = """
+import sys, copista
+space = {name: {"type": "real", "min": -1, "max": 1} for name in "xy"}
+result = copista.copy(lambda rows: rows.x**2 + rows.y**2 < 0.5, space, budget=600, seed=0, threads=1)
+assert result.details["family"].endswith("-net") and "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
