@@ -8,7 +8,15 @@ demo: $(VENV)/ready
 	$(BIN)/copista demo
 
 test: $(VENV)/ready
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
+
+# Takes about three hours, on a quiet machine. YARDSTICK is the folder that holds judge.py.
+benchmark: $(VENV)/ready
+	@test -f "$(YARDSTICK)/judge.py" || { echo "Give the judge's folder: make benchmark YARDSTICK=path"; exit 2; }
+	$(BIN)/pip install --quiet --no-deps presc==0.4.0
+	$(BIN)/pip install --quiet confuse pyyaml seaborn
+	$(BIN)/python tests/benchmarks/trials.py "$(YARDSTICK)" runs/benchmark
+	$(BIN)/python tests/benchmarks/scale.py
 
 lint: $(VENV)/ready
 	$(BIN)/ruff check .

@@ -10,7 +10,8 @@ from tally import arguments, show
 
 import copista
 
-NETWORK = {"name": "mlp", "layers": [256, 128, 64, 32, 16], "activation": "selu", "loss": "squared", "epochs": 12}
+NETWORK = {"name": "mlp", "layers": [256, 128, 64, 32, 16], "activation": "selu", "loss": "squared", "epochs": 5}
+SAMPLER = {"name": "adaptive", "pool": 4}  # so deep a network is slow to score a larger pool
 NEW_ROWS = (0, 100, 200, 400, 800, 1600)
 CALLS, ROWS_IN_A_CALL = 30, 100
 
@@ -65,7 +66,8 @@ def main():
     space = copista.Space.from_table(case.rows)
     for seed in range(options.seeds):
         settings = {"budget": options.budget, "seed": seed, "threads": options.threads}
-        result, rng = copista.copy(case.predict, space, hypothesis=NETWORK, **settings), np.random.default_rng(seed)
+        result = copista.copy(case.predict, space, hypothesis=NETWORK, sampler=SAMPLER, **settings)
+        rng = np.random.default_rng(seed)
         errors = {"fidelity error": case.error(result.model), "synthetic error": result.fidelity.error}
         copies.append({"copy": "selu", **errors, **new_class(case, result.model, rng)})
         recalls += operating_points(case, result.model, rng)

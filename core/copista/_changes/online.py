@@ -18,10 +18,10 @@ _STEPS, _MOST_STEPS = 40, 2_000
 _ROWS, _REHEARSED = 64, 192  # in each batch
 _POOL = 4_096
 _MARGIN = 3.0
-_HOLD, _YIELD = 3.0, 0.1  # the weight of the rehearsed points, beside that of the rows
-_HIDDEN_RATE, _OUTPUT_RATE, _ANNEX_RATE = 1e-4, 0.01, 0.02
-_SPARSITY = 5e-3
-_MEMORY = 200  # rows, beside which what the annex knew counts half
+_HOLD, _YIELD = 3.0, 0.02  # the weight of the rehearsed points, beside that of the rows
+_HIDDEN_RATE, _OUTPUT_RATE, _ANNEX_RATE, _ANNEX_OUTPUT_RATE = 1e-4, 0.01, 0.02, 0.4
+_SPARSITY = 3e-3
+_MEMORY = 50  # rows, beside which what the annex knew counts half
 
 _Part: TypeAlias = tuple[Array, Array, Array]
 """Features, the probabilities wanted for each, and the scores of the classes that are not being trained."""
@@ -55,7 +55,7 @@ def taught(copy: Copy, space: Space, points: Points, codes: Labels, classes: int
         wanted = pressing * softmax(np.where(contested, -np.inf, before), axis=1) + holding * softmax(before, axis=1)
         rows, rehearsed = (features, targets, main.scores(features)), (pool, wanted / (pressing + holding), recalled)
         added = annex.grown(added, main, classes - copied, rng)
-        rates = [_ANNEX_RATE] + [_ANNEX_RATE / 10] * (len(main.layers) - 2) + [5 * _ANNEX_RATE]
+        rates = [_ANNEX_RATE] + [_ANNEX_RATE / 10] * (len(main.layers) - 2) + [_ANNEX_OUTPUT_RATE]
         sparsity = _SPARSITY * (1 if old.any() else 4)  # else it learns to tell real rows from synthetic points
         added = _lesson(added, rows, rehearsed, pressing + holding, rates[-len(main.layers) :], sparsity, rng)
     whole = annex.joined(main, added) if added else main

@@ -1,0 +1,113 @@
+"""Take the fidelity figures of docs/benchmarks.md: python tests/benchmarks/trials.py YARDSTICK OUT [PART ...]
+
+Each part leaves a text file in OUT. One that is there already is not taken again. A part is one of the judge's trials
+with a seed, such as rare-1, or log, samplers or plot.
+"""
+
+import argparse
+import importlib
+import math
+import re
+import subprocess
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+import copista
+
+TRIALS = [f"{trial}-{seed}" for seed in (0, 1) for trial in ("fidelity", "scarce", "speed", "rows", "mixed", "rare")]
+BUDGETS = {"scarce": 3_000, "speed": 20_000, "fidelity": 100_000}
+# Of the panel, those whose originals are made of trees, so that one learner suits them all.
+OF_TREES = ["bank", "ilpd-indian-liver", "magic", "waveform"]
+SAMPLERS = {
+    **{name: name for name in ("uniform", "normal", "reference", "balanced", "boundary", "bayesian", "jacobian")},
+    **{name: name for name in ("uncertainty", "disagreement", "adaptive")},
+    "mixture": {"name": "mixture", "parts": ["uncertainty", "boundary"]},
+}
+
+
+def log():
+    """Each mixed case, with its training rows and their decisions as a log."""
+    cases, errors = importlib.import_module("cases"), []
+    for name in cases.MIXED:
+        case = cases.load(name)
+        given = {"rows": case.rows, "answers": case.original.predict(case.rows)}
+        result = copista.copy(
+            case.original.predict, copista.Space.from_table(case.rows), budget=10_000, seed=0, **given
+        )
+        errors.append(case.error(result.model.predict(case.test_rows)))
+        yield f"{name:32} error={errors[-1]:.4f}"
+    yield f"log: mean error {np.mean(errors):.4f}"
+
+
+def samplers():
+    """The same learner, loop and first points for each. The last two are also given rows."""
+    loaded = [importlib.import_module("problems").load(name) for name in OF_TREES]
+    runs = [(name, sampler, False) for name, sampler in SAMPLERS.items()]
+    runs += [(f"{name}, with rows", name, True) for name in ("adaptive", "autoencoder")]
+    for name, sampler, has_rows in runs:
+        errors, started = np.empty((len(loaded), 2)), time.process_time()
+        for (at, seed), _ in np.ndenumerate(errors):
+            problem = loaded[at]
+            settings = {"sampler": sampler, "hypothesis": "boosted", "rows": problem.few_rows if has_rows else None}
+            result = copista.copy(problem.oracle, problem.ranges, budget=5_000, seed=seed, threads=1, **settings)
+            errors[at, seed] = problem.fidelity_error(result.model)
+        each = " ".join(f"{error:.3f}" for error in errors.mean(axis=1))
+        yield f"{name:24} {each}  mean={errors.mean():.3f} seconds={(time.process_time() - started) / errors.size:.1f}"
+
+
+def plot(out):
+    found = [
+        (name, budget, float(error), float(peer))
+        for trial, budget in BUDGETS.items()
+        for path in out.glob(f"{trial}-?.txt")
+        for name, error, peer in re.findall(r"^(\S+) +error=(\S+) peer_error=(\S+)", path.read_text(), re.MULTILINE)
+    ]
+    panels = pd.DataFrame(found, columns=["problem", "queries", "error", "peer"]).groupby("problem")
+    figure = Figure((10, 6.5), layout="constrained")
+    for axes, (name, runs) in zip(figure.subplots(math.ceil(len(panels) / 4), 4).flat, panels, strict=False):
+        means = runs.groupby("queries")[["error", "peer"]].mean()
+        axes.plot(means.error, "-", runs.queries, runs.error, "o", color="C0", ms=3, clip_on=False)
+        axes.plot(means.peer.drop(BUDGETS["speed"]), "s--", color="C1", ms=3)
+        axes.set(xscale="log", ylim=(0, None))
+        axes.set_xticks(list(BUDGETS.values()), ["3k", "20k", "100k"])
+        axes.set_title(name, size=9)
+    figure.legend(axes.lines[::2], ["copista", "PRESC, best of five"], loc="outside upper center", ncols=2)
+    figure.supxlabel("queries")
+    figure.supylabel("error on real rows")
+    figure.savefig(out / "error-against-queries.png", dpi=90)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("yardstick", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("parts", nargs="*", default=[*TRIALS, "readable-0", "paper-0", "log", "samplers", "plot"])
+    given = parser.parse_args()
+    sys.path.insert(0, str(given.yardstick))
+    warnings.simplefilter("ignore", copista.CopistaWarning)
+    given.out.mkdir(parents=True, exist_ok=True)
+    for part in given.parts:
+        if part == "plot":
+            plot(given.out)
+            continue
+        if not (path := given.out / f"{part}.txt").exists():
+            if part in ("log", "samplers"):
+                text = "\n".join({"log": log, "samplers": samplers}[part]()) + "\n"
+            else:
+                trial, _, seed = part.partition("-")
+                command = [sys.executable, given.yardstick / "judge.py", trial, "--seed", seed]
+                text = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
+                if "mean error" not in text:  # a missed target ends with status 1 too, and is kept
+                    raise SystemExit(f"{part} did not finish")
+            path.write_text(text)
+        print(f"{part}\n{path.read_text()}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
