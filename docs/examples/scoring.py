@@ -11,11 +11,11 @@ CASES = {
     "hmeq-boosted": originals.hmeq_boosted,
     "german-boosted": originals.german_boosted,
 }
-# Each copy's settings, and its share of the budget. A small copy has no use for the finest detail.
+# Each hypothesis, with its share of the budget. A small copy has no use for the finest detail.
 COPIES = {
-    "tree": ({"hypothesis": "tree", "loop": {"name": "alternating", "rounds": 3, "first": 0.15, "validation": 0}}, 1),
-    "32 leaves": ({"hypothesis": {"name": "small-tree", "teacher": "boosted", "points": 40_000}}, 0.05),
-    "scorecard": ({"hypothesis": {"name": "scorecard", "teacher": "boosted"}}, 0.05),
+    "tree": ("large-tree", 1),
+    "32 leaves": ({"name": "small-tree", "teacher": "boosted", "points": 40_000}, 0.25),
+    "scorecard": ({"name": "scorecard", "teacher": "boosted"}, 0.25),
 }
 
 
@@ -27,9 +27,9 @@ def compare(title, case, options):
         records.append({"model": name, **figures})
 
     for seed in range(options.seeds):
-        for name, (chosen, share) in COPIES.items():
+        for name, (hypothesis, share) in COPIES.items():
             settings = {"budget": int(options.budget * share), "seed": seed, "threads": options.threads}
-            model = copista.copy(case.predict, space, **chosen, **settings).model
+            model = copista.copy(case.predict, space, hypothesis=hypothesis, **settings).model
             record(name, model, model.size)
         direct = originals.on_raw_columns(DecisionTreeClassifier(random_state=seed)).fit(case.rows, case.labels)
         record("tree trained on the data", direct, direct[-1].get_n_leaves())
@@ -38,6 +38,6 @@ def compare(title, case, options):
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, budget=200_000, cases=list(CASES)).parse_args()
+    options = arguments(__doc__, budget=40_000, cases=list(CASES)).parse_args()
     for name in options.cases:
         compare(name, CASES[name](options.data), options)

@@ -24,6 +24,7 @@ SETTINGS = {
     "sklearn": {"estimator": LogisticRegression()},
     "estimated-accuracy": {"original_accuracy": 0.9},
     "mlp": {"epochs": 4},
+    "large-tree": {"points": 2000, "teacher": "logistic"},
 }
 RECORDS = [record for record, _ in registry().records if record.kind in (*CHECKS, "oracle")]
 

@@ -1,6 +1,7 @@
 """The form of one tree, a forest or boosted trees."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import attrs
@@ -10,6 +11,7 @@ from copista._arrays import Array
 from copista._forms.form import Form
 
 _PAIRS = 2**16  # of a row and a tree, walked at once
+_STRIDE = 4  # steps between two looks at which walks have ended
 
 
 @attrs.frozen(eq=False)
@@ -39,6 +41,8 @@ class Trees(Form):
         splits = np.flatnonzero(self.left >= 0)
         if np.any(self.left[splits] <= splits) or np.any(self.right[splits] <= splits):
             raise ValueError("a child must come after its parent")
+        if max(self.left.max(), self.right.max()) >= len(self.left):
+            raise ValueError("a child must be one of the nodes")
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -62,21 +66,28 @@ class Trees(Form):
 
     def leaves(self, features: Array) -> Array:
         """The node at which each row ends in each tree, as (trees, rows)."""
+        feature, threshold, children, missing_right = self._walkable
         cells, count = features.ravel(), len(features)
-        nodes = np.repeat(self.roots.astype(np.intp), count)
-        walking = np.flatnonzero(self.left[nodes] >= 0)
-        at, row_start = nodes[walking], walking % max(count, 1) * features.shape[1]
         has_missing = bool(np.isnan(cells).any())
-        while len(walking):
-            value = cells[row_start + self.feature[at]]
-            goes_left = value <= self.threshold[at]
-            if has_missing:
-                goes_left |= np.isnan(value) & self.missing_left[at]
-            at = np.where(goes_left, self.left[at], self.right[at]).astype(np.intp)
-            if not (inner := self.left[at] >= 0).all():
-                nodes[walking] = at
-                walking, at, row_start = walking[inner], at[inner], row_start[inner]
+        at = nodes = np.repeat(self.roots.astype(np.intp), count)
+        walking, row_start = np.arange(len(at)), np.tile(np.arange(count) * features.shape[1], len(self.roots))
+        while len(inner := np.flatnonzero(self.left.take(at) >= 0)):
+            walking, at, row_start = walking.take(inner), at.take(inner), row_start.take(inner)
+            for _ in range(_STRIDE):
+                value = cells.take(feature.take(at, mode="clip") + row_start)
+                goes_right = value > threshold.take(at, mode="clip")
+                if has_missing:
+                    goes_right |= np.isnan(value) & missing_right.take(at, mode="clip")
+                at = children.take(at + at + goes_right, mode="clip")
+            nodes[walking] = at
         return nodes.reshape(len(self.roots), count)
+
+    @cached_property
+    def _walkable(self) -> tuple[Array, Array, Array, Array]:
+        """Both children of a leaf are the leaf itself, so that a walk need not look for its end at every step."""
+        own, is_leaf = np.arange(len(self.left)), self.left < 0
+        children = np.where(is_leaf[:, None], own[:, None], np.column_stack([self.left, self.right]))
+        return np.where(is_leaf, 0, self.feature).astype(np.intp), self.threshold, children.ravel(), ~self.missing_left
 
     def scores(self, features: Array) -> Array:
         scores = np.tile(self.bias.astype(float), (len(features), 1))

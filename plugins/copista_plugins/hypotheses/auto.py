@@ -4,7 +4,6 @@ import attrs
 import numpy as np
 
 from copista import InputError, Space
-from copista.forms import Fitted
 from copista.plugin import Copy, CopyHypothesis, Scored, Task, name_of, setting
 from copista_plugins.cores import side_by_side
 from copista_plugins.hypotheses.boosted import Boosted
@@ -62,10 +61,8 @@ class Auto(CopyHypothesis):
             _go_on(race, task)
         race.points = len(task.data)
         copy, *rivals = (racer.copy for racer in race.racers if racer.copy)
-        if not task.final:
-            return Field(copy, tuple(rivals)) if rivals and isinstance(copy, Scored) else copy
-        if isinstance(copy := copy.finished(), Fitted):
-            return attrs.evolve(copy, details={**copy.details, "family": name_of(race.racers[0].family)})
+        if isinstance(copy, Scored) and (rivals or task.final):
+            return Field(copy, name_of(race.racers[0].family), tuple(rivals))
         return copy
 
 

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from copista.forms import Encoder, Fitted, Trees
-from copista.plugin import CopyHypothesis, Task, setting
+from copista.plugin import Array, CopyHypothesis, Task, setting
 from copista_plugins.hypotheses.ladder import doublings
 
 
@@ -27,8 +27,8 @@ class Tree(CopyHypothesis):
         leaves = int(task.capacity) if task.capacity else self.max_leaves
         grower = self._grower(task).set_params(max_leaf_nodes=leaves, random_state=int(task.rng.integers(2**31)))
         grower.fit(encoder.encode(task.data.points), task.data.labels, sample_weight=task.data.weights)
-        trees = getattr(grower, "estimators_", [grower])
-        return Fitted(encoder, Trees.joined([_plain(tree.tree_, 1 / len(trees)) for tree in trees]))
+        trees = [one.tree_ for one in getattr(grower, "estimators_", [grower])]
+        return Fitted(encoder, Trees.joined([plain(tree, tree.value[:, 0] * (1 / len(trees))) for tree in trees]))
 
     def _grower(self, task: Task) -> Any:
         from sklearn.tree import DecisionTreeClassifier
@@ -46,7 +46,8 @@ class Forest(Tree):
         return RandomForestClassifier(self.trees if task.final else min(self.trees, 16), n_jobs=task.threads)
 
 
-def _plain(tree: Any, vote: float) -> Trees:
+def plain(tree: Any, shares: Array) -> Trees:
+    """A scikit-learn tree's splits, with each class's share at each node."""
     # scikit-learn compares a float32 feature with a float64 threshold, which is to round the threshold down.
     threshold = tree.threshold.astype(np.float32)
     threshold = np.where(threshold > tree.threshold, np.nextafter(threshold, np.float32(-np.inf)), threshold)
@@ -56,9 +57,9 @@ def _plain(tree: Any, vote: float) -> Trees:
         left=tree.children_left,
         right=tree.children_right,
         missing_left=tree.missing_go_to_left.astype(bool),
-        values=(tree.value[:, 0] * vote).astype(np.float32),
+        values=shares.astype(np.float32),
         roots=np.zeros(1, dtype=np.int32),
         outputs=np.zeros(1, dtype=np.int32),
-        bias=np.zeros(tree.value.shape[2]),
+        bias=np.zeros(shares.shape[1]),
         link="share",
     )

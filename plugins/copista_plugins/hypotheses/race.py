@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from copista.forms import Fitted
 from copista.plugin import Array, Copy, CopyHypothesis, Labelled, Labels, Points, Scored, Task
 
 _FOR_TREES = 0.75
@@ -58,6 +59,7 @@ class Field(Scored):
     """The leader's copy, which has no margin where a rival differs: the next points then also decide the race."""
 
     leader: Scored
+    family: str
     rivals: tuple[Copy, ...]
 
     def scores(self, points: Points) -> Array:
@@ -76,4 +78,5 @@ class Field(Scored):
         return self.leader.size
 
     def finished(self) -> Copy:
-        return self.leader.finished()
+        copy = self.leader.finished()
+        return attrs.evolve(copy, details={**copy.details, "family": self.family}) if isinstance(copy, Fitted) else copy

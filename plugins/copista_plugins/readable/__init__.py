@@ -14,6 +14,9 @@ def copista_components() -> Iterator[Component]:
         f"{__name__}.small_tree:SmallTree",
     )
     yield Component(
+        "hypothesis", "large-tree", "One tree of any size, taught by a strong copy.", f"{__name__}.large_tree:LargeTree"
+    )
+    yield Component(
         "hypothesis", "scorecard", "Whole points for ranges and levels, added up.", f"{__name__}.scorecard:Scorecard"
     )
     yield Component(

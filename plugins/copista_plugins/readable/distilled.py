@@ -37,7 +37,7 @@ class Distilled(CopyHypothesis):
 
     @abstractmethod
     def distil(self, task: Task, taught: Labelled) -> Fitted:
-        """The readable copy of the teacher's labels, whose weights are alike within a class."""
+        """The copy of the teacher's labels. Unless `_taught` is overridden, their weights are alike in a class."""
 
     def fit(self, task: Task) -> Copy:
         state = task.state
@@ -51,7 +51,7 @@ class Distilled(CopyHypothesis):
         return self.distil(task, state["taught"]) if task.final else teacher
 
     def _taught(self, task: Task, teacher: Copy) -> Labelled:
-        size = min(self.points, _MOST_CELLS // len(task.space.columns))
+        size = self._size(task)
         if task.objective != "balanced":
             points = self._draw(task, size)
             return Labelled(points, teacher.predict(points))
@@ -66,6 +66,9 @@ class Distilled(CopyHypothesis):
         taught += task.data[rare[task.data.labels]]
         taught = taught[task.rng.permutation(len(taught))]
         return attrs.evolve(taught, weights=len(taught) / task.classes / np.bincount(taught.labels)[taught.labels])
+
+    def _size(self, task: Task) -> int:
+        return min(self.points, _MOST_CELLS // len(task.space.columns))
 
     def _draw(self, task: Task, size: int) -> Points:
         near = round(size * self.near_rows) if len(task.rows) >= _LEAST_ROWS else 0

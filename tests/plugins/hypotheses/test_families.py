@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 import copista
 from copista.forms import Encoder, Scaled
 from copista_plugins.hypotheses.booster import Booster
-from copista_plugins.hypotheses.cart import _plain
+from copista_plugins.hypotheses.cart import plain
 
 FAMILIES = [
     {"name": "tree"},
@@ -84,7 +84,7 @@ def test_plain_trees_decide_as_their_libraries_do(seed):
     labels = rng.integers(classes, size=600)
 
     tree = DecisionTreeClassifier(random_state=0).fit(features, labels)
-    form = _plain(tree.tree_, 1)
+    form = plain(tree.tree_, tree.tree_.value[:, 0])
     rows = at_thresholds(form, features, rng)
     assert np.array_equal(form.scores(rows).argmax(axis=1), tree.predict(rows))
 
