@@ -10,13 +10,9 @@ exclude_docs: |
   __pycache__/
 hooks: [docs/reference/generate.py]
 validation:
-  omitted_files: info
+  omitted_files: warn
   anchors: warn
   unrecognized_links: warn
-  links:
-    not_found: info
-  nav:
-    not_found: info
 markdown_extensions:
   - attr_list
   - pymdownx.superfences
