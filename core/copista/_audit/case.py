@@ -81,7 +81,8 @@ class Case(_Options):
             faults.add(f"space: give one that has {', '.join(map(quoted, absent))}, or the run's folder as the copy")
         faults.raise_any()
 
-        settings = attrs.asdict(options) | {"protected": protected, "positive": positive, "inputs": space.names}
+        settings = attrs.asdict(options)
+        settings.update(protected=protected, positive=positive, inputs=space.names)
         if beyond := [name for name in protected if name not in space.names]:
             if isinstance(given["rows"], str | os.PathLike):  # as numbers, where that is what they are
                 table[beyond] = read_table(given["rows"])[beyond]

@@ -46,7 +46,7 @@ class Protected:
     def gaps(self) -> dict[str, float | None]:
         """For "original" and "copy": the highest selection rate less the lowest, among groups of 30 rows or more."""
         large = [group for group in self.groups if group.size >= LEAST_FOR_A_GAP]
-        sides = {"original": [group.original for group in large], "copy": [group.copy for group in large]}
+        sides = {side: [getattr(group, side) for group in large] for side in ("original", "copy")}
         rates = {side: [one["selection_rate"].value for one in found if one] for side, found in sides.items()}
         return {side: max(found) - min(found) if len(found) > 1 else None for side, found in rates.items()}
 

@@ -60,7 +60,7 @@ class _Codec:
             values, counts = np.unique(column[~movable], return_counts=True)
             apart.append(values[np.argsort(-counts, kind="stable")[:_MOST_VALUES]])
         centres = np.sum(rows, axis=0, where=on_line) / np.maximum(on_line.sum(axis=0), 1)
-        return cls(space, centres, apart, on_line.any(axis=0))
+        return cls(space, centres, apart, on_line.sum(axis=0) > 0)
 
     def features(self, points: Points) -> Array:
         numbers = np.where(self.space.on_line(points), (points - self.centres) / self.space.scales, 0)
