@@ -9,12 +9,14 @@ from copista_plugins.hypotheses.cart import plain
 from copista_plugins.hypotheses.ladder import doublings
 from copista_plugins.readable.distilled import Distilled
 
+_NEAR, _OF_THE_REST = 0.25, 0.15  # the shares of the points that are kept: a tree errs near the boundary
+
 
 @attrs.frozen(kw_only=True)
 class LargeTree(Distilled):
     """One tree of any size. It is grown on how sure the teacher is, which finds better splits than its labels do."""
 
-    points: int = setting(400_000, help="how many points the teacher labels, at no query", least=100)
+    points: int = setting(900_000, help="how many points the teacher labels, at no query", least=100)
 
     def capacities(self, task: Task) -> Sequence[float]:
         return doublings(2, self.points // 8)
@@ -28,7 +30,8 @@ class LargeTree(Distilled):
         points = super()._taught(task, teacher).points if is_balanced else self._draw(task, self._size(task))
         scores = teacher.scores(points)
         margins = np.diff(np.sort(scores, axis=1)[:, -2:]).ravel()
-        return Labelled(points, scores.argmax(axis=1), np.tanh(margins / (np.median(margins) + 1e-12)))
+        taught = Labelled(points, scores.argmax(axis=1), np.tanh(margins / (np.median(margins) + 1e-12)))
+        return taught[(margins <= np.quantile(margins, _NEAR)) | (task.rng.random(len(points)) < _OF_THE_REST)]
 
     def distil(self, task: Task, taught: Labelled) -> Fitted:
         from sklearn.tree import DecisionTreeRegressor
