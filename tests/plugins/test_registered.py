@@ -24,7 +24,8 @@ SETTINGS = {
     "sklearn": {"estimator": LogisticRegression()},
     "estimated-accuracy": {"original_accuracy": 0.9},
     "mlp": {"epochs": 4},
-    "large-tree": {"points": 2000, "teacher": "logistic"},
+    **{name: {"points": 2000, "teacher": "logistic"} for name in ("large-tree", "small-tree", "scorecard")},
+    "autoencoder": {"hidden": 8, "latent": 2},
 }
 RECORDS = [record for record, _ in registry().records if record.kind in (*CHECKS, "oracle")]
 

@@ -27,7 +27,8 @@ def check_sampler(sampler: Any, *, hypothesis: Any = None) -> None:
     def outcome(sampler: Sampler, case: Case) -> Any:
         # Two rounds of one size, in which a sampler with a fixed seed repeats itself.
         script = Script((0.3, 0, 40, 40, 1), sampler=_WatchedSampler(sampler, case))
-        return case.run(sampler=sampler, loop=script, hypothesis=hypothesis or Centroids())[1]
+        rows = case.rows(40) if "real rows" in sampler.needs else None
+        return case.run(sampler=sampler, loop=script, hypothesis=hypothesis or Centroids(), rows=rows)[1]
 
     try_cases("sampler", sampler, outcome, "round")
 

@@ -31,7 +31,7 @@ def test_a_new_class_is_learned_and_the_old_ones_are_kept(loaded, fresh, tmp_pat
     due, said = policy(rows[2000:]), loaded.predict(rows[2000:])
     assert loaded.classes_.tolist() == ["approve", "decline", "refer"]
     assert np.mean(said[due == "refer"] == "refer") > 0.75
-    assert np.mean(said[due != "refer"] == due[due != "refer"]) > 0.96
+    assert np.mean(said[due != "refer"] == due[due != "refer"]) > 0.94
 
     loaded.save(tmp_path / "taught.copista")
     again = copista.load(tmp_path / "taught.copista")

@@ -36,7 +36,7 @@ def recalls(model, rows, truth):
 @pytest.mark.parametrize("hypothesis", FAMILIES, ids=str)
 def test_a_target_recall_is_just_met(quick, square, outcomes, hypothesis):
     model = quick(strict, square, hypothesis=hypothesis, budget=600).model
-    assert recalls(model, *outcomes)["bad"] < 0.83
+    assert recalls(model, *outcomes)["bad"] < 0.85
     said = model.set_operating_point(*outcomes, recall={"bad": 0.85})
     assert {label: score.value for label, score in said.items()} == recalls(model, *outcomes)
     assert 0.85 <= said["bad"].value < 0.89

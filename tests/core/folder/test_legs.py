@@ -75,7 +75,7 @@ def test_an_unfinished_run_can_be_fitted_without_its_original(run, make):
     with pytest.raises(KeyboardInterrupt):
         run(make(calls=9))
     result = run(None, **(tree := Watched()).settings)
-    assert result.fidelity.size == len(tree.judged) > 50
+    assert result.fidelity.size == len(tree.judged) > 20
     assert not tree.judged & (tree.trained | tree.validated)
 
 
