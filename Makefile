@@ -10,7 +10,7 @@ demo: $(VENV)/ready
 test: $(VENV)/ready
 	$(BIN)/pytest --numprocesses 2
 
-# Takes about three hours, on a quiet machine. YARDSTICK is the folder that holds judge.py.
+# Takes hours, and needs a quiet machine. YARDSTICK is the folder that holds judge.py.
 benchmark: $(VENV)/ready
 	@test -f "$(YARDSTICK)/judge.py" || { echo "Give the judge's folder: make benchmark YARDSTICK=path"; exit 2; }
 	$(BIN)/pip install --quiet --no-deps presc==0.4.0
