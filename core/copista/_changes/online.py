@@ -27,6 +27,25 @@ _Part: TypeAlias = tuple[Array, Array, Array]
 """Features, the probabilities wanted for each, and the scores of the classes that are not being trained."""
 
 
+@attrs.frozen(eq=False)
+class _Material:
+    features: Array
+    targets: Array
+    """One column for each class, old or new."""
+    pool: Array
+    recalled: Array
+    """The pool's scores for the copied classes, before the lesson."""
+
+    @property
+    def copied(self) -> int:
+        return int(self.recalled.shape[1])
+
+    @property
+    def old(self) -> Array:
+        """Which rows are of a copied class."""
+        return np.asarray(self.targets[:, : self.copied].any(axis=1))
+
+
 def taught(copy: Copy, space: Space, points: Points, codes: Labels, classes: int, rng: np.random.Generator) -> Fitted:
     """The copy after one lesson. `classes` may be more than it had."""
     if not (isinstance(copy, Fitted) and isinstance(copy.form, Linear | Network) and copy.encoder.width):
@@ -35,37 +54,48 @@ def taught(copy: Copy, space: Space, points: Points, codes: Labels, classes: int
     main, added = annex.split(whole, copy.details.get("added_classes", 0))
     features, pool = copy.encoder.encode(points), copy.encoder.encode(space.draw(_POOL, rng))
     main = main if added else _cooled(main, pool)
-    recalled = main.scores(pool)
-    copied = recalled.shape[1]
-    targets, old = np.eye(classes, dtype=np.float32)[codes], codes < copied
-
-    if old.any():
-        rows = (features[old], targets[old, :copied], targets[old, :0])
-        rehearsed = (pool, softmax(recalled, axis=1), recalled[:, :0])
-        rates = [_HIDDEN_RATE] * (len(main.layers) - 1) + [_OUTPUT_RATE]
-        main = _lesson(main, rows, rehearsed, _HOLD, rates, 0, rng)
+    material = _Material(features, np.eye(classes, dtype=np.float32)[codes], pool, main.scores(pool))
+    copied = material.copied
+    if material.old.any():
+        main = _taught_old_classes(main, material, rng)
     if classes > copied:
-        before = np.full((_POOL, classes), -np.inf)
-        before[:, : len(whole.layers[-1].bias)] = np.column_stack([recalled, added.scores(pool)]) if added else recalled
-        # A class in the rows must earn its ground afresh, or each call would let it creep further. Rows of the old
-        # classes show where it ends. Without them only the rehearsed points can, and so they count for more.
-        trust, contested = _trust(len(codes)), targets.any(axis=0) & (np.arange(classes) >= copied)
-        pressing = trust * (_YIELD if old.any() and not old.all() else _HOLD)
-        holding = _HOLD * _MEMORY / (_MEMORY + len(codes))
-        wanted = pressing * softmax(np.where(contested, -np.inf, before), axis=1) + holding * softmax(before, axis=1)
-        rows, rehearsed = (features, targets, main.scores(features)), (pool, wanted / (pressing + holding), recalled)
-        added = annex.grown(added, main, classes - copied, rng)
-        rates = [_ANNEX_RATE] + [_ANNEX_RATE / 10] * (len(main.layers) - 2) + [_ANNEX_OUTPUT_RATE]
-        sparsity = _SPARSITY * (1 if old.any() else 4)  # else it learns to tell real rows from synthetic points
-        added = _lesson(added, rows, rehearsed, pressing + holding, rates[-len(main.layers) :], sparsity, rng)
+        added = _taught_new_classes(added, main, material, rng)
     whole = annex.joined(main, added) if added else main
     details = {**copy.details, "added_classes": classes - copied} if added else copy.details
     return attrs.evolve(copy, form=whole if isinstance(copy.form, Network) else whole.layers[0], details=details)
 
 
+def _taught_old_classes(main: Network, material: _Material, rng: np.random.Generator) -> Network:
+    old, recalled = material.old, material.recalled
+    rows = (material.features[old], material.targets[old, : material.copied], material.targets[old, :0])
+    rehearsed = (material.pool, softmax(recalled, axis=1), recalled[:, :0])
+    return _lesson(main, rows, rehearsed, _HOLD, [_HIDDEN_RATE] * (len(main.layers) - 1) + [_OUTPUT_RATE], 0, rng)
+
+
+def _taught_new_classes(added: Network | None, main: Network, material: _Material, rng: np.random.Generator) -> Network:
+    """The annex after its lesson.
+
+    A class in the rows must earn its ground afresh, or each call would let it creep further. Rows of the old classes
+    show where it ends. Without them only the rehearsed points can, and so they count for more.
+    """
+    features, targets, pool, recalled = attrs.astuple(material, recurse=False)
+    (count, classes), old = targets.shape, material.old
+    known = np.column_stack([recalled, added.scores(pool)]) if added else recalled
+    before = np.pad(known.astype(float), ((0, 0), (0, classes - known.shape[1])), constant_values=-np.inf)
+    contested = targets.any(axis=0) & (np.arange(classes) >= material.copied)
+    pressing = _trust(count) * (_YIELD if old.any() and not old.all() else _HOLD)
+    holding = _HOLD * _MEMORY / (_MEMORY + count)
+    wanted = pressing * softmax(np.where(contested, -np.inf, before), axis=1) + holding * softmax(before, axis=1)
+    rows, rehearsed = (features, targets, main.scores(features)), (pool, wanted / (pressing + holding), recalled)
+    grown = annex.grown(added, main, classes - material.copied, rng)
+    rates = [_ANNEX_RATE] + [_ANNEX_RATE / 10] * (len(main.layers) - 2) + [_ANNEX_OUTPUT_RATE]
+    sparsity = _SPARSITY * (1 if old.any() else 4)  # else it learns to tell real rows from synthetic points
+    return _lesson(grown, rows, rehearsed, pressing + holding, rates[-len(main.layers) :], sparsity, rng)
+
+
 def _cooled(network: Network, pool: Array) -> Network:
     """The same decisions, from scores that sum to zero and lie close enough for a row to move them."""
-    margins, output = np.diff(np.sort(network.scores(pool), axis=1))[:, -1], network.layers[-1]
+    margins, output = Fitted.margins_of(network.scores(pool)), network.layers[-1]
     cooling = _MARGIN / max(float(np.median(margins)), _MARGIN)
     centred = (cooling * (array - array.mean(axis=-1, keepdims=True)) for array in (output.weights, output.bias))
     return attrs.evolve(network, layers=(*network.layers[:-1], Linear(*centred)))

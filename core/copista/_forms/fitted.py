@@ -41,9 +41,13 @@ class Scored(Copy):
 
     def margins(self, points: Points) -> Array:
         """The best score less the second best: 0 on the copy's boundary."""
-        scores = self.scores(points)
+        return self.margins_of(self.scores(points))
+
+    @staticmethod
+    def margins_of(scores: Array) -> Array:
+        """The margins of scores that are at hand already."""
         if scores.shape[1] == 1:
-            return np.full(len(points), np.inf)
+            return np.full(len(scores), np.inf)
         best = scores if scores.shape[1] == 2 else np.partition(scores, -2, axis=1)
         return np.asarray(np.abs(best[:, -1] - best[:, -2]))
 

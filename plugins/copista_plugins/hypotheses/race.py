@@ -69,9 +69,9 @@ class Field(Scored):
         return self.leader.predict(points)
 
     def margins(self, points: Points) -> Array:
-        scores = np.sort(raw := self.scores(points), axis=1)
-        agreed = np.all([rival.predict(points) == raw.argmax(axis=1) for rival in self.rivals], axis=0)
-        return np.asarray((scores[:, -1] - scores[:, -2]) * agreed)
+        scores = self.scores(points)
+        agreed = np.all([rival.predict(points) == scores.argmax(axis=1) for rival in self.rivals], axis=0)
+        return np.asarray(self.margins_of(scores) * agreed)
 
     @property
     def size(self) -> int:

@@ -29,7 +29,7 @@ class LargeTree(Distilled):
         is_balanced = task.objective == "balanced"
         points = super()._taught(task, teacher).points if is_balanced else self._draw(task, self._size(task))
         scores = teacher.scores(points)
-        margins = np.diff(np.sort(scores, axis=1)[:, -2:]).ravel()
+        margins = teacher.margins_of(scores)
         taught = Labelled(points, scores.argmax(axis=1), np.tanh(margins / (np.median(margins) + 1e-12)))
         return taught[(margins <= np.quantile(margins, _NEAR)) | (task.rng.random(len(points)) < _OF_THE_REST)]
 
