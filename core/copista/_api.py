@@ -93,7 +93,7 @@ def copy(
 
 
 def load(path: str | PathLike[str]) -> Model:
-    """Open a saved copy. No code from the file is run."""
+    """Open a saved copy, or the one in a run's folder. No code from the file is run."""
     return _archive.read(Path(path))
 
 

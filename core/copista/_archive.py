@@ -24,6 +24,7 @@ from copista._space.document import check_version
 from copista._space.space import Space
 
 VERSION = 1
+FILE_IN_FOLDER = "model.copista"
 _MANIFEST = "manifest.json"
 _PARTS: dict[str, Any] = {part.kind: part for part in (Scaled, Indicators, Lookup, Linear, Network, Kernel, Trees)}
 _DAMAGE = (ArithmeticError, AttributeError, EOFError, LookupError, MemoryError, RuntimeError, TypeError, ValueError)
@@ -60,6 +61,8 @@ def write(model: Model, path: Path) -> None:
 
 
 def read(path: Path) -> Model:
+    """A saved copy, or the one in a run's folder."""
+    path = path / FILE_IN_FOLDER if path.is_dir() else path
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED_BYTES:

@@ -84,12 +84,18 @@ def export(model: "Model", path: Path, /, *, check: bool = True, **settings: Any
     return exported
 
 
-def _claimed(path: Path) -> Mapping[str, Any]:
-    known = records("exporter")
-    for record in known:
+def exporter_for(path: Path) -> Mapping[str, Any] | None:
+    """The name and settings of the exporter that claims this suffix, if any does."""
+    for record in records("exporter"):
         if record.claims and (settings := record.claims(path.suffix.lower())) is not None:
             return {"name": record.name, **settings}
-    listed = "".join(f"\n  {record.name}: {record.summary}" for record in known)
+    return None
+
+
+def _claimed(path: Path) -> Mapping[str, Any]:
+    if found := exporter_for(path):
+        return found
+    listed = "".join(f"\n  {record.name}: {record.summary}" for record in records("exporter"))
     raise InputError(f'no exporter writes "{path.name}". Change its suffix, or set "name" to one of these:{listed}')
 
 

@@ -16,7 +16,7 @@ from copista._changes.examples import coded
 from copista._changes.online import taught
 from copista._changes.operating_point import Aim, moved
 from copista._errors import CopistaError, CopistaWarning, InputError
-from copista._exporting import Exported, export
+from copista._exporting import Exported, export, exporter_for
 from copista._forms.fitted import Copy, Fitted, Scored
 from copista._readable import Reading, reading
 from copista._readable.explanation import Explanation
@@ -137,7 +137,10 @@ class Model:
         """Write a .copista file, which holds no pickle and no real row."""
         from copista._archive import write
 
-        write(self, Path(path))
+        write(self, path := Path(path))
+        if exporter_for(path):
+            message = f"{path} is a saved copy, whatever its suffix. To write a {path.suffix} file, use export."
+            warnings.warn(message, CopistaWarning, stacklevel=2)
 
     def export(self, path: str | PathLike[str], *, check: bool = True, **settings: Any) -> Exported:
         """Write the copy in the format that the suffix names, and check the file where its runtime is at hand."""

@@ -61,11 +61,13 @@ def is_installed(record: Component) -> bool:
 
 def imported(target: str) -> Any:
     """What "module:attribute" names. The module may be a file in the working directory."""
+    module, _, attribute = target.partition(":")
     sys.path.append(here := str(Path.cwd()))
     try:
         return pkgutil.resolve_name(target)
     except Exception as error:
-        raise InputError(f': cannot import "{target}": {type(error).__name__}: {error}') from error
+        hint = f'. Name a module, not its file: "{Path(module).stem}:{attribute}"' if module.endswith(".py") else ""
+        raise InputError(f': cannot import "{target}": {type(error).__name__}: {error}{hint}') from error
     finally:
         with suppress(ValueError):
             del sys.path[len(sys.path) - 1 - sys.path[::-1].index(here)]

@@ -69,3 +69,13 @@ def test_no_rows_give_no_labels(model, loans, fresh):
 def test_float32_loses_no_distinction(quick, column, cut, near):
     model = quick(lambda rows: rows.v > cut, {"v": column}).model
     assert model.predict(pd.DataFrame({"v": near})).tolist() == [False, True]
+
+
+def test_a_path_is_not_taken_for_rows(model):
+    with pytest.raises(copista.InputError, match="Read the file first"):
+        model.predict("new.csv")
+
+
+def test_saving_under_the_suffix_of_an_export_is_reported(model, tmp_path):
+    with pytest.warns(copista.CopistaWarning, match="use export"):
+        model.save(tmp_path / "loan.onnx")

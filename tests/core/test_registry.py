@@ -83,3 +83,8 @@ def test_help_and_components_load_no_ml_library(python):
     assert loaded == "set()"
     assert not [entry for entry in json.loads(listed) if entry["problem"]]
     assert "max_leaves" in done.stdout
+
+
+def test_a_file_given_for_a_module_is_spelled_out(quick, square, disc):
+    with pytest.raises(copista.InputError, match='not its file: "mine:Mine"'):
+        quick(disc, square, sampler="mine.py:Mine")

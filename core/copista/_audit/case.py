@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
+from copista._archive import FILE_IN_FOLDER
 from copista._arrays import Array
 from copista._compare.ground import absent_columns, table_of
 from copista._compare.sides import Copied, Log, Original, _log, as_copy, respelled, side_of
@@ -93,7 +94,7 @@ class Case(_Options):
 def _copy(given: Any) -> tuple[Copied, Space]:
     """With the widest space that it knows of."""
     folder = Path(given) if isinstance(given, str | os.PathLike) and Path(given).is_dir() else None
-    if not (copied := as_copy(folder / "model.copista" if folder else given)):
+    if not (copied := as_copy(folder / FILE_IN_FOLDER if folder else given)):
         raise InputError(f": must be a copy, a .copista file or a run's folder; got {given!r:.80}")
     return copied, Space.read(folder / SPACE_FILE) if folder else copied.model.space
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import attrs
 import filelock
 
+from copista._archive import FILE_IN_FOLDER
 from copista._errors import CopistaError, CopistaWarning, InputError
 from copista._folder.identity import SPACE_FILE, as_json, check_original, check_space, signature
 from copista._folder.journal import FILE_NAME, VERSION, Journal
@@ -35,7 +36,7 @@ def execute_in(folder: Path, plan: Plan) -> Result:
             meter = Meter(plan.max_calls, journal.calls, lambda: appender.append({"kind": "call"}, sync=capped))
             with calling(plan, meter) as caller:
                 result = _Sitting(folder, plan, journal, appender, caller, meter).result()
-        result.model.save(folder / "model.copista")
+        result.model.save(folder / FILE_IN_FOLDER)
         _replace(folder / "result.json", json.dumps({"version": 1, **result.to_dict()}, indent=1))
     return result
 

@@ -55,20 +55,23 @@ class Additive:
 
     def explain(self, point: Points) -> Explanation:
         code = int(self.fitted.predict(point)[0])
-        shown, totals, reasons = 0 if len(self.labels) == 2 else code, np.zeros(len(self.labels)), []
+        shown, added, reasons = 0 if len(self.labels) == 2 else code, [], []
         for term in self.terms:
             if term.holds(value := point[0, term.column]):
-                column, added = term.cells.column, term.added(value)
-                points = float(self._points(added)[shown])
-                reasons.append(Reason(column.name, cell(column, value), term.condition, points))
-                totals += added
+                added.append(self._points(term.added(value)))
+                column = term.cells.column
+                reasons.append(Reason(column.name, cell(column, value), term.condition, float(added[-1][shown])))
+        if not reasons:
+            return Explanation(self.labels[code], ())
         if len(self.labels) == 2:
-            conclusion = f"The total is {self._points(totals)[0]:.6g}. {self._cut_off()}"
-        else:
-            pairs = zip(self.labels, self._points(totals + self.base), strict=True)
-            listed = ", ".join(f"{quoted(label)} {total:.6g}" for label, total in pairs)
-            conclusion = f"With the {self._shown(self.base)[code]} of every row, its total is the highest: {listed}."
-        return Explanation(self.labels[code], tuple(reasons), conclusion)
+            conclusion = f"The total is {np.sum(added):.6g}. {self._cut_off()}"
+            return Explanation(self.labels[code], tuple(reasons), conclusion)
+        totals, base = np.sum(added, axis=0) + self._points(self.base), self._shown(self.base)
+        rival = max(set(range(len(totals))) - {code}, key=lambda at: totals[at])
+        listed = ", ".join(f"{quoted(label)} {total:.6g}" for label, total in zip(self.labels, totals, strict=True))
+        conclusion = f"With the {base[code]} and {base[rival]} of every row, its total is the highest: {listed}."
+        runner_up = self.labels[rival], tuple(float(points[rival]) for points in added)
+        return Explanation(self.labels[code], tuple(reasons), conclusion, runner_up)
 
     def _points(self, scores: Array) -> Array:
         if len(self.labels) == 2:

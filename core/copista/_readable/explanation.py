@@ -28,6 +28,8 @@ class Explanation:
     reasons: tuple[Reason, ...]
     """A tree's path from its root, or the points of each column."""
     _conclusion: str = ""
+    _runner_up: tuple[Any, tuple[float, ...]] | None = None
+    """Among several classes, the label with the second total, and its points for each reason."""
 
     def __repr__(self) -> str:
         rows = [
@@ -37,4 +39,8 @@ class Explanation:
         ]
         if not rows:
             return f"{quoted(self.label)}, as for every row."
+        if self._runner_up:
+            rival, points = self._runner_up
+            rows = [[*row, f"{theirs:+.6g}"] for row, theirs in zip(rows, points, strict=True)]
+            rows.insert(0, ["", "", quoted(self.label), quoted(rival)])
         return "\n".join([f"{quoted(self.label)}, because:", *table(rows, 2), self._conclusion]).rstrip()

@@ -13,7 +13,7 @@ from copista._run.replies import REJECTED
 def recheck(ledger: Ledger, known: Labelled, can_stop: bool) -> None:
     """Early in a run many changed answers stop it. Later, what has been paid for is kept, with a warning."""
     changed = int(np.sum(ledger.ask(known.points) != known.labels))
-    finding = f"the original changed its mind: asked again about {len(known)} rows, it gave {changed} another label."
+    finding = f"the original changed its mind: asked again about {len(known)} rows, it gave another label to {changed}."
     if changed and can_stop and changed >= len(known) / 4:
         raise OracleError(
             f"{finding} A copy needs answers that depend on the row alone: fix the original's seed, "
@@ -30,7 +30,7 @@ def check_log(ledger: Ledger, logged: Labelled) -> None:
         return
     names = ledger.classes.labels
     finding = (
-        f"asked again about {len(logged)} logged rows, the original gave {len(differ)} another label "
+        f"asked again about {len(logged)} logged rows, the original gave another label to {len(differ)} "
         f"(such as {names[labels[differ[0]]]!r} where the log has {names[logged.labels[differ[0]]]!r})."
     )
     if len(differ) > len(logged) / 10:

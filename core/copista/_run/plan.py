@@ -121,6 +121,11 @@ def make_plan(arguments: Mapping[str, Any]) -> Plan:
         elif "space" in parts:
             with faults.under(table):
                 parts[table] = _rows(parts["space"], given.get(table), given.get(labels))
+    if isinstance(logged := given.get("answers"), str) and "space" in parts and logged in parts["space"].names:
+        faults.add(
+            f'answers: "{logged}" is also a column of the space, so the copy would read its answer there. '
+            "Take it out of the space (copista space --drop)."
+        )
     faults.raise_any()
 
     parts["seed"] = secrets.randbits(32) if options.seed is None else options.seed
@@ -133,6 +138,7 @@ def make_plan(arguments: Mapping[str, Any]) -> Plan:
         plan = attrs.evolve(plan, split=(plan.seed, plan.budget - int(plan.space.count)))
     faults.add(*_conflicts(plan))
     faults.raise_any()
+    plan.test_rows.warn_if_among(plan.rows)
     return plan
 
 

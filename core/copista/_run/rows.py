@@ -5,10 +5,12 @@ from typing import Any, Self
 
 import attrs
 import numpy as np
+import pandas as pd
 
 from copista._arrays import Array, Points
 from copista._errors import CopistaWarning, InputError, OracleError
 from copista._run.answers import checked_labels
+from copista._run.index import fingerprints
 from copista._space.levels import Leveled
 from copista._space.numbers import Integer
 from copista._space.space import Space
@@ -46,6 +48,8 @@ class Rows:
             labels = None if labels is None else checked_labels(labels, len(points), "the list of labels")
         except OracleError as error:
             raise InputError(f": {error}") from None
+        if labels is not None:
+            _warn_of_lookalikes(labels)
         foreign = _foreign_cells(space, table, points)
         usable = ~foreign.any(axis=1)
         columns = ", ".join(f'"{name}"' for name in np.array(space.names)[foreign.any(axis=0)])
@@ -69,12 +73,34 @@ class Rows:
     def __getitem__(self, which: Any) -> Self:
         return type(self)(self.points[which], None if self.labels is None else self.labels[which])
 
+    def warn_if_among(self, learned: Self) -> None:
+        """Rows of few columns repeat by chance, about as often between two tables as within one."""
+        if not (len(self) and len(learned)):
+            return
+        prints = pd.Index(fingerprints(learned.points))
+        shared, by_chance = (
+            np.isin(fingerprints(self.points), prints).sum(),
+            prints.duplicated(False).mean() * len(self),
+        )
+        if shared > by_chance + 4 * np.sqrt(by_chance + 1):
+            message = f"{shared:,} of {len(self):,} test_rows are also among the rows, which the copy learns from."
+            warnings.warn(f"{message} The error on them will flatter it: keep the two apart.", CopistaWarning, 4)
+
     def split(self, affordable: int, rng: np.random.Generator) -> tuple[Self, Self]:
         """Shuffled, as rows to learn from and rows to judge on. Judging an unlabelled row costs a query."""
         held = min(len(self) // 4, _MOST_HELD_OUT if self.labels is not None else min(affordable, _MOST_HELD_OUT))
         held = held if held >= LEAST_TO_JUDGE // 4 else 0
         order = rng.permutation(len(self))
         return self[order[held:]], self[order[:held]]
+
+
+def _warn_of_lookalikes(labels: Array) -> None:
+    first: dict[str, str] = {}
+    for label in (str(label) for label in pd.unique(labels) if isinstance(label, str)):
+        if (other := first.setdefault(label.strip().casefold(), label)) != label:
+            message = f"the labels {other!r} and {label!r} differ only in case or spaces, and count as two classes."
+            warnings.warn(f"{message} If they are one, spell them alike.", CopistaWarning, stacklevel=3)
+            return
 
 
 def _foreign_cells(space: Space, table: Any, points: Points) -> Array:

@@ -111,6 +111,8 @@ class Space(Geometry):
 
     def _matched(self, table: Any) -> pd.DataFrame:
         """The space's columns of a frame, a mapping, a list of mappings, or a matrix in the space's order."""
+        if isinstance(table, str | PathLike):
+            raise InputError(f"rows must be a frame, mappings or a matrix; got {table!r:.80}. Read the file first.")
         if isinstance(table, pd.Series) or (isinstance(table, Mapping) and not any(map(np.ndim, table.values()))):
             table = [dict(table)]
         frame = pd.DataFrame(table)

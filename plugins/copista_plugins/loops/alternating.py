@@ -7,6 +7,8 @@ from copista.plugin import Candidate, Loop, Run, Sampler, Score, setting
 from copista_plugins.loops.spending import spend
 from copista_plugins.samplers.plain import FromReference
 
+_LEAST_YIELD = 0.25  # below it, nearly all of the traffic is labelled, and another pool costs much for little
+
 
 @attrs.frozen
 class Alternating(Loop):
@@ -24,7 +26,7 @@ class Alternating(Loop):
     def step(self, run: Run) -> Candidate:
         if run.history:
             before = run.remaining
-            spend(run, before // max(self.rounds - len(run.history) + 1, 1))
+            spend(run, before // max(self.rounds - len(run.history) + 1, 1), least_yield=_LEAST_YIELD)
             dry = run.remaining == before
         else:
             total, dry = run.remaining, False

@@ -35,6 +35,8 @@ class Pickle(InFile):
                 model = joblib.load(self.path)
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
+            if isinstance(error, ModuleNotFoundError):
+                cause += ". If that is a file of yours, add its folder to PYTHONPATH."
             raise copista.OracleError(f"cannot open {self.path}: {cause}\n{self._remedy}") from error
         if old := next((w.message for w in caught if isinstance(w.message, InconsistentVersionWarning)), None):
             finding = f"{self.path} is from scikit-learn {old.original_sklearn_version}, and may answer wrongly here."

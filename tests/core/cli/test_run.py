@@ -60,6 +60,25 @@ def test_every_fault_of_a_config_is_listed(files):
         assert cause in done.stderr
 
 
+def test_a_log_alone_needs_no_budget_and_its_folder_stands_for_the_copy(files):
+    done = copista_("run", "--space", "space.toml", "--rows", "rows.csv", "--answers", "label", "--out", "out")
+    assert "held-out rows of the log" in " ".join(done.stdout.split())
+    by_folder, by_file = (copista_("predict", copy, "rows.csv").stdout for copy in ("out", "out/model.copista"))
+    assert by_folder == by_file != ""
+
+
+def test_the_column_of_answers_cannot_be_an_input(files):
+    Path("space.toml").write_text(copista_("space", "rows.csv").stdout)
+    done = copista_("run", "--space", "space.toml", "--rows", "rows.csv", "--answers", "label", "--out", "out")
+    assert done.exit_code == 1
+    assert '"label" is also a column of the space' in done.stderr
+
+
+def test_a_pickle_whose_module_is_not_found_says_where_to_put_it(files):
+    Path("model.joblib").write_bytes(b"cown_features\nModel\n.")
+    assert "No module named 'own_features'. If that is a file of yours" in copista_("run", *FLAGS).stderr
+
+
 def test_the_help_warns_of_pickles():
     assert "runs its code" in " ".join(copista_("run", "--help").stdout.split())
 
@@ -79,6 +98,7 @@ def test_ctrl_c_leaves_no_traceback(files):
         complaint = process.stderr.read()
     assert process.returncode == 130
     assert "Interrupted" in complaint
+    assert "The same command resumes" in complaint
     assert "Traceback" not in complaint
 
 

@@ -208,3 +208,15 @@ def test_a_tree_deeper_than_the_stack():
     model = copista.Model(space=space, copy=Fitted(Encoder((Scaled(0),)), chain), labels=("even", "odd"), **unjudged)
     assert model.describe().splitlines()[-1].endswith('x > 1199  ->  "even"')
     assert len(model.explain({"x": 1101}).reasons) == 1102
+
+
+def test_among_three_classes_the_points_are_set_beside_the_runner_ups():
+    model = copied(three, "logistic")
+    rows = SPACE.decode(SPACE.draw(30, np.random.default_rng(0)))
+    for at, label in enumerate(model.predict(rows)):
+        _, heading, *lines, conclusion = repr(model.explain(rows.iloc[[at]])).splitlines()
+        scores = dict(zip(model.labels, model.fitted.scores(SPACE.encode(rows.iloc[[at]]))[0], strict=True))
+        second = sorted(scores, key=scores.get)[-2]
+        assert heading.split() == [str(label), str(second)]
+        points = [line.split()[-2:] for line in lines] + [re.match(r"With the (\S+) and (\S+)", conclusion).groups()]
+        assert np.array(points, dtype=float).sum(axis=0) == pytest.approx([scores[label], scores[second]], abs=0.05)

@@ -105,3 +105,22 @@ def test_the_papers_metrics(quick, disc, square, fresh):
             "estimated-accuracy": 0.9 * (1 - result.fidelity.error),
         }
     )
+
+
+def test_test_rows_that_the_copy_learns_from_are_reported(quick, square, diagonal):
+    with pytest.warns(copista.CopistaWarning, match="50 of 200 test_rows are also among the rows"):
+        quick(stripes, square, rows=diagonal[:200], test_rows=diagonal[150:350])
+
+
+@pytest.mark.filterwarnings("error::copista.CopistaWarning")
+@pytest.mark.parametrize("levels", [3, 20, 100])
+def test_rows_that_repeat_by_chance_are_not(quick, fresh, levels):
+    space = copista.Space.from_dict({name: {"type": "integer", "min": 1, "max": levels} for name in "xy"})
+    rows = fresh(space, 800)
+    assert quick(lambda rows: rows.x > rows.y, space, rows=rows[:400], test_rows=rows[400:]).real_fidelity.size == 400
+
+
+def test_a_label_typed_in_two_ways_is_reported(quick, square, diagonal):
+    answers = ["Approve ", *np.where(diagonal.x[1:] > 0, "approve", "decline")]
+    with pytest.warns(copista.CopistaWarning, match="'Approve ' and 'approve' differ only in case or spaces"):
+        quick(None, square, budget=0, rows=diagonal, answers=answers)

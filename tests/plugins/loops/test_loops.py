@@ -1,5 +1,8 @@
+import attrs
 import numpy as np
 import pytest
+
+from copista.plugin import Sampler
 
 SMALL = {"name": "mlp", "layers": [32], "epochs": 8}
 
@@ -51,3 +54,17 @@ def test_the_anchor_holds_the_weights(quick, disc, square):
     )
     assert loose.history[0].validation_error == held.history[0].validation_error
     assert loose.history[-1].validation_error < held.history[-1].validation_error
+
+
+def test_a_nearly_dry_sampler_is_asked_once_a_round(quick, disc, square):
+    asked = []
+
+    @attrs.frozen
+    class Trickle(Sampler):
+        def sample(self, round):
+            asked.append(round.size)
+            return round.reference.draw(round.size // 10, round.rng)
+
+    result = quick(disc, square, loop={"name": "alternating", "rounds": 4}, sampler=Trickle())
+    assert len(asked) == 4
+    assert result.stopped == "exhausted"

@@ -6,20 +6,20 @@ from pathlib import Path
 
 import click
 
-from copista._cli.arguments import FILE
+from copista._cli.arguments import FILE, FILE_OR_FOLDER
 
 LABEL = "prediction"
 
 
 @click.command()
-@click.argument("copy", type=FILE)
+@click.argument("copy", type=FILE_OR_FOLDER)
 @click.argument("table", type=FILE)
 @click.option("--json", "as_json", is_flag=True, help='Print {"predictions": [...]}, one label for each row.')
 def predict(copy: Path, table: Path, as_json: bool) -> None:
     """Label the rows of a table with a saved copy.
 
-    COPY is a .copista file, and TABLE a CSV (plain or gzipped), Parquet or xlsx file. Columns are matched by name.
-    The table is printed as CSV, with the label in a last column called "prediction".
+    COPY is a .copista file or a run's folder, and TABLE a CSV (plain or gzipped), Parquet or xlsx file. Columns are
+    matched by name. The table is printed as CSV, with the label in a last column called "prediction".
     """
     import copista
     from copista._tables import read_table, write_csv

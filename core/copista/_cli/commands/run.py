@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import copista
+from copista._archive import FILE_IN_FOLDER
 from copista._cli.arguments import COMPONENT, FILE
 from copista._cli.config import read_config
 from copista._cli.progress import progress_bar
@@ -21,7 +22,7 @@ from copista._settings import Faults
     "--oracle", "original", type=COMPONENT, metavar="MODEL", help="The original: a file, a URL, or module:attribute."
 )
 @click.option("--space", type=FILE, help="The original's inputs, as `copista space` prints them.")
-@click.option("--budget", type=int, help="The most rows to send to the original.")
+@click.option("--budget", type=int, help="The most rows to send to the original; a log alone needs none.")
 @click.option("--out", "folder", type=click.Path(file_okay=False), help="The run's folder; it gets model.copista.")
 @click.option("--seed", type=int, help="Fixes every random choice.")
 @click.option("--hypothesis", type=COMPONENT, help="The copy's family.")
@@ -62,6 +63,8 @@ def run(config: Path | None, as_json: bool, dry_run: bool, **flags: Any) -> None
     arguments, unknown = read_config(config) if config else ({}, [])
     arguments |= {name: value for name, value in flags.items() if value not in (None, ())}
     arguments = {"original": None, "space": None, **arguments}
+    if arguments["original"] is None and "answers" in arguments:
+        arguments.setdefault("budget", 0)
     faults = Faults()
     faults.add(*unknown)
     if "folder" not in arguments and not dry_run:
@@ -75,7 +78,11 @@ def run(config: Path | None, as_json: bool, dry_run: bool, **flags: Any) -> None
         rehearsal = rehearse(make_plan(arguments))
         click.echo(json.dumps(rehearsal.to_dict()) if as_json else str(rehearsal))
         return
-    with progress_bar() as progress:
-        result = copista.copy(**arguments, progress=progress)
-    saved = Path(arguments["folder"]) / "model.copista"
+    try:
+        with progress_bar() as progress:
+            result = copista.copy(**arguments, progress=progress)
+    except KeyboardInterrupt:
+        click.echo(f"\nThe answers so far are in {arguments['folder']}. The same command resumes.", err=True, nl=False)
+        raise
+    saved = Path(arguments["folder"]) / FILE_IN_FOLDER
     click.echo(json.dumps({**result.to_dict(), "model": str(saved)}) if as_json else f"{result}\n\nSaved as {saved}")
