@@ -1,5 +1,6 @@
 import attrs
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 from copista.forms import Encoder, Fitted, Linear, Network
 from copista.plugin import CopyHypothesis, Task, setting
@@ -24,6 +25,7 @@ class RandomLayer(CopyHypothesis):
         slopes = task.rng.normal(0, 2 / np.sqrt(encoder.width), (encoder.width, width))
         hidden = Linear(slopes, task.rng.normal(0, 2, width))
         units = np.tanh(hidden.scores(encoder.encode(data.points)))
-        weighted = units.T * data.weights
-        weights = np.linalg.solve(weighted @ units + 1e-2 * np.eye(width), weighted @ np.eye(task.classes)[data.labels])
-        return Fitted(encoder, Network((hidden, Linear(weights, np.zeros(task.classes))), "tanh"))
+        top = LogisticRegression(C=1e3, solver="newton-cg").fit(units, data.labels, data.weights)
+        lacking = task.classes - len(top.coef_)  # of two classes, scikit-learn scores only the second
+        output = Linear(np.pad(top.coef_.T, ((0, 0), (lacking, 0))), np.pad(top.intercept_, (lacking, 0)))
+        return Fitted(encoder, Network((hidden, output), "tanh"))
