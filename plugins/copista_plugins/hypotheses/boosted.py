@@ -12,6 +12,7 @@ from copista_plugins.hypotheses.booster import Booster
 from copista_plugins.hypotheses.ladder import doublings
 
 _AFFORDABLE = 40  # columns times trees in a round, past which there are fewer rounds, on fewer points
+_SMALL_BUDGET = 30_000
 
 
 @attrs.frozen
@@ -61,7 +62,10 @@ class Boosted(CopyHypothesis):
             settings = {"objective": "multi:softprob", "num_class": task.classes, "base_score": 0.0}
         depth = int(np.clip(np.log(task.budget * _thrift(task) ** 2 / task.classes**2) / 1.1 - 2.5, 3, 8))
         settings |= {"max_depth": self.depth or depth, "eta": self.learning_rate, "min_child_weight": 0.01, "lambda": 2}
-        settings |= {"colsample_bynode": min(0.3 + 1 / encoder.width, 1), "subsample": max(_thrift(task), 0.3)}
+        # Labels have no noise, so leaving out points or columns buys only time, and a wide problem pays most for it.
+        thorough = _thrift(task) < 1 and task.budget <= _SMALL_BUDGET
+        columns, points = (0.7, 1) if thorough else (0.3, max(_thrift(task), 0.3))
+        settings |= {"colsample_bynode": min(columns + 1 / encoder.width, 1), "subsample": points}
         settings |= {"max_bin": int(np.clip(task.budget**0.5 * (2 if task.final else 0.5), 64, 1024))}
         if self.monotone:
             settings["monotone_constraints"] = tuple(self._signs(task, encoder))
