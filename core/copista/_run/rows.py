@@ -78,10 +78,8 @@ class Rows:
         if not (len(self) and len(learned)):
             return
         prints = pd.Index(fingerprints(learned.points))
-        shared, by_chance = (
-            np.isin(fingerprints(self.points), prints).sum(),
-            prints.duplicated(False).mean() * len(self),
-        )
+        shared = np.isin(fingerprints(self.points), prints).sum()
+        by_chance = prints.duplicated(keep=False).mean() * len(self)
         if shared > by_chance + 4 * np.sqrt(by_chance + 1):
             message = f"{shared:,} of {len(self):,} test_rows are also among the rows, which the copy learns from."
             warnings.warn(f"{message} The error on them will flatter it: keep the two apart.", CopistaWarning, 4)

@@ -1,17 +1,16 @@
 """`copista audit`."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import click
 
 import copista
-from copista._cli.arguments import COMPONENT, FILE
+from copista._cli.arguments import COMPONENT, FILE, FILE_OR_FOLDER
 
 
 @click.command()
-@click.argument("copy", type=click.Path(exists=True, path_type=Path))
+@click.argument("copy", type=FILE_OR_FOLDER)
 @click.argument("rows", type=FILE)
 @click.option(
     "--oracle", "original", type=COMPONENT, metavar="MODEL", help="The original, or the column that logs its decisions."

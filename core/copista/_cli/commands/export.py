@@ -20,8 +20,8 @@ from copista._cli.arguments import FILE_OR_FOLDER
 def export(copy: Path, out: Path, settings: tuple[str, ...], no_check: bool, as_json: bool) -> None:
     """Write a saved copy as ONNX, Python, C or SQL.
 
-    COPY is a .copista file, and the suffix of OUT chooses the format. The file is run where its runtime is at hand,
-    and is kept only if it agrees with the copy. For the settings, see: copista components exporter
+    COPY is a .copista file or a run's folder, and the suffix of OUT chooses the format. The file is run where its
+    runtime is at hand, and is kept only if it agrees with the copy. For the settings, see: copista components exporter
 
     \b
     copista export runs/loan/model.copista loan.onnx
