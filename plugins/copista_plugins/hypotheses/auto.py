@@ -97,7 +97,7 @@ def _open(race: _Race, task: Task) -> None:
 
 def _go_on(race: _Race, task: Task) -> None:
     spent, before = len(task.data) / task.budget, race.racers
-    race.racers = judged(before, task.data[race.points :], ratio=max(1.6 - 2 * spent, 1))
+    race.racers = judged(before, task.data[race.points :], ratio=max(2.2 - 3 * spent, 1))
     if task.final or spent > _DECIDED_AT:
         race.racers = race.racers[:1]
     _fitted(race.racers, task)

@@ -13,14 +13,15 @@ from copista_plugins.hypotheses.ladder import doublings
 
 _AFFORDABLE = 40  # columns times trees in a round, past which there are fewer rounds, on fewer points
 _SMALL_BUDGET = 30_000
+_FEW = 4_000  # points, which are cheap to fit afresh
 
 
 @attrs.frozen
 class Boosted(CopyHypothesis):
     """Its capacity is the number of boosting rounds.
 
-    A fit that only guides the next round adds a few trees to the last one. The final fit starts afresh, since the
-    first trees were grown on few points.
+    Past a few thousand points, a fit that only guides the next round adds a few trees to the last one. The final fit
+    starts afresh, since the first trees were grown on few points.
     """
 
     rounds: int | None = setting(None, help="boosting rounds; by default, more for a larger budget", least=1)
@@ -44,27 +45,27 @@ class Boosted(CopyHypothesis):
     def fit(self, task: Task) -> Copy:
         import xgboost
 
-        last = task.previous if isinstance(task.previous, Booster) and not (task.final or task.capacity) else None
+        guides, is_cheap = not (task.final or task.capacity), len(task.data) <= _FEW
+        last = task.previous if isinstance(task.previous, Booster) and guides and not is_cheap else None
         data, encoder = task.data, last.encoder if last else Encoder.for_trees(task.space, task.data)
         matrix = xgboost.DMatrix(encoder.encode(data.points), data.labels, weight=data.weights, nthread=task.threads)
         rounds = int(task.capacity or self._rounds(task))
-        if not (task.final or task.capacity):
-            rounds = rounds // (20 if last else 8) + 2
+        if guides:
+            rounds = rounds // (20 if last else 4 if is_cheap else 8) + 2
         settings = self._settings(task, encoder)
         return Booster(encoder, xgboost.train(settings, matrix, rounds, xgb_model=last.model if last else None))
 
     def _rounds(self, task: Task) -> int:
-        return self.rounds or int(np.clip(2.5 * task.budget**0.5, 200, 1000) * _thrift(task))
+        return self.rounds or int(np.clip(48 * task.budget**0.25, 200, 1000) * _thrift(task))
 
     def _settings(self, task: Task, encoder: Encoder) -> dict[str, Any]:
         settings: dict[str, Any] = {"objective": "binary:logistic", "base_score": 0.5}
         if task.classes > 2:
             settings = {"objective": "multi:softprob", "num_class": task.classes, "base_score": 0.0}
         depth = int(np.clip(np.log(task.budget * _thrift(task) ** 2 / task.classes**2) / 1.1 - 2.5, 3, 8))
-        settings |= {"max_depth": self.depth or depth, "eta": self.learning_rate, "min_child_weight": 0.01, "lambda": 2}
-        # Labels have no noise, so leaving out points or columns buys only time, and a wide problem pays most for it.
-        thorough = _thrift(task) < 1 and task.budget <= _SMALL_BUDGET
-        columns, points = (0.7, 1) if thorough else (0.3, max(_thrift(task), 0.3))
+        settings |= {"max_depth": self.depth or depth, "eta": self.learning_rate, "min_child_weight": 0.01, "lambda": 8}
+        # Labels have no noise, so leaving out points or columns buys only time, which a small budget does not need.
+        columns, points = (0.6, 1) if task.budget <= _SMALL_BUDGET else (0.3, max(_thrift(task), 0.3))
         settings |= {"colsample_bynode": min(columns + 1 / encoder.width, 1), "subsample": points}
         settings |= {"max_bin": int(np.clip(task.budget**0.5 * (2 if task.final else 0.5), 64, 1024))}
         if self.monotone:

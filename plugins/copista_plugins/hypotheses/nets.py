@@ -83,9 +83,9 @@ class ReluNet(_Net):
 class RbfNet(_Net):
     """Gaussian bumps whose centres are learned, and then a thin ReLU layer, which can hold a vote among classes."""
 
-    _rate: ClassVar[float] = 0.03
+    _rate: ClassVar[float] = 0.06
     width: int = setting(128, help="the number of bumps", least=1, most=4096)
-    penalty: float = setting(0.01, help="on the squared weights, beside the loss summed over all points", least=0)
+    penalty: float = setting(1.0, help="on the squared weights, beside the loss summed over all points", least=0)
 
     @property
     def forms(self) -> Collection[str]:

@@ -7,12 +7,14 @@ from copista_plugins.cores import side_by_side
 from copista_plugins.references.correlated import Copula
 from copista_plugins.samplers import rare
 from copista_plugins.samplers.disagreement import Disagreement
+from copista_plugins.samplers.imprint import Imprint
 from copista_plugins.samplers.scouting import scout
 
 _CHUNK = 8192
 _LEAST_POOL, _USUAL_POOL = 4, 8
 _MOST_CELLS = 1200  # drawn for each point that is chosen
-_SURPRISE = 0.36  # the share of chosen points that the copy should get wrong
+_CHEAP = 16_000  # draws, which any round can afford
+_SURPRISE = 0.46  # the share of chosen points that the copy should get wrong
 _LUCK = 0.25
 _RARE, _FROM_INSIDE = 0.05, 0.7
 _FARTHEST = 0.2  # of the way to another draw
@@ -22,8 +24,8 @@ _FARTHEST = 0.2  # of the way to another draw
 class Adaptive(Sampler):
     """Points on which the copy is least sure, from a pool that grows while the copy gets too many of them right.
 
-    Once the pool is at its limit, the chosen points are also moved onto the copy's boundary. While a class has few
-    points or none, part of each round searches for it. Under the balanced objective, a rare class gets most of each
+    Once the pool is at its limit, the chosen points are also moved onto a smooth copy's boundary. While a class has
+    few points or none, part of each round searches for it. Under the balanced objective, a rare class gets most of each
     round. A copy that is equally sure everywhere, such as one tree, cannot guide a round, so a committee does.
     """
 
@@ -39,17 +41,22 @@ class Adaptive(Sampler):
         is_lopsided = round.objective == "balanced" and _is_lopsided(round, copy)
         if is_lopsided and (size := int(round.remaining * _FROM_INSIDE)):
             round.query(rare.from_inside(round, copy, size))
-        wanted = round.state.get("pool", _USUAL_POOL)
-        affordable = (
-            max(_MOST_CELLS / len(round.space.columns), _LEAST_POOL) if isinstance(copy, Fitted) else _USUAL_POOL
-        )
-        points = _doubtful(round, copy, pool := min(wanted, affordable, self.pool))
+        wanted = round.state.get("pool", self.pool)
+        points = _doubtful(round, copy, pool := min(wanted, _affordable(round, copy), self.pool))
         points = rare.from_outside(round, copy, points) if is_lopsided else points
-        answers = round.query(_sharpened(round, copy, points) if wanted > 1.5 * pool else points)
+        if wanted > 1.5 * pool and isinstance(copy, Fitted):  # in a race, this would count against the leader alone
+            points = _sharpened(round, copy, points)
+        answers = round.query(points)
         if len(answers) > 30:
             surprise = np.mean(copy.predict(answers.points) != answers.labels)
             round.state["pool"] = np.clip(wanted * (_SURPRISE / (surprise + 0.01)) ** 2, _LEAST_POOL, 2 * self.pool)
         return points[:0]
+
+
+def _affordable(round: Round, copy: Scored) -> float:
+    """The most draws for each chosen point that are worth the time that it takes to score them."""
+    usual = _MOST_CELLS / len(round.space.columns) if isinstance(copy, Fitted) else _USUAL_POOL
+    return max(usual, _LEAST_POOL, _CHEAP / max(round.remaining, 1))
 
 
 def _is_lopsided(round: Round, copy: Scored) -> bool:
@@ -61,10 +68,12 @@ def _is_lopsided(round: Round, copy: Scored) -> bool:
 def _doubtful(round: Round, copy: Scored, pool: float) -> Points:
     reference, chunks = round.reference, int(round.remaining * pool / _CHUNK) + 1
     each, is_discrete = -(-round.remaining // chunks), round.space.count < np.inf or round.state.get("repeats", False)
+    imprint = Imprint(copy)
 
     def chosen(rng: np.random.Generator) -> Points:
         if isinstance(reference, Copula) and not is_discrete:
             scores = reference.scores(int(each * pool), rng)
+            imprint.blend(scores, rng)
             return reference.points(scores[_least(copy.margins(reference.rough_points(scores)), each, rng)])
         points = reference.draw(int(each * pool), rng)
         return points[_least(np.where(round.is_known(points), np.inf, copy.margins(points)), each, rng)]
