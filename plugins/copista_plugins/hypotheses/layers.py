@@ -8,6 +8,8 @@ from copista.forms import Linear
 from copista.plugin import Array
 from copista_plugins.hypotheses.soap import Soap
 
+_MIXER_PENALTY, _CENTRE_PENALTY = 12, 0.4  # as multiples of that on other weights
+
 
 class Layer(ABC):
     def __init__(self, matrix: Array, pace: float) -> None:
@@ -52,6 +54,26 @@ class Dense(Layer):
         return Linear(self.matrix[:-1].copy(), self.matrix[-1].copy())
 
 
+class Mixer(Layer):
+    """A square linear map before a dense layer. It lets all units stress the directions that some found to matter.
+
+    It starts as the identity, and its penalty pulls it back there.
+    """
+
+    def __init__(self, width: int) -> None:
+        self._identity = np.eye(width, dtype=np.float32)
+        super().__init__(self._identity, 0.2)
+
+    def forward(self, inputs: Array) -> Array:
+        return np.asarray(inputs @ self.matrix)
+
+    def gradient(self, inputs: Array, outputs: Array, slopes: Array, penalty: float) -> Array:
+        return np.asarray(inputs.T @ slopes + _MIXER_PENALTY * penalty * (self.matrix - self._identity))
+
+    def folded_into(self, following: Linear) -> Linear:
+        return Linear(self.matrix @ following.weights, following.bias)
+
+
 class Bumps(Layer):
     """Gaussian bumps. Each column of its matrix is a centre; they share one width, which is learned too."""
 
@@ -71,7 +93,7 @@ class Bumps(Layer):
         pull, mass = inputs.T @ slopes, np.ones(len(slopes), np.float32) @ slopes * self.matrix
         by_rows = (np.einsum("ij,ij->i", inputs, inputs) @ slopes).sum()
         self._by_width = self.gamma * float(np.vdot(2 * pull - mass, self.matrix) - by_rows)
-        return np.asarray(2 * self.gamma * (pull - mass))
+        return np.asarray(self.gamma * (2 * (pull - mass) + _CENTRE_PENALTY * penalty * self.matrix))
 
     def step(self, gradient: Array, rate: float) -> None:
         super().step(gradient, rate)

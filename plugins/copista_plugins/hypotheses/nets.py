@@ -11,11 +11,12 @@ import numpy as np
 from copista.forms import Encoder, Fitted, Form, Kernel, Linear, Network
 from copista.plugin import Array, CopyHypothesis, Task, setting
 from copista_plugins.hypotheses.ladder import doublings
-from copista_plugins.hypotheses.layers import Bumps, Dense, Layer
+from copista_plugins.hypotheses.layers import Bumps, Dense, Layer, Mixer
 from copista_plugins.hypotheses.training import train
 
 _LEAST_STEPS = 60
 _MOST_DEVIATIONS = 1e3
+_MOST_MIXED = 256  # inputs, past which a mixer would cost more than the rest of the network
 
 
 @attrs.define
@@ -73,7 +74,8 @@ class ReluNet(_Net):
     def _untrained(self, task: Task, encoder: Encoder, width: int) -> list[Layer]:
         widths = [encoder.width, width, *([self.second] if self.second else [])]
         hidden = [Dense(_random(task, above, below)) for above, below in itertools.pairwise(widths)]
-        return [*hidden, Dense(_random(task, widths[-1], _outputs(task)), relu=False)]
+        mixer = [Mixer(encoder.width)] if encoder.width <= _MOST_MIXED else []
+        return [*mixer, *hidden, Dense(_random(task, widths[-1], _outputs(task)), relu=False)]
 
     def _form(self, layers: Sequence[Layer]) -> Form:
         return _network(layers)
@@ -118,6 +120,8 @@ def _random(task: Task, inputs: int, outputs: int) -> Array:
 
 def _network(layers: Sequence[Layer]) -> Network:
     *hidden, last = (layer.plain() for layer in layers if isinstance(layer, Dense))
+    if isinstance(layers[0], Mixer):
+        hidden[0] = layers[0].folded_into(hidden[0])
     if len(last.bias) == 1:
         last = Linear(np.pad(last.weights, ((0, 0), (1, 0))), np.pad(last.bias, (1, 0)))
     return Network((*hidden, last))
