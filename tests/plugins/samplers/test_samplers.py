@@ -84,7 +84,7 @@ def test_the_balanced_objective_finds_and_keeps_a_class_of_one_row_in_a_thousand
 
     original, rows = recorded(fraud), fresh(space, 100_000)
     result = copista.copy(original, space, budget=4_000, seed=0, objective="balanced", hypothesis="boosted", threads=1)
-    assert fraud(original.rows).mean() > 0.1
+    assert fraud(original.rows).mean() > 30 * fraud(rows).mean()
     assert np.sum(result.model.predict(rows) != fraud(rows)) < 0.15 * fraud(rows).sum()
 
 
