@@ -12,10 +12,10 @@ import attrs
 import click
 
 import copista
-from copista._bench.spec import Keys
 from copista._cli import main
-from copista._registry import imported, registry
+from copista._registry.plugins import imported, registry
 from copista._space.document import _TYPES
+from copista_plugins.bench.spec import Keys
 
 
 def public(names):

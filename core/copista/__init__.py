@@ -1,17 +1,13 @@
-"""Copy a black-box classifier from its hard labels, and say how faithful the copy is."""
+"""Copy a black-box classifier from its answers, and say how faithful the copy is."""
 
 from typing import TYPE_CHECKING
 
 from copista._api import copy, load, read_answers
-from copista._audit.api import audit
-from copista._audit.findings import Audit
-from copista._compare.api import compare
-from copista._compare.comparison import Comparison
-from copista._errors import CopistaError, CopistaWarning, InputError, OracleError
-from copista._model import Model
-from copista._registry import imported as _imported
-from copista._result import Result
-from copista._score import Fidelity
+from copista._base.errors import CopistaError, CopistaWarning, InputError, OracleError
+from copista._contracts.score import Fidelity
+from copista._model.model import Model
+from copista._registry import plugins as _plugins
+from copista._run.result import Result
 from copista._space.space import Space
 
 __all__ = [
@@ -34,19 +30,23 @@ __all__ = [
     "report",
 ]
 
-# Loaded at first use, so that importing copista loads no ML or plotting library.
-_IN_PLUGINS = {"CopyClassifier": "copista_plugins.scikit", "report": "copista_plugins.report.api"}
-
 if TYPE_CHECKING:
+    # Only type checkers and editors read these lines. A running program finds features through the registry.
+    from copista_plugins.audit.api import audit
+    from copista_plugins.audit.findings import Audit
+    from copista_plugins.compare.api import compare
+    from copista_plugins.compare.comparison import Comparison
     from copista_plugins.report.api import report
-    from copista_plugins.scikit import CopyClassifier
+    from copista_plugins.scikit.classifier import CopyClassifier
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in _IN_PLUGINS:
+        # `from copista import features` comes here first. A plugin may do that while the registry is loading it.
+        is_module = name.startswith("_") or name in ("features", "forms", "plugin", "testing")
+        if is_module or name not in _plugins.feature_names():
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return _imported(f"{_IN_PLUGINS[name]}:{name}")
+        return _plugins.feature(name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    return sorted({*globals(), *(name for name in _plugins.feature_names() if name.isidentifier())})

@@ -8,14 +8,14 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from copista import _archive
 from copista._folder.durable import execute_in
 from copista._folder.table import answers_table
-from copista._hooks import Progress
-from copista._model import Model
-from copista._result import Result
+from copista._model import archive
+from copista._model.model import Model
+from copista._registry.arguments import Progress
 from copista._run.engine import execute
 from copista._run.plan import make_plan
+from copista._run.result import Result
 from copista._space.space import Space
 
 
@@ -94,7 +94,7 @@ def copy(
 
 def load(path: str | PathLike[str]) -> Model:
     """Open a saved copy, or the one in a run's folder. No code from the file is run."""
-    return _archive.read(Path(path))
+    return archive.read(Path(path))
 
 
 def read_answers(folder: str | PathLike[str]) -> pd.DataFrame:

@@ -1,10 +1,11 @@
 """All that a plugin needs, beside `copista.forms`: the interfaces, their contexts, and the hooks."""
 
-from copista._arrays import Array, Labels, Points
-from copista._exporter import Export, Exporter, NoRuntimeError, Trial, TrialResult
-from copista._forms.fitted import Copy, Scored
-from copista._hooks import INTERFACE_VERSION, Component, Progress, hookimpl
-from copista._interfaces import (
+from copista._base.arrays import Array, Labels, Points
+from copista._base.labelled import Answers, Labelled
+from copista._base.settings import setting
+from copista._contracts.components import resolve
+from copista._contracts.exporter import Export, Exporter, NoRuntimeError, Trial, TrialResult
+from copista._contracts.interfaces import (
     CapacityController,
     CopyHypothesis,
     Distribution,
@@ -13,16 +14,17 @@ from copista._interfaces import (
     Reference,
     Sampler,
 )
-from copista._labelled import Answers, Labelled
-from copista._oracle import BusyError, Decision, Manners, Oracle, RejectedError, TooLargeError
-from copista._registry import imported, name_of, resolve
+from copista._contracts.oracle import BusyError, Decision, Manners, Oracle, RejectedError, TooLargeError
+from copista._contracts.score import Score
+from copista._forms.fitted import Copy, Scored
+from copista._registry.arguments import Progress, Settings
+from copista._registry.hooks import INTERFACE_VERSION, Command, Component, Feature, hookimpl
+from copista._registry.plugins import imported, name_of
 from copista._run.evaluation import Compared, Evaluation
 from copista._run.fitting import Candidate, Search, Task
 from copista._run.rows import Evidence
 from copista._run.run import Run, Step
 from copista._run.sampling import Round
-from copista._score import Score
-from copista._settings import setting
 from copista._space.column import Column
 from copista._space.levels import Leveled
 from copista._space.numbers import Ordered
@@ -35,6 +37,7 @@ __all__ = [
     "Candidate",
     "CapacityController",
     "Column",
+    "Command",
     "Compared",
     "Component",
     "Copy",
@@ -45,6 +48,7 @@ __all__ = [
     "Evidence",
     "Export",
     "Exporter",
+    "Feature",
     "Labelled",
     "Labels",
     "Leveled",
@@ -64,6 +68,7 @@ __all__ = [
     "Score",
     "Scored",
     "Search",
+    "Settings",
     "Step",
     "Task",
     "TooLargeError",

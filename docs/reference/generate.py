@@ -13,13 +13,13 @@ import click
 import griffe
 
 import copista
-from copista._bench.spec import Keys
 from copista._cli import main
-from copista._cli.commands.components import entry
+from copista._cli.components import entry
 from copista._cli.config import _KEYS
-from copista._interfaces import KINDS
-from copista._registry import registry
+from copista._contracts.interfaces import KINDS
+from copista._registry.plugins import registry
 from copista._space.document import _TYPES
+from copista_plugins.bench.spec import Keys
 
 
 def on_page_markdown(markdown: str, **_: Any) -> str:

@@ -95,7 +95,7 @@ def outcomes(calls):
             result = copista.copy(**settings, folder=folder)
             figures = result.to_dict()
             yield {
-                "answers": digest(copista.read_answers(folder).to_csv()),
+                "answers": result.queries and digest(copista.read_answers(folder).to_csv()),
                 "probabilities": digest(str(result.model.predict_proba(draws(settings["space"], 500, 2)).tolist())),
                 "history": [[step.queries, step.points] for step in result.history],
                 **{name: figures[name] for name in ("queries", "calls", "stopped", "size", "floor", "parity")},

@@ -16,7 +16,7 @@ import pytest
 
 import copista
 from copista._cli import main
-from copista._registry import registry
+from copista._registry.plugins import registry
 
 ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}

@@ -9,7 +9,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from copista import testing
-from copista._registry import is_installed, registry
+from copista._contracts.components import is_installed
+from copista._registry.plugins import registry
 
 CHECKS = {
     "sampler": testing.check_sampler,

@@ -1,27 +1,41 @@
-"""The `copista` command."""
+"""The `copista` command: a shell that lists the plugins' commands, and imports one when it is run."""
 
-import importlib
 import pkgutil
 import warnings
 from typing import Any
 
 import click
 
-from copista._cli import commands
-from copista._errors import CopistaError, CopistaWarning
+from copista._base.errors import CopistaError, CopistaWarning
+from copista._registry.hooks import Command
+from copista._registry.plugins import commands, target_of
 
-_COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+_OWN = (
+    Command("components", "List the installed components, with their settings.", f"{__name__}.components:components"),
+    Command("run", "Copy an original, and say how faithful the copy is.", f"{__name__}.run:run"),
+)
+
+
+def _known() -> list[tuple[Command, str]]:
+    return [*((record, "copista") for record in _OWN), *commands()]
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return sorted({record.name for record, _ in _known()})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if (target := target_of(cmd_name, "command", _known())) is None:
             return None
-        command: click.Command = getattr(importlib.import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
+        try:
+            command: click.Command = pkgutil.resolve_name(target)
+        except Exception as error:
+            raise CopistaError(f'the command "{cmd_name}" is broken: {type(error).__name__}: {error}') from error
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(sorted((record.name, record.summary) for record, _ in _known()))
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings(action="always", category=CopistaWarning):
@@ -38,7 +52,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="copista")
 def main() -> None:
-    """Copy a classifier that you own or may query, from its labels alone.
+    """Copy a classifier that you own or may query, from its answers alone.
 
     Start with: copista demo
     """

@@ -7,7 +7,9 @@ from typing import Any
 import click
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+"""The click type of a file that must exist."""
 FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
+"""The click type of a file or a folder that must exist."""
 
 
 class _Component(click.ParamType[Any]):
@@ -25,3 +27,4 @@ class _Component(click.ParamType[Any]):
 
 
 COMPONENT = _Component()
+"""The click type of a component: its name, or an inline TOML table of its name and settings."""

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from copista._api import copy
-from copista._errors import InputError, suggestion
-from copista._space.document import check_version, read_toml
+from copista._base.documents import check_version, read_toml
+from copista._base.errors import InputError, suggestion
 
 VERSION = 1
 _KEYS = [name for name in inspect.signature(copy).parameters if name != "progress"]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich import progress as bars
 from rich.console import Console
 
-from copista._hooks import Progress
+from copista._registry.arguments import Progress
 
 
 @contextmanager

@@ -10,17 +10,17 @@ from pathlib import Path
 import attrs
 import filelock
 
-from copista._archive import FILE_IN_FOLDER
-from copista._errors import CopistaError, CopistaWarning, InputError
+from copista._base.errors import CopistaError, CopistaWarning, InputError
+from copista._contracts.components import described
 from copista._folder.identity import SPACE_FILE, as_json, check_original, check_space, signature
 from copista._folder.journal import FILE_NAME, VERSION, Journal
 from copista._folder.leg import DivergedError, Leg
 from copista._folder.records import Appender, Record, appending
-from copista._registry import described
-from copista._result import Result
+from copista._model.archive import FILE_IN_FOLDER
 from copista._run.caller import Caller, Meter
 from copista._run.engine import Engine, calling
 from copista._run.plan import Plan
+from copista._run.result import Result
 
 
 def execute_in(folder: Path, plan: Plan) -> Result:

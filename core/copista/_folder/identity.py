@@ -9,9 +9,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista._errors import InputError
+from copista._base.errors import InputError
+from copista._contracts.oracle import Oracle
 from copista._folder.journal import Paid
-from copista._oracle import Oracle
 from copista._run.caller import Caller
 from copista._run.replies import REJECTED, Reply
 from copista._space.space import Space

@@ -8,12 +8,12 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from copista._arrays import Array, Points
-from copista._errors import InputError
+from copista._base.arrays import Array, Points
+from copista._base.documents import check_version
+from copista._base.errors import InputError
+from copista._contracts.oracle import Decision
 from copista._folder.records import Record, read_records
-from copista._oracle import Decision
 from copista._run.replies import REJECTED, Reply
-from copista._space.document import check_version
 
 VERSION = 1
 FILE_NAME = "journal.bin"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from copista._arrays import Points
+from copista._base.arrays import Points
 from copista._folder.journal import Judged, Paid, Past
 from copista._folder.records import Appender, Record
 

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from copista._errors import CopistaError, InputError
+from copista._base.errors import CopistaError, InputError
 
 Record: TypeAlias = dict[str, Any]
 """Values that JSON can hold, and arrays."""

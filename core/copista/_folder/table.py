@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from copista._errors import InputError
+from copista._base.errors import InputError
 from copista._folder.journal import Journal
 from copista._space.space import Space
 

@@ -6,8 +6,8 @@ from typing import ClassVar, Self, TypeAlias
 import attrs
 import numpy as np
 
-from copista._arrays import Array, Points
-from copista._labelled import Labelled
+from copista._base.arrays import Array, Points
+from copista._base.labelled import Labelled
 from copista._space.levels import Leveled
 from copista._space.numbers import Ordered
 from copista._space.space import Space

@@ -7,7 +7,7 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from copista._arrays import Array, Labels, Points
+from copista._base.arrays import Array, Labels, Points
 from copista._forms.encoder import Encoder
 from copista._forms.form import Form
 from copista._forms.smooth import Linear

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from copista._arrays import Array
+from copista._base.arrays import Array
 
 
 class Form(ABC):

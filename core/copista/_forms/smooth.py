@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from scipy.special import expit
 
-from copista._arrays import Array
+from copista._base.arrays import Array
 from copista._forms.form import Form
 
 Activation: TypeAlias = Literal["relu", "selu", "silu", "tanh"]

@@ -3,8 +3,8 @@
 import attrs
 import numpy as np
 
-from copista._arrays import Array
-from copista._errors import InputError
+from copista._base.arrays import Array
+from copista._base.errors import InputError
 from copista._forms.encoder import Encoder, Scaled
 from copista._forms.fitted import Fitted
 from copista._forms.trees import Trees

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 import attrs
 import numpy as np
 
-from copista._arrays import Array
+from copista._base.arrays import Array
 from copista._forms.form import Form
 
 _PAIRS = 2**16  # of a row and a tree, walked at once

@@ -12,9 +12,9 @@ import attrs
 import numpy as np
 from scipy.special import softmax
 
-from copista._arrays import Array, Labels, Points
+from copista._base.arrays import Array, Labels, Points
+from copista._base.labelled import Labelled
 from copista._forms.fitted import Copy, Fitted, Scored
-from copista._labelled import Labelled
 from copista._run.evaluation import Compared
 from copista._run.exclusion import View
 from copista._run.fitting import Task

@@ -11,9 +11,9 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from copista._arrays import Array
-from copista._errors import CopistaError, OracleError
-from copista._oracle import BusyError, Decision, Manners, Oracle, RejectedError, TooLargeError
+from copista._base.arrays import Array
+from copista._base.errors import CopistaError, OracleError
+from copista._contracts.oracle import BusyError, Decision, Manners, Oracle, RejectedError, TooLargeError
 from copista._run.replies import Reply
 from copista._run.workers import Workers, own_workers
 

@@ -4,8 +4,8 @@ import warnings
 
 import numpy as np
 
-from copista._errors import CopistaWarning, OracleError
-from copista._labelled import Labelled
+from copista._base.errors import CopistaWarning, OracleError
+from copista._base.labelled import Labelled
 from copista._run.ledger import Ledger
 from copista._run.replies import REJECTED
 

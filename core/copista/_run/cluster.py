@@ -10,8 +10,8 @@ import cloudpickle
 import pandas as pd
 from distributed import Client, WorkerPlugin, get_worker
 
-from copista._errors import InputError
-from copista._oracle import Oracle
+from copista._base.errors import InputError
+from copista._contracts.oracle import Oracle
 from copista._run.workers import Workers, ask
 
 

@@ -3,9 +3,9 @@
 import attrs
 import numpy as np
 
-from copista._arrays import Points
-from copista._errors import InputError
-from copista._interfaces import Distribution
+from copista._base.arrays import Points
+from copista._base.errors import InputError
+from copista._contracts.interfaces import Distribution
 from copista._space.space import Space
 
 _TRIAL, _LEAST_KEPT = 20_000, 20

@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from copista._arrays import Array
-from copista._errors import CopistaError, CopistaWarning, InputError, OracleError
+from copista._base.arrays import Array
+from copista._base.errors import CopistaError, CopistaWarning, InputError, OracleError
 from copista._folder.journal import Judged
 from copista._folder.leg import Leg
 from copista._forms.fitted import Fitted
-from copista._hooks import Progress
-from copista._model import Model
-from copista._registry import name_of, registry
-from copista._result import Result, Rung
+from copista._model.model import Model
+from copista._registry.arguments import Progress
+from copista._registry.plugins import name_of, registry
 from copista._run.caller import Caller, Meter
 from copista._run.checks import check_log, recheck
 from copista._run.conditioning import conditioned
@@ -29,6 +28,7 @@ from copista._run.judging import Judge, judging_size
 from copista._run.ledger import Ledger, Purpose
 from copista._run.parity import Groups, Price
 from copista._run.plan import Plan
+from copista._run.result import Result, Rung
 from copista._run.rows import Evidence
 from copista._run.run import Generators, Run, Step
 from copista._run.workers import workers_for

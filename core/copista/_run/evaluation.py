@@ -5,9 +5,9 @@ from typing import Any
 
 import attrs
 
-from copista._arrays import Array, Labels, Points
+from copista._base.arrays import Array, Labels, Points
+from copista._contracts.score import Fidelity
 from copista._forms.fitted import Copy
-from copista._score import Fidelity
 from copista._space.space import Space
 
 

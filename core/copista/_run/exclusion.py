@@ -6,9 +6,9 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from copista._arrays import Array, Labels, Points
+from copista._base.arrays import Array, Labels, Points
+from copista._contracts.interfaces import Distribution
 from copista._forms.fitted import Copy, Scored
-from copista._interfaces import Distribution
 from copista._run.fitting import Task
 from copista._space.space import Space
 

@@ -7,12 +7,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista._arrays import Array, Labels, Points
-from copista._errors import CopistaError
+from copista._base.arrays import Array, Labels, Points
+from copista._base.errors import CopistaError
+from copista._base.labelled import Labelled
+from copista._contracts.interfaces import CopyHypothesis, Distribution
 from copista._forms.fitted import Copy
-from copista._interfaces import CopyHypothesis, Distribution
-from copista._labelled import Labelled
-from copista._registry import name_of
+from copista._registry.plugins import name_of
 from copista._space.space import Space
 
 

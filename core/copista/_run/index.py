@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from copista._arrays import Array, Labels, Points
+from copista._base.arrays import Array, Labels, Points
 
 UNKNOWN = -1
 

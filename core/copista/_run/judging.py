@@ -3,10 +3,10 @@
 import attrs
 import numpy as np
 
-from copista._arrays import Points
+from copista._base.arrays import Points
+from copista._base.labelled import Labelled
 from copista._folder.journal import Judged
 from copista._forms.fitted import Copy
-from copista._labelled import Labelled
 from copista._run.evaluation import Compared, Evaluation
 from copista._run.ledger import Ledger
 from copista._run.plan import Plan

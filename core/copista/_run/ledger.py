@@ -7,12 +7,12 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from copista._arrays import Array, Labels, Points
+from copista._base.arrays import Array, Labels, Points
+from copista._base.labelled import Answers
+from copista._contracts.classes import Classes
+from copista._contracts.oracle import Decision
 from copista._folder.journal import Paid
 from copista._folder.leg import Leg
-from copista._labelled import Answers
-from copista._oracle import Decision
-from copista._run.answers import Classes
 from copista._run.caller import Caller
 from copista._run.index import UNKNOWN, Index, fingerprints
 from copista._run.replies import REJECTED, Reply

@@ -13,14 +13,14 @@ import attrs
 import numpy as np
 from scipy.special import softmax
 
-from copista._arrays import Array, Labels, Points
-from copista._errors import CopistaWarning, InputError, suggestion
-from copista._labelled import Labelled
+from copista._base.arrays import Array, Labels, Points
+from copista._base.errors import CopistaWarning, InputError, suggestion
+from copista._base.labelled import Labelled
+from copista._base.settings import setting, structure
 from copista._run.blinding import Blinded, with_every_class
 from copista._run.evaluation import Compared
 from copista._run.fitting import Candidate, Task
 from copista._run.membership import membership
-from copista._settings import setting, structure
 from copista._space.levels import Leveled
 from copista._space.space import Space
 
@@ -40,7 +40,7 @@ class Parity:
     @classmethod
     def of(cls, given: Any) -> Self:
         if not isinstance(given, str | Mapping):
-            raise InputError(f': must be a column\'s name, or a dict of "column" and "gap"; got {given!r:.80}')
+            raise InputError(f'must be a column\'s name, or a dict of "column" and "gap"; got {given!r:.80}')
         return structure(cls, {"column": given} if isinstance(given, str) else given)
 
     def faults(self, space: Space, exclude: tuple[str, ...], rows: Points) -> Iterator[str]:

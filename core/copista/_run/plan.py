@@ -10,11 +10,11 @@ from typing import Any, Literal
 
 import attrs
 
-from copista._errors import InputError, suggestion
-from copista._exporter import Exporter
-from copista._folder.journal import FILE_NAME
-from copista._hooks import Progress
-from copista._interfaces import (
+from copista._base.errors import InputError, suggestion
+from copista._base.settings import Faults, setting, structure
+from copista._contracts.components import described, resolve
+from copista._contracts.exporter import Exporter
+from copista._contracts.interfaces import (
     CapacityController,
     CopyHypothesis,
     Loop,
@@ -22,15 +22,15 @@ from copista._interfaces import (
     Reference,
     Sampler,
 )
-from copista._oracle import Decision, Manners, Oracle
-from copista._registry import described, name_of, resolve
+from copista._contracts.oracle import Decision, Manners, Oracle
+from copista._folder.journal import FILE_NAME
+from copista._registry.arguments import Progress
+from copista._registry.plugins import feature, name_of
 from copista._run.caller import BATCH_SIZE, batch_size_for
 from copista._run.exclusion import View
 from copista._run.parity import Parity
 from copista._run.rows import Rows
-from copista._settings import Faults, setting, structure
 from copista._space.space import Space
-from copista._tables import read_table
 
 _LEAST_BUDGET = 20
 _SHARED_BATCH_SIZE = 1_000  # small enough for a round to keep many workers busy
@@ -155,7 +155,7 @@ def _cores() -> int:
 
 def _space(given: Any) -> Space:
     if given is None:
-        raise InputError(": is required: it describes the original's inputs. See: copista space --help")
+        raise InputError("is required: it describes the original's inputs. See: copista space --help")
     if isinstance(given, Space):
         return given
     if isinstance(given, str | os.PathLike):
@@ -163,11 +163,12 @@ def _space(given: Any) -> Space:
     if isinstance(given, Mapping):
         inline = "columns" in given and "type" not in given["columns"]
         return Space._from_document(given) if inline else Space.from_dict(given)
-    raise InputError(f": must be a Space (see Space.from_table), or a space file's path; got {type(given).__name__}")
+    raise InputError(f"must be a Space (see Space.from_table), or a space file's path; got {type(given).__name__}")
 
 
 def _rows(space: Space, table: Any, labels: Any) -> Rows:
     if isinstance(table, str | os.PathLike):
+        read_table = feature("Space.read_table")
         path, table = table, read_table(table, space)
         if isinstance(labels, str) and labels in table:  # as numbers or booleans, where that is what they are
             table[labels] = read_table(path)[labels]

@@ -6,10 +6,10 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from copista._arrays import Array, Labels
-from copista._errors import OracleError
-from copista._oracle import Decision
-from copista._run.answers import Classes, checked_labels
+from copista._base.arrays import Array, Labels
+from copista._base.errors import OracleError
+from copista._contracts.classes import Classes, checked_labels
+from copista._contracts.oracle import Decision
 
 REJECTED = -2
 

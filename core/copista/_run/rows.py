@@ -7,9 +7,9 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from copista._arrays import Array, Points
-from copista._errors import CopistaWarning, InputError, OracleError
-from copista._run.answers import checked_labels
+from copista._base.arrays import Array, Points
+from copista._base.errors import CopistaWarning, InputError, OracleError
+from copista._contracts.classes import checked_labels
 from copista._run.index import fingerprints
 from copista._space.levels import Leveled
 from copista._space.numbers import Integer
@@ -42,12 +42,12 @@ class Rows:
         points = space.encode(table)
         if isinstance(labels, str):
             if labels not in table:
-                raise InputError(f': the table has no column "{labels}" to take labels from')
+                raise InputError(f'the table has no column "{labels}" to take labels from')
             labels = table[labels]
         try:
             labels = None if labels is None else checked_labels(labels, len(points), "the list of labels")
         except OracleError as error:
-            raise InputError(f": {error}") from None
+            raise InputError(str(error)) from None
         if labels is not None:
             _warn_of_lookalikes(labels)
         foreign = _foreign_cells(space, table, points)
@@ -55,13 +55,13 @@ class Rows:
         columns = ", ".join(f'"{name}"' for name in np.array(space.names)[foreign.any(axis=0)])
         cause = f"an unlisted level, a missing value or a fraction that the space does not allow, in {columns}"
         if not usable.any():
-            raise InputError(f": every row has {cause}" if len(points) else ": the table has no rows")
+            raise InputError(f"every row has {cause}" if len(points) else ": the table has no rows")
         if not usable.all():
             message = f"{np.sum(~usable):,} of {len(points):,} real rows were left out: they have {cause}."
             warnings.warn(message, CopistaWarning, stacklevel=2)
         allowed = space.allows(points)
         if not (usable & allowed).any():
-            raise InputError(": every row breaks a constraint of the space")
+            raise InputError("every row breaks a constraint of the space")
         if breaking := np.sum(usable & ~allowed):
             message = f"{breaking:,} of {len(points):,} real rows were left out: they break a constraint of the space."
             warnings.warn(message, CopistaWarning, stacklevel=2)

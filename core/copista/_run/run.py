@@ -9,12 +9,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista._arrays import Array, Points
-from copista._errors import InputError
+from copista._base.arrays import Array, Points
+from copista._base.errors import InputError
+from copista._base.labelled import Labelled
+from copista._contracts.components import resolve
+from copista._contracts.interfaces import Distribution, Sampler
 from copista._forms.fitted import Copy, Fitted
-from copista._interfaces import Distribution, Sampler
-from copista._labelled import Labelled
-from copista._registry import resolve
 from copista._run.blinding import Blinded, with_every_class
 from copista._run.exclusion import View
 from copista._run.fitting import Candidate, Search, Task, class_weights

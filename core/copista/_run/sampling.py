@@ -6,12 +6,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista._arrays import Array, Points
-from copista._errors import CopistaError
+from copista._base.arrays import Array, Points
+from copista._base.errors import CopistaError
+from copista._base.labelled import Answers, Labelled
+from copista._contracts.interfaces import Distribution, Sampler
 from copista._forms.fitted import Copy
-from copista._interfaces import Distribution, Sampler
-from copista._labelled import Answers, Labelled
-from copista._registry import name_of
+from copista._registry.plugins import name_of
 from copista._run.ledger import Ledger
 from copista._space.space import Space
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from copista._arrays import Labels, Points
-from copista._labelled import Labelled
+from copista._base.arrays import Labels, Points
+from copista._base.labelled import Labelled
 
 
 class Shelf:

@@ -15,8 +15,8 @@ import attrs
 import cloudpickle
 import pandas as pd
 
-from copista._errors import CopistaError, InputError, OracleError
-from copista._oracle import Oracle, RejectedError
+from copista._base.errors import CopistaError, InputError, OracleError
+from copista._contracts.oracle import Oracle, RejectedError
 
 
 @attrs.frozen

@@ -7,8 +7,8 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from copista._arrays import Array
-from copista._settings import setting
+from copista._base.arrays import Array
+from copista._base.settings import setting
 
 Shape: TypeAlias = Literal["described", "uniform", "normal"]
 

@@ -12,8 +12,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista._arrays import Array, Points
-from copista._errors import InputError, suggestion
+from copista._base.arrays import Array, Points
+from copista._base.errors import InputError, suggestion
 from copista._space.column import Column
 from copista._space.dates import DAY, Date, _seconds
 from copista._space.levels import Leveled, spelling
@@ -58,11 +58,11 @@ def _parsed(rule: str) -> tuple[ast.expr, dict[str, str]]:
         return f" {name} "
 
     if len(rule) > _LONGEST:
-        raise InputError(f": a rule has at most {_LONGEST} characters: split this one")
+        raise InputError(f"a rule has at most {_LONGEST} characters: split this one")
     try:
         return ast.parse(_QUOTED.sub(stand_in, rule).strip(), mode="eval").body, quoted
     except (SyntaxError, ValueError) as error:
-        raise InputError(f': cannot read "{rule}". {_GRAMMAR}; an odd column name goes in `backticks`.') from error
+        raise InputError(f'cannot read "{rule}". {_GRAMMAR}; an odd column name goes in `backticks`.') from error
 
 
 @attrs.frozen
@@ -142,7 +142,7 @@ class _Walk:
         return self.columns[names.index(name)], self.points[:, names.index(name)]
 
     def fault(self, cause: str) -> InputError:
-        return InputError(f': in "{self.rule}", {cause}')
+        return InputError(f'in "{self.rule}", {cause}')
 
 
 def _looked_up(values: Sequence[Any], codes: Array) -> Array:

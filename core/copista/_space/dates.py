@@ -11,9 +11,9 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from copista._arrays import Array
-from copista._errors import InputError
-from copista._settings import setting
+from copista._base.arrays import Array
+from copista._base.errors import InputError
+from copista._base.settings import setting
 from copista._space.numbers import Line, Ordered
 
 DAY = 86_400.0

@@ -1,15 +1,13 @@
 """The stored form of a space: a versioned mapping, and its TOML text."""
 
-import tomllib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import tomlkit
 
-from copista._errors import InputError, suggestion
-from copista._limits import MOST_COLUMNS
-from copista._settings import Faults, structure
+from copista._base.errors import InputError, suggestion
+from copista._base.limits import MOST_COLUMNS
+from copista._base.settings import Faults, structure
 from copista._space.column import Column
 from copista._space.dates import Date
 from copista._space.levels import Boolean, Categorical, Constant
@@ -41,30 +39,13 @@ def parse_columns(described: Any) -> tuple[Column, ...]:
 
 def _parse_column(name: str, description: Any) -> Column:
     if not isinstance(description, Mapping):
-        raise InputError(f': must be a table of keys, "type" among them; got {description!r:.80}')
+        raise InputError(f'must be a table of keys, "type" among them; got {description!r:.80}')
     keys = dict(description)
     if (kind := keys.pop("type", None)) is None:
         raise InputError(f"type: is required, and is one of {', '.join(_TYPES)}")
     if not isinstance(kind, str) or kind not in _TYPES:
         raise InputError(f"type: must be one of {', '.join(_TYPES)}; got {kind!r}.{suggestion(kind, _TYPES)}")
     return structure(_TYPES[kind], {**keys, "name": name})
-
-
-def check_version(version: Any, newest: int, what: str) -> None:
-    """Refuse a stored thing that a later release wrote."""
-    if type(version) is not int or version < 1:
-        raise InputError(f"this {what}'s version must be a whole number with no quotes, such as 1; got {version!r:.80}")
-    if version > newest:
-        raise InputError(f"this {what} has version {version!r}, and this copista reads up to {newest}: upgrade copista")
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except ValueError as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}") from error
 
 
 def write_toml(document: Mapping[str, Any]) -> str:

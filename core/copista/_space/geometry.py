@@ -6,7 +6,7 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from copista._arrays import Array, Points
+from copista._base.arrays import Array, Points
 from copista._space.column import Column, Shape
 from copista._space.numbers import Ordered
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from copista._arrays import Array
+from copista._base.arrays import Array
 
 # Evenly spaced in normal scores, so that the tails are resolved as well as the middle.
 _SCORES = np.linspace(-4.5, 4.5, 257)

@@ -9,9 +9,11 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from copista._arrays import Array, Points
-from copista._errors import InputError, suggestion
-from copista._settings import Faults, converter
+from copista._base.arrays import Array, Points
+from copista._base.documents import check_version, read_toml
+from copista._base.errors import InputError, suggestion
+from copista._base.settings import Faults, converter
+from copista._registry.plugins import feature
 from copista._space import document
 from copista._space.constraints import holds
 from copista._space.geometry import Geometry
@@ -58,18 +60,16 @@ class Space(Geometry):
     @classmethod
     def from_table(cls, table: pd.DataFrame) -> Self:
         """From the quantiles and level frequencies of a table's columns. No row is kept."""
-        from copista._describe.summary import summarise
-
-        return cls.from_dict(summarise(table))
+        return cls.from_dict(feature("Space.from_table")(table))
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Self:
         """From a TOML file, such as `copista space` prints."""
-        return cls._from_document(document.read_toml(Path(path)))
+        return cls._from_document(read_toml(Path(path)))
 
     @classmethod
     def _from_document(cls, stored: Mapping[str, Any]) -> Self:
-        document.check_version(stored.get("version", 1), document.VERSION, "space")
+        check_version(stored.get("version", 1), document.VERSION, "space")
         faults = Faults()
         faults.add(*(f"{key}: a space file has no such key; a column is a [columns.NAME] table"
                      for key in stored if key not in ("version", "constraints", "columns")))  # fmt: skip

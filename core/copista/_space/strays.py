@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from copista._arrays import Array, Points
+from copista._base.arrays import Array, Points
 from copista._space.numbers import Ordered
 from copista._space.space import Space
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from copista._api import copy
+from copista._contracts.interfaces import CopyHypothesis
 from copista._forms.encoder import Encoder
 from copista._forms.fitted import Fitted
 from copista._forms.smooth import Linear
-from copista._interfaces import CopyHypothesis
-from copista._result import Result
 from copista._run.fitting import Task
+from copista._run.result import Result
 from copista._space.space import Space
 
 _PLANE: dict[str, dict[str, Any]] = {name: {"type": "real", "min": -1, "max": 1} for name in "xy"}

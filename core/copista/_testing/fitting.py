@@ -9,9 +9,9 @@ import attrs
 import numpy as np
 
 from copista._api import load
+from copista._contracts.interfaces import CapacityController, CopyHypothesis
 from copista._forms.fitted import Copy, Fitted, Scored
-from copista._interfaces import CapacityController, CopyHypothesis
-from copista._model import Model
+from copista._model.model import Model
 from copista._run.fitting import Candidate, Search, Task
 from copista._run.run import Run
 from copista._testing.cases import ONE_CLASS, PLAIN, Case, Centroids

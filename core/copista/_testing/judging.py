@@ -4,9 +4,9 @@ import math
 from numbers import Integral, Real
 from typing import Any
 
-from copista._interfaces import Metric
-from copista._result import for_json
-from copista._score import Score
+from copista._contracts.interfaces import Metric
+from copista._contracts.score import Score
+from copista._run.result import for_json
 from copista._testing.cases import PLAIN, Case
 from copista._testing.trial import Script, require, try_cases
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from copista._oracle import Oracle
+from copista._contracts.oracle import Oracle
 from copista._run.caller import label_rows
 from copista._run.plan import _space
 from copista._space.space import Space

@@ -5,8 +5,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista._arrays import Points
-from copista._interfaces import Loop, Sampler
+from copista._base.arrays import Points
+from copista._contracts.interfaces import Loop, Sampler
 from copista._run.fitting import Candidate
 from copista._run.run import Run
 from copista._run.sampling import Round

@@ -8,9 +8,10 @@ from typing import Any
 
 import attrs
 
-from copista._errors import CopistaWarning, InputError
-from copista._interfaces import Loop, Sampler
-from copista._registry import name_of, resolve
+from copista._base.errors import CopistaWarning, InputError
+from copista._contracts.components import resolve
+from copista._contracts.interfaces import Loop, Sampler
+from copista._registry.plugins import name_of
 from copista._run.fitting import Candidate
 from copista._run.run import Run
 from copista._testing.cases import CASES, Case
@@ -29,7 +30,7 @@ def built(kind: str, given: Any) -> Any:
     try:
         return resolve(kind, given)
     except (InputError, TypeError) as error:
-        raise AssertionError(f"the {kind} cannot be built: {str(error).removeprefix(': ')}") from error
+        raise AssertionError(f"the {kind} cannot be built: {error}") from error
 
 
 @contextmanager

@@ -35,12 +35,12 @@ def bundled(name: str) -> tuple[pd.DataFrame, Array]:
 def unfitted(kind: str) -> Any:
     """One of the six, or what "module:attribute" names: a classifier, or a class or function that makes one."""
     if kind not in _KINDS and ":" not in kind:
-        raise InputError(f': no original "{kind}". There are {", ".join(_KINDS)}, a toy\'s rule, and module:attribute.')
+        raise InputError(f'no original "{kind}". There are {", ".join(_KINDS)}, a toy\'s rule, and module:attribute.')
     maker = _KINDS[kind][0] if kind in _KINDS else imported(kind)
     try:
         classifier = clone(maker() if callable(maker) else maker)
     except TypeError as error:
-        raise InputError(f': "{kind}" does not give a scikit-learn classifier: {error}') from error
+        raise InputError(f'"{kind}" does not give a scikit-learn classifier: {error}') from error
     unseeded = [key for key, value in classifier.get_params().items() if key.endswith("random_state") and value is None]
     return classifier.set_params(**dict.fromkeys(unseeded, 0))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from copista.plugin import Component, hookimpl
+from copista.plugin import Command, Component, hookimpl
 
 
 def _claims(suffix: str, given: Any) -> dict[str, Any] | None:
@@ -22,3 +22,8 @@ def copista_components() -> Iterator[Component]:
     yield _exporter("python", ".py", "A module that needs only the standard library", "python:Python")
     yield _exporter("c", ".c", "A C99 function that allocates nothing", "c:C")
     yield _exporter("sql", ".sql", "One SELECT for SQLite, PostgreSQL or DuckDB", "sql.exporter:Sql")
+
+
+@hookimpl
+def copista_commands() -> Iterator[Command]:
+    yield Command("export", "Write a saved copy in a format that runs without copista.", f"{__name__}.command:export")

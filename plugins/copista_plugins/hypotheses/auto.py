@@ -5,12 +5,12 @@ import numpy as np
 
 from copista import InputError, Space
 from copista.plugin import Copy, CopyHypothesis, Scored, Task, name_of, setting
-from copista_plugins.cores import side_by_side
 from copista_plugins.hypotheses.boosted import Boosted
 from copista_plugins.hypotheses.cart import Tree
 from copista_plugins.hypotheses.logistic import Logistic
 from copista_plugins.hypotheses.nets import RbfNet, ReluNet
 from copista_plugins.hypotheses.race import Field, Racer, judged
+from copista_plugins.training.cores import side_by_side
 
 _DECIDED_AT = 0.45  # of the budget
 _MOST_IN_A_HEAT = 20_000

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from copista.plugin import Component, hookimpl
+from copista.plugin import Component, Feature, hookimpl
 
 
 @hookimpl
@@ -25,3 +25,15 @@ def copista_components() -> Iterator[Component]:
         "Fits every capacity, for the curve of size against fidelity, and keeps the unconstrained copy.",
         f"{__name__}.curve:Curve",
     )
+
+
+@hookimpl
+def copista_features() -> Iterator[Feature]:
+    yield Feature("Model.readable", f"{__name__}.text.api:is_readable")
+    yield Feature("Model.describe", f"{__name__}.text.api:describe")
+    yield Feature("Model.explain", f"{__name__}.text.api:explain")
+
+
+@hookimpl
+def copista_needs() -> tuple[str, ...]:
+    return ("hypotheses",)

@@ -3,12 +3,12 @@ import numpy as np
 
 from copista.forms import Fitted
 from copista.plugin import Array, Points, Round, Sampler, Scored, setting
-from copista_plugins.cores import side_by_side
 from copista_plugins.references.correlated import Copula
 from copista_plugins.samplers import rare
 from copista_plugins.samplers.disagreement import Disagreement
 from copista_plugins.samplers.imprint import Imprint
 from copista_plugins.samplers.scouting import scout
+from copista_plugins.training.cores import side_by_side
 
 _CHUNK = 8192
 _LEAST_POOL, _USUAL_POOL = 4, 8

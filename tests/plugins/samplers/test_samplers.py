@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import copista
-from copista._registry import records
+from copista._registry.plugins import records
 
 ROUNDS = {"name": "alternating", "rounds": 4}
 SEEKERS = ["adaptive", "boundary", "bayesian", "jacobian", "uncertainty", "disagreement"]

@@ -1,0 +1,1 @@
+"""What every other layer uses: errors, settings, limits, array types and wording."""

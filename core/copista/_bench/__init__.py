@@ -1,1 +1,0 @@
-"""`copista bench`: a grid of problems, originals, methods, budgets and seeds."""

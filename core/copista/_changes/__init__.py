@@ -1,1 +1,0 @@
-"""Changes to a finished copy. Each ends its claim to the fidelity that its run measured."""

@@ -1,0 +1,1 @@
+"""The interfaces that plugins implement, each with the context that it is given."""

@@ -1,0 +1,77 @@
+"""The interface of an oracle."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import attrs
+import pandas as pd
+
+from copista._base.errors import OracleError
+
+
+@attrs.frozen(kw_only=True)
+class Decision:
+    """How scores become labels."""
+
+    threshold: float | None = None
+    """The second of two classes is given when its score is at least this. With None, the highest score wins."""
+    labels: tuple[Any, ...] | None = None
+    """The label of each class. With None, the column names of a frame of scores, or else 0, 1, ..."""
+
+
+@attrs.frozen(kw_only=True)
+class Manners:
+    """How an original may be called. The core keeps to them, and counts each call."""
+
+    concurrency: int | None = None
+    """The most calls at once. With None, one, or one for each worker of an executor."""
+    rate: float | None = None
+    """The most calls in a second."""
+    retries: int = 10
+    """How often a batch is sent again after a `BusyError`."""
+    batch_size: int | None = None
+    """The rows in one call, where the run does not say."""
+    most_rows: int | None = None
+    """The most rows that one call can hold, whatever the run says."""
+
+
+class BusyError(OracleError):
+    """The original cannot answer now. The batch is sent again after `seconds`, or else after a growing pause."""
+
+    def __init__(self, message: str, seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class TooLargeError(OracleError):
+    """The batch is more than the original takes. It is halved, and so are the batches after it."""
+
+
+class RejectedError(OracleError):
+    """The original refuses a row of the batch. With `skip_rejected`, the batch is halved until the row is found."""
+
+
+class Oracle(ABC):
+    """Labels rows with the original."""
+
+    @abstractmethod
+    def predict(self, frame: pd.DataFrame) -> Any:
+        """Called for each batch. Return one label for each row: a list, a Series, or an array of (n,) or (n, 1).
+
+        With a `decision`, return scores: one for each row, or a column for each class.
+        """
+
+    def opened(self) -> AbstractContextManager["Oracle"]:
+        """Called once, around the run. Yield the oracle to ask, when it needs a file, a process or a connection."""
+        return self if isinstance(self, AbstractContextManager) else nullcontext(self)
+
+    @property
+    def decision(self) -> Decision | None:
+        """Set if `predict` gives scores. A run's folder then keeps them."""
+        return None
+
+    @property
+    def manners(self) -> Manners:
+        """With a concurrency above 1, `predict` is called from several threads."""
+        return Manners()

@@ -1,0 +1,97 @@
+"""The hooks by which a plugin announces what it brings, and hears how a run goes.
+
+A hook yields light records. What a record names is imported only when it is used.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+import pluggy
+
+from copista._registry.arguments import Progress, Settings
+
+INTERFACE_VERSION = 2
+
+hookspec = pluggy.HookspecMarker("copista")
+hookimpl = pluggy.HookimplMarker("copista")
+
+
+@attrs.frozen
+class Component:
+    """The record of one oracle, reference, sampler, hypothesis, capacity controller, metric, loop or exporter."""
+
+    kind: str
+    name: str
+    summary: str
+    target: str
+    """Its class, as "module:Class"."""
+    requires: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    """Modules that it needs and that may be absent."""
+    install: str = attrs.field(default="", kw_only=True)
+    """What to give pip to get them, such as "copista[torch]"."""
+    claims: Callable[[Any], Mapping[str, Any] | None] | None = attrs.field(default=None, kw_only=True)
+    """Given what a user passed in place of a name (a path, an object), the settings that take it, or None."""
+    default: Callable[[Settings], float] | None = attrs.field(default=None, kw_only=True)
+    """Its rank as the default of its kind, in a run with these settings. The highest rank above 0 is chosen."""
+    in_folder: Callable[[Mapping[str, Any], Path], Mapping[str, Any]] | None = attrs.field(default=None, kw_only=True)
+    """Given its settings in a config and the config's folder, those of them that must change to be found from there.
+
+    A setting called "path" is taken from the config's folder in any case.
+    """
+    interface: int = attrs.field(default=1, kw_only=True)
+    """The version of the plugin interface that it needs."""
+
+
+@attrs.frozen
+class Command:
+    """The record of a command, which users run as `copista NAME`."""
+
+    name: str
+    summary: str
+    """The line that `copista --help` shows."""
+    target: str
+    """A click command, as "module:attribute"."""
+
+
+@attrs.frozen
+class Feature:
+    """The record of a function or class that users reach through copista.
+
+    With a plain name such as "compare", it becomes `copista.compare`. A dotted name such as "Model.describe" supplies
+    the work behind that method; the architecture page lists them.
+    """
+
+    name: str
+    target: str
+    """As "module:attribute"."""
+
+
+@hookspec
+def copista_components() -> Iterable[Component]:
+    """Yield a record for each component."""
+    raise NotImplementedError
+
+
+@hookspec
+def copista_commands() -> Iterable[Command]:
+    """Yield a record for each command."""
+    raise NotImplementedError
+
+
+@hookspec
+def copista_features() -> Iterable[Feature]:
+    """Yield a record for each feature."""
+    raise NotImplementedError
+
+
+@hookspec
+def copista_needs() -> Iterable[str]:
+    """Give the entry-point names of the plugins that this one needs. If one is absent, this plugin is skipped."""
+    raise NotImplementedError
+
+
+@hookspec
+def copista_progress(progress: Progress) -> None:
+    """Called after each batch of queries, and before each fit."""

@@ -1,0 +1,34 @@
+"""Helpers for a plugin that adds a feature or a command. A component needs only `copista.plugin`."""
+
+from copista._base.documents import check_version, read_toml
+from copista._base.errors import suggestion
+from copista._base.limits import MOST_COLUMNS, MOST_LEVELS
+from copista._base.settings import Faults, structure
+from copista._base.words import percent, printable, quoted, wrapped
+from copista._cli.arguments import COMPONENT, FILE, FILE_OR_FOLDER
+from copista._cli.progress import progress_bar
+from copista._contracts.classes import Classes, checked_labels
+from copista._contracts.components import UnknownComponentError
+from copista._space.levels import spelling
+
+__all__ = [
+    "COMPONENT",
+    "FILE",
+    "FILE_OR_FOLDER",
+    "MOST_COLUMNS",
+    "MOST_LEVELS",
+    "Classes",
+    "Faults",
+    "UnknownComponentError",
+    "check_version",
+    "checked_labels",
+    "percent",
+    "printable",
+    "progress_bar",
+    "quoted",
+    "read_toml",
+    "spelling",
+    "structure",
+    "suggestion",
+    "wrapped",
+]

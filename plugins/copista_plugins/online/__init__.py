@@ -1,0 +1,11 @@
+"""Changes to a finished copy. Each ends its claim to the fidelity that its run measured."""
+
+from collections.abc import Iterator
+
+from copista.plugin import Feature, hookimpl
+
+
+@hookimpl
+def copista_features() -> Iterator[Feature]:
+    yield Feature("Model.partial_fit", f"{__name__}.api:partial_fit")
+    yield Feature("Model.set_operating_point", f"{__name__}.api:set_operating_point")

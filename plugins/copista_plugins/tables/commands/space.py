@@ -1,0 +1,48 @@
+"""`copista space`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from copista.features import FILE
+
+
+@click.command()
+@click.argument("table", type=FILE, required=False)
+@click.option("--drop", metavar="COLUMN", multiple=True, help="Leave a column out, such as the label. Repeatable.")
+@click.option("--dictionary", type=FILE, help="Read a data dictionary, with one row for each column, and no table.")
+@click.option("--template", is_flag=True, help="Print a data dictionary to fill in, as CSV.")
+@click.option("--json", "as_json", is_flag=True, help="Print the columns as JSON.")
+def space(table: Path | None, drop: tuple[str, ...], dictionary: Path | None, template: bool, as_json: bool) -> None:
+    """Describe the original's inputs, as TOML.
+
+    TABLE is a CSV (plain or gzipped), Parquet or xlsx file of rows such as the original takes. Each column's
+    quantiles or level frequencies are kept, and no rows.
+
+    \b
+    copista space loans.csv --drop defaulted > space.toml
+    copista space --template > dictionary.csv
+    copista space --dictionary dictionary.csv > space.toml
+    """
+    if (table is not None) + (dictionary is not None) + template != 1:
+        raise click.UsageError("Give one of TABLE, --dictionary FILE and --template.")
+    if template and (drop or as_json):
+        raise click.UsageError("--template takes no other option.")
+
+    from copista import Space
+    from copista_plugins.tables.describe import dictionary as dictionaries
+    from copista_plugins.tables.reading import read_table
+
+    if table is not None:
+        described = Space.from_table(read_table(table, drop=drop))
+    elif dictionary is not None:
+        described = Space.from_dict(dictionaries.read_dictionary(dictionary, drop=drop))
+    else:
+        click.echo(dictionaries.template(), nl=False)
+        return
+    if as_json:
+        click.echo(json.dumps(described.to_dict(), default=lambda date: date.isoformat()))
+    else:
+        # As bytes, because TOML is UTF-8 whatever the terminal's encoding is.
+        click.echo(described.to_toml().encode(), nl=False)

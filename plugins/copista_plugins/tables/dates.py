@@ -1,0 +1,113 @@
+"""Dates written as text: which pattern a column follows, and what its cells mean."""
+
+import datetime
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+from copista import InputError
+from copista_plugins.tables.grid import first_of
+
+DAYS = (
+    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%d/%m/%y",
+    "%m/%d/%y", "%d.%m.%y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%B %d, %Y",
+    "%b %d %Y", "%B %d %Y",
+)  # fmt: skip
+TIMES = ("", " %H:%M:%S", "T%H:%M:%S", " %H:%M", "T%H:%M", " %H:%M:%S.%f", "T%H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+MONTHS = ("%Y-%m", "%m/%Y", "%b-%Y", "%b %Y", "%B %Y")
+PATTERNS = (*(day + time for time in TIMES for day in DAYS), *MONTHS)
+OFFSET = r"(?<=:\d\d)(?:\.\d+)?( ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))$"
+MOST_SPELLINGS = 4
+
+
+class AmbiguousDatesError(InputError):
+    """Nothing in a column tells its days from its months."""
+
+
+@dataclass(frozen=True)
+class Dates:
+    """The wall-clock times in a column (NaT where a cell is no date), with their commonest pattern and offsets."""
+
+    times: "pd.Series[pd.Timestamp]"
+    pattern: str
+    offsets: "pd.Series[str]"
+
+    def instants(self) -> "pd.Series[pd.Timestamp]":
+        """The times in UTC. Every cell must have an offset."""
+        shifts = {text: pd.Timestamp("2000-01-01T00:00" + _zone(text)).utcoffset() for text in self.offsets.unique()}
+        return (self.times - pd.to_timedelta(self.offsets.map(shifts))).dt.tz_localize("UTC")
+
+
+def is_date(text: str) -> bool:
+    return bool(_patterns_of(_split_offsets(pd.Series([text], dtype="str"))[0].iloc[0]))
+
+
+def read_dates(cells: "pd.Series[str]", known: str | None = None) -> Dates:
+    """Read cells that all hold a value. `known` is the pattern that the column is declared to have."""
+    text, offsets = _split_offsets(cells)
+    times = pd.Series(pd.NaT, cells.index, dtype="datetime64[us]")
+    known = re.sub(r" ?(%z|Z|UTC|[-+]\d\d:?\d\d)$", "", known) if known else None
+    used: list[str] = []
+    # A column may mix a few spellings: spreadsheets drop a time of midnight, and pandas a fraction of zero.
+    while len(left := text[times.isna()]) and len(used) < MOST_SPELLINGS:
+        patterns = [pattern for pattern in _patterns_of(left.iloc[0], known) if _agrees(pattern, used)]
+        if not patterns:
+            break
+        pattern, read = _best_reading(left, patterns, known)
+        if read.isna().all():
+            break
+        used.append(pattern)
+        times = times.fillna(read)
+    # The longest pattern loses nothing of any cell.
+    return Dates(times, max(used, key=len, default=""), offsets)
+
+
+def _split_offsets(cells: "pd.Series[str]") -> tuple["pd.Series[str]", "pd.Series[str]"]:
+    offsets = cells.str.extract(OFFSET, expand=False).fillna("")
+    text = cells.copy()
+    for offset in set(offsets.unique()) - {""}:
+        text[offsets == offset] = cells[offsets == offset].str.removesuffix(offset)
+    # Microseconds are the finest that a pattern can say.
+    return text.str.replace(r"(:\d\d\.\d{6})\d+$", r"\1", regex=True), offsets
+
+
+def _zone(offset: str) -> str:
+    return offset.strip().replace("UTC", "Z")
+
+
+def _patterns_of(text: str, known: str | None = None) -> list[str]:
+    # Compiling every pattern for each column of plain words would cost more than the rest of reading it.
+    plausible = re.search(r"\d\d", text) and len(text) < 40 and len(re.findall(r"\d+|[A-Za-z]{3,}", text)) > 1
+    patterns = [known] if known else []
+    if plausible:
+        patterns += [pattern for pattern in PATTERNS if pattern.count(":") == text.count(":")]
+    fitting = []
+    for pattern in patterns:
+        try:
+            year = datetime.datetime.strptime(text, pattern).year
+        except (ValueError, re.error):
+            continue
+        if year > 1000:
+            fitting.append(pattern)
+    return fitting
+
+
+def _agrees(pattern: str, used: list[str]) -> bool:
+    """One column never has both day-first and month-first dates."""
+    return all({pattern[:2], other[:2]} != {"%d", "%m"} for other in used)
+
+
+def _best_reading(
+    text: "pd.Series[str]", patterns: list[str], known: str | None
+) -> tuple[str, "pd.Series[pd.Timestamp]"]:
+    readings = {pattern: pd.to_datetime(text, format=pattern, errors="coerce").dt.as_unit("us") for pattern in patterns}
+    best = max(readings, key=lambda pattern: readings[pattern].count())
+    for other in readings.values():
+        differing = (other != readings[best]) & other.notna() & readings[best].notna()
+        if best != known and other.count() == readings[best].count() and differing.any():
+            raise AmbiguousDatesError(
+                f"{first_of(text[differing])}, which could have the day or the month first. "
+                "Write dates year first, as in 2024-01-31."
+            )
+    return best, readings[best]

@@ -1,0 +1,118 @@
+"""Read the columns of a table by the types that a space declares for them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from copista import InputError
+from copista_plugins.tables.dates import read_dates
+from copista_plugins.tables.grid import MISSING_WORDS, Grid, filled, first_of, fold
+from copista_plugins.tables.numbers import PLAIN, NumberReader
+
+Spec = Mapping[str, Any]
+TRUTH = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
+}
+
+
+def declared_names(written: list[str], declared: list[str]) -> dict[str, str]:
+    """The declared name of each column that is written another way, where only one column can be meant."""
+    loose, wanted = [n for n in written if n not in declared], [n for n in declared if n not in written]
+    counts = Counter(map(fold, loose + wanted))
+    by_key = {fold(name): name for name in wanted}
+    return {name: by_key[fold(name)] for name in loose if fold(name) in by_key and counts[fold(name)] == 2}
+
+
+def read_declared(grid: Grid, specs: Mapping[str, Spec]) -> pd.DataFrame:
+    """Columns that the space does not know stay the text that they were."""
+    numbers = NumberReader(grid)
+    columns, faults = {}, []
+    for name, cells in grid.cells.items():
+        spec = specs.get(str(name))
+        try:
+            columns[name] = READERS[spec["type"]](cells, spec, numbers) if spec else cells.mask(cells == "")
+        except InputError as error:
+            faults.append(f'{grid.source}, column "{name}": {error}')
+    if faults:
+        raise InputError.of(faults)
+    return pd.DataFrame(columns, grid.cells.index)
+
+
+def _complete(read: "pd.Series[Any]", values: "pd.Series[str]", expected: str) -> "pd.Series[Any]":
+    if read.isna().any():
+        raise InputError(f"{first_of(values[read.isna()])}, which is not {expected}. Leave a missing value empty.")
+    return read
+
+
+def _numbers(cells: "pd.Series[str]", spec: Spec, numbers: NumberReader) -> "pd.Series[Any]":
+    values = filled(cells)
+    read = numbers.read(values, whole=spec["type"] == "integer")
+    return _complete(read, values, "a number like the others").reindex(cells.index)
+
+
+def _booleans(cells: "pd.Series[str]", _spec: Spec, _numbers: NumberReader) -> "pd.Series[Any]":
+    values = filled(cells)
+    return _complete(values.str.lower().map(TRUTH), values, "true or false").reindex(cells.index)
+
+
+def _dates(cells: "pd.Series[str]", spec: Spec, _numbers: NumberReader) -> "pd.Series[Any]":
+    values = filled(cells)
+    dates = read_dates(values, spec["format"] if "%" in spec.get("format", "") else None)
+    times = _complete(dates.times, values, "a date like the others, or like 2024-01-31")
+    zoned = dates.offsets != ""
+    if zoned.any():
+        if not zoned.all():
+            raise InputError(f"{first_of(values[~zoned])}, with no UTC offset, while other rows have one.")
+        if not spec.get("timezone"):
+            raise InputError(f"{first_of(values)}, but the space gives this column no time zone. Remove the offsets.")
+        times = dates.instants().dt.tz_convert(spec["timezone"])
+    return times.reindex(cells.index)
+
+
+def _levels(cells: "pd.Series[str]", spec: Spec, _numbers: NumberReader) -> "pd.Series[Any]":
+    """A cell is the level that it spells exactly, or else the only level that it could be."""
+    levels = spec.get("levels", [spec["value"]] if "value" in spec else [])
+    exact = {str(level): level for level in levels} | {level: level for level in levels if isinstance(level, str)}
+    keys = [_key(str(level)) for level in levels]
+    counts = Counter(keys)
+    loose = {key: level for key, level in zip(keys, levels, strict=True) if counts[key] == 1}
+    if truths := [level for level in levels if isinstance(level, bool)]:
+        loose = {_key(word): truth for word, truth in TRUTH.items() if truth in truths} | loose
+
+    def level_of(cell: str) -> object:
+        if cell in exact:
+            return exact[cell]
+        # "None" may be the level "none" retyped, but not in a column that is known to have missing values.
+        if cell.strip() in MISSING_WORDS and (spec.get("missing") or _key(cell) not in loose):
+            return exact.get(cell.strip(), float("nan"))
+        return loose.get(_key(cell), cell)
+
+    codes, written = pd.factorize(cells)
+    read = pd.Series([level_of(cell) for cell in written], dtype=object).take(codes).set_axis(cells.index)
+    # Left as objects where a missing value would turn the levels 1 and 2 into 1.0 and 2.0.
+    return read if read.isna().any() and not all(isinstance(level, str) for level in levels) else read.infer_objects()
+
+
+def _key(text: str) -> Hashable:
+    # A spreadsheet turns "01" into 1, and write_csv puts an apostrophe before text that looks like a formula.
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removeprefix("'")
+    if re.fullmatch(r"[-+]?[0-9]{1,100}", text):
+        return int(text)
+    # "1,500" is left out: it could be either of two numbers.
+    number = re.sub(r"^([-+]?[0-9]+),([0-9]{1,2}|[0-9]{4,})$", r"\1.\2", text)
+    return float(number) if re.fullmatch(PLAIN, number) else text
+
+
+READERS: dict[str, Callable[["pd.Series[str]", Spec, NumberReader], "pd.Series[Any]"]] = {
+    "real": _numbers,
+    "integer": _numbers,
+    "boolean": _booleans,
+    "date": _dates,
+    "categorical": _levels,
+    "constant": _levels,
+}

@@ -1,0 +1,59 @@
+"""The cells of a file as text, before anything is known about them."""
+
+import re
+import unicodedata
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from copista import CopistaWarning, InputError
+from copista._base.limits import MOST_COLUMNS
+
+# What pandas.read_csv takes for a missing value. Originals are trained on its reading, so ours has the same list.
+MISSING_WORDS = frozenset({
+    "", "#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN", "<NA>", "N/A", "NA",
+    "NULL", "NaN", "None", "n/a", "nan", "null",
+})  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Text cells, indexed by the row numbers that a spreadsheet shows. NaN marks a cell past the end of its line."""
+
+    source: str
+    cells: pd.DataFrame
+    separator: str | None = None
+    # The labels of the columns in which a workbook stored dates as dates.
+    dated: frozenset[object] = frozenset()
+
+    def note(self, text: str) -> None:
+        warnings.warn(f"{self.source}: {text}", CopistaWarning, stacklevel=2)
+
+
+def filled(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """The cells that hold a value, without the spaces around it."""
+    stripped = cells.dropna().str.strip()
+    return stripped[~stripped.isin(MISSING_WORDS)]
+
+
+def fold(name: str) -> str:
+    """A name without the differences that retyping brings: letter case, and how its words are joined."""
+    return re.sub(r"[\s_.\-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def listed(names: Sequence[object], most: int = 6) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(f'"{name}"' for name in names[:most]) + more
+
+
+def first_of(cells: "pd.Series[str]") -> str:
+    """Point at the first of some offending cells."""
+    more = f" (and {len(cells) - 1} more)" if len(cells) > 1 else ""
+    return f'row {cells.index[0]} holds "{cells.iloc[0][:60]}"{more}'
+
+
+def check_width(source: str, width: int) -> None:
+    if width > MOST_COLUMNS:
+        raise InputError(f"{source} has {width:,} columns, and the limit is {MOST_COLUMNS:,}.")

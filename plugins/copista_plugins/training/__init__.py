@@ -1,0 +1,1 @@
+"""Code for fitting that several plugins share. It has no entry point."""

@@ -1,0 +1,84 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from copista import CopistaWarning, InputError
+from copista_plugins.tables.reading import read_table
+
+
+def random_table(rng):
+    rows = int(rng.integers(2, 40))
+    makers = [
+        lambda: rng.normal(size=rows) * 10.0 ** rng.integers(-8, 12),
+        lambda: rng.integers(-(10**12), 10**12, rows),
+        lambda: rng.integers(1000, 9999, rows) / 1000,
+        lambda: rng.random(rows) < 0.5,
+        lambda: rng.choice(["a", "b, c", 'say "d"', "NA", "None", " e", "f;g", "two\nlines", "größe"], rows),
+        lambda: rng.choice(["01", "02", "10"], rows),
+        lambda: rng.choice(["1", "2", "3+", "?"], rows),
+        lambda: rng.choice(["2024-01-31", "2023-12-01"], rows),
+    ]
+    table = pd.DataFrame({f"c{at}": makers[rng.integers(len(makers))]() for at in range(rng.integers(1, 6))})
+    table = table.mask(rng.random(table.shape) < rng.choice([0, 0.2, 0.7]))
+    return table.assign(last=rng.choice(["x", "y"], rows))
+
+
+@pytest.mark.filterwarnings("ignore::copista.CopistaWarning")
+@pytest.mark.parametrize("seed", range(40))
+def test_a_clean_file_reads_as_pandas_reads_it(saved, seed):
+    path = saved(random_table(np.random.default_rng(seed)).to_csv(index=seed % 3 == 0))
+    pd.testing.assert_frame_equal(read_table(path), pd.read_csv(path), check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "note"),
+    [
+        (["01", "02"], 'codes such as "01"'),
+        (["EU", "NA"], "was read as missing"),
+        (["12%", "13.5%"], "with a unit"),
+        (["cook", "Cook "], "differ only in letter case"),
+        (["1", "2", "3", "#DIV/0!"], 'row 5 holds "#DIV/0!"'),
+    ],
+)
+def test_a_reading_that_may_surprise_is_kept_and_said(saved, cells, note):
+    path = saved("a,b\n" + "".join(f"{cell},0\n" for cell in cells))
+    with pytest.warns(CopistaWarning, match=note):
+        pd.testing.assert_frame_equal(read_table(path), pd.read_csv(path))
+
+
+def test_repeated_names_are_numbered_as_by_pandas(saved):
+    path = saved("a,a,a.1\n1,2,3\n")
+    with pytest.warns(CopistaWarning, match="more than one column"):
+        pd.testing.assert_frame_equal(read_table(path), pd.read_csv(path))
+
+
+@pytest.mark.parametrize("cell", ["-1,234.5", "-1.234,5", "-1\u00a0234,5", "(1234.5)", "1234.5-", "\u22121234.5"])
+def test_spellings_of_a_number(saved, cell):
+    with pytest.warns(CopistaWarning, match="read as numbers"):
+        assert read_table(saved(f"a;b\n{cell};x\n7;y\n")).a.tolist() == [-1234.5, 7]
+
+
+@pytest.mark.filterwarnings("ignore::copista.CopistaWarning")
+@pytest.mark.parametrize(("other", "value"), [("0,5", 1234), ("0.5", 1.234)])
+def test_another_column_settles_a_doubtful_mark(saved, other, value):
+    assert read_table(saved(f"a;b\n1.234;{other}\n")).a.tolist() == [value]
+
+
+@pytest.mark.parametrize("text", ["a;b\n1.234;x\n", 'a,b\n"1,234",x\n'])
+def test_a_doubtful_mark_is_never_guessed(saved, text):
+    with pytest.raises(InputError, match=r'column "a": row 2 .* decimals or thousands'):
+        read_table(saved(text))
+
+
+def test_points_read_as_thousands_are_said(saved):
+    with pytest.warns(CopistaWarning, match='in "a", "b", numbers'):
+        assert read_table(saved('a,b\n1.234,"0,5"\n')).a.tolist() == [1234]
+
+
+@pytest.mark.filterwarnings("ignore::copista.CopistaWarning")
+def test_a_workbooks_own_numbers_are_never_in_doubt(workbook):
+    assert read_table(workbook(data=[["a", "b"], [1.234, "0,5"]])).iloc[0].tolist() == [1.234, 0.5]
+
+
+def test_a_power_is_not_a_digit(saved):
+    assert read_table(saved("a\n10²\n")).a.tolist() == ["10²"]
