@@ -1,11 +1,9 @@
-"""Rules between columns, such as `debt <= value`. A rule is parsed into a tree, which is walked here and never run."""
+"""Constraints: rules between columns, such as `debt <= value`."""
 
 import ast
-import datetime
 import operator
-import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache, reduce
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
@@ -13,13 +11,12 @@ import attrs
 import numpy as np
 
 from copista._base.arrays import Array, Points
-from copista._base.errors import InputError, suggestion
+from copista._base.errors import suggestion
 from copista._space.column import Column
-from copista._space.dates import DAY, Date, _seconds
+from copista._space.dates import DAY, Date
+from copista._space.grammar import Parsed, literal_number, parse
 from copista._space.levels import Leveled, spelling
 
-_LONGEST = 400
-_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`([^`]*)`""")
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
@@ -34,45 +31,29 @@ _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
 }
-_GRAMMAR = "A rule has columns, numbers, quoted levels, + - * /, comparisons, in [...], and, or, not"
+_ALLOWED = "A rule has columns, numbers, quoted levels, + - * /, comparisons, in [...], and, or, not"
 # As in SQL's CHECK, a comparison with a missing value is neither true nor false, and only false breaks a rule.
 _UNKNOWN = 0.5
 
 
 def holds(rule: str, columns: Sequence[Column], points: Points) -> Array:
-    """Which points keep the rule. A fault in it is raised whatever the points, so also with none."""
-    tree, quoted = _parsed(rule)
+    """Which points keep the rule. A fault in the rule is raised even when there are no points."""
+    parsed = parse(rule, _ALLOWED)
     with np.errstate(all="ignore"):
-        return np.broadcast_to(_Walk(rule, quoted, columns, points).truth(tree) > 0, len(points))
-
-
-@lru_cache(maxsize=1024)
-def _parsed(rule: str) -> tuple[ast.expr, dict[str, str]]:
-    """The tree, and the column for each name that stands in for one in backticks."""
-    quoted: dict[str, str] = {}
-
-    def stand_in(match: re.Match[str]) -> str:
-        if match[1] is None:
-            return match[0]
-        quoted[name := f"__quoted_{len(quoted)}"] = match[1]
-        return f" {name} "
-
-    if len(rule) > _LONGEST:
-        raise InputError(f"a rule has at most {_LONGEST} characters: split this one")
-    try:
-        return ast.parse(_QUOTED.sub(stand_in, rule).strip(), mode="eval").body, quoted
-    except (SyntaxError, ValueError) as error:
-        raise InputError(f'cannot read "{rule}". {_GRAMMAR}; an odd column name goes in `backticks`.') from error
+        truth = _Evaluator(parsed, columns, points).truth(parsed.tree)
+    return np.broadcast_to(truth > 0, len(points))
 
 
 @attrs.frozen
-class _Walk:
-    rule: str
-    quoted: dict[str, str]
+class _Evaluator:
+    """Evaluates the nodes of one rule on all the points at once."""
+
+    rule: Parsed
     columns: Sequence[Column]
     points: Points
 
     def truth(self, node: ast.expr) -> Any:
+        """For each point 1 (true), 0 (false) or a half (unknown), so that "and" is a minimum and "or" a maximum."""
         match node:
             case ast.BoolOp(op, values):
                 return reduce(np.minimum if isinstance(op, ast.And) else np.maximum, map(self.truth, values))
@@ -83,31 +64,29 @@ class _Walk:
                 return reduce(np.minimum, (self.compare(op, *pair) for op, pair in pairs))
             case ast.Name() if self.column(node)[0].type == "boolean":
                 return np.nan_to_num(self.number(node), nan=_UNKNOWN)
-        raise self.fault(f"it must compare things, as debt <= value does. {_GRAMMAR}.")
+        raise self.rule.fault(f"it must compare things, as debt <= value does. {_ALLOWED}.")
 
     def compare(self, op: ast.cmpop, left: ast.expr, right: ast.expr) -> Any:
         if isinstance(op, ast.In | ast.NotIn) and isinstance(right, ast.List | ast.Tuple) and right.elts:
             found = reduce(np.maximum, (self.compare(ast.Eq(), left, item) for item in right.elts))
             return found if isinstance(op, ast.In) else 1 - found
         if type(op) not in _COMPARISONS:
-            raise self.fault(f"{_GRAMMAR}, and nothing else.")
+            raise self.rule.fault(f"a comparison is not allowed. {_ALLOWED}, and nothing else.")
         if isinstance(op, ast.Eq | ast.NotEq) and (self.has_text(left) or self.has_text(right)):
             ids: dict[str, int] = {}
-            one, other = (self.level(node, ids) for node in sorted((left, right), key=self.has_text, reverse=True))
+            column_first = sorted((left, right), key=self.has_text, reverse=True)
+            one, other = (self.level(node, ids) for node in column_first)
         else:
             one, other = self.number(left), self.number(right)
         return np.where(np.isnan(one) | np.isnan(other), _UNKNOWN, _COMPARISONS[type(op)](one, other))
 
     def number(self, node: ast.expr) -> Any:
+        if (value := literal_number(node)) is not None:
+            return value
         match node:
-            case ast.Constant(int() | float() as value) if abs(value) < 1e308:
-                return float(value)
             case ast.Constant(str() as text):
-                try:
-                    return _seconds(datetime.datetime.fromisoformat(text)) / DAY
-                except ValueError:
-                    cause = f'"{text}" is neither a level of the column beside it nor a date such as "2024-01-31".'
-                    raise self.fault(cause) from None
+                cause = f'"{text}" is neither a level of the column beside it nor a date such as "2024-01-31".'
+                raise self.rule.fault(cause)
             case ast.UnaryOp(ast.USub(), operand):
                 return -self.number(operand)
             case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
@@ -115,20 +94,24 @@ class _Walk:
             case ast.Name():
                 column, cells = self.column(node)
                 if self.has_text(node):
-                    raise self.fault(f'the levels of "{column.name}" are text, which only ==, != and in can compare.')
+                    cause = f'the levels of "{column.name}" are text, which only ==, != and in can compare.'
+                    raise self.rule.fault(cause)
                 if isinstance(column, Leveled):
                     return _looked_up(column.values, cells)
                 return cells / DAY if isinstance(column, Date) else cells
-        raise self.fault(f"{_GRAMMAR}, and nothing else.")
+        raise self.rule.fault(f"something is not allowed. {_ALLOWED}, and nothing else.")
 
     def level(self, node: ast.expr, ids: dict[str, int]) -> Any:
-        """A number for each level, the same on both sides of a comparison. A column comes before a literal."""
-        if isinstance(node, ast.Name) and isinstance(column := self.column(node)[0], Leveled):
-            return _looked_up([ids.setdefault(spelling(v), len(ids)) for v in column.values], self.column(node)[1])
+        """A number for each level. `ids` keeps the numbers the same on both sides of a comparison."""
+        if isinstance(node, ast.Name):
+            column, codes = self.column(node)
+            if isinstance(column, Leveled):
+                return _looked_up([ids.setdefault(spelling(value), len(ids)) for value in column.values], codes)
         if not isinstance(node, ast.Constant):
-            raise self.fault("a column of levels can be compared only with a level, or with another such column.")
+            cause = "a column of levels can be compared only with a level, or with another such column."
+            raise self.rule.fault(cause)
         if (text := spelling(node.value)) not in ids:
-            raise self.fault(f'the column has no level "{text}".{suggestion(text, ids)}')
+            raise self.rule.fault(f'the column has no level "{text}".{suggestion(text, ids)}')
         return float(ids[text])
 
     def has_text(self, node: ast.expr) -> bool:
@@ -136,13 +119,8 @@ class _Walk:
         return isinstance(column, Leveled) and any(isinstance(value, str) for value in column.values)
 
     def column(self, node: ast.Name) -> tuple[Column, Array]:
-        name, names = self.quoted.get(node.id, node.id), [column.name for column in self.columns]
-        if name not in names:
-            raise self.fault(f'there is no column "{name}".{suggestion(name, names)}')
-        return self.columns[names.index(name)], self.points[:, names.index(name)]
-
-    def fault(self, cause: str) -> InputError:
-        return InputError(f'in "{self.rule}", {cause}')
+        position = self.rule.position(node, [column.name for column in self.columns])
+        return self.columns[position], self.points[:, position]
 
 
 def _looked_up(values: Sequence[Any], codes: Array) -> Array:

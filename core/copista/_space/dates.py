@@ -21,7 +21,7 @@ _EPOCH = datetime.datetime(1970, 1, 1)
 _NATIVE = re.compile(r"datetime(64\[(s|ms|us|ns)\])?")
 
 
-def _seconds(moment: datetime.date) -> float:
+def seconds_since_1970(moment: datetime.date) -> float:
     return (datetime.datetime(*moment.timetuple()[:6]) - _EPOCH).total_seconds()
 
 
@@ -39,8 +39,10 @@ class Date(Ordered):
     @cached_property
     def line(self) -> Line:
         timed = isinstance(self.min, datetime.datetime) or isinstance(self.max, datetime.datetime)
-        quantiles = None if self.quantiles is None else tuple(map(_seconds, self.quantiles))
-        return Line(_seconds(self.min), _seconds(self.max), 1.0 if timed else DAY, quantiles=quantiles)
+        quantiles = None if self.quantiles is None else tuple(map(seconds_since_1970, self.quantiles))
+        return Line(
+            seconds_since_1970(self.min), seconds_since_1970(self.max), 1.0 if timed else DAY, quantiles=quantiles
+        )
 
     def _faults(self) -> Iterator[str]:
         yield from super()._faults()

@@ -13,7 +13,7 @@ from copista._space.dates import Date
 from copista._space.levels import Boolean, Categorical, Constant
 from copista._space.numbers import Integer, Real
 
-VERSION = 1
+VERSION = 2
 _TYPES: dict[str, type[Column]] = {kind.type: kind for kind in (Real, Integer, Categorical, Boolean, Date, Constant)}
 _WIDTH = 100
 _PREAMBLE = """\
@@ -48,11 +48,19 @@ def _parse_column(name: str, description: Any) -> Column:
     return structure(_TYPES[kind], {**keys, "name": name})
 
 
+def version_needed(contents: Mapping[str, Any]) -> int:
+    """The oldest version of the format that can hold a space, so that older releases read all that they can."""
+    return 2 if "derived" in contents else 1
+
+
 def write_toml(document: Mapping[str, Any]) -> str:
-    lines = [_PREAMBLE, *(_entry(key, value) for key, value in document.items() if key != "columns")]
+    lines = [_PREAMBLE, *(_entry(key, value) for key, value in document.items() if key not in ("columns", "derived"))]
     for name, description in document["columns"].items():
         lines += ["", f"[columns.{tomlkit.key(name).as_string()}]"]
         lines += [_entry(key, value) for key, value in description.items()]
+    if "derived" in document:
+        lines += ["", "[derived]"]
+        lines += [_entry(tomlkit.key(name).as_string(), text) for name, text in document["derived"].items()]
     return "\n".join(lines) + "\n"
 
 

@@ -16,6 +16,8 @@ from copista._base.settings import Faults, converter
 from copista._registry.plugins import feature
 from copista._space import document
 from copista._space.constraints import holds
+from copista._space.derived import Expression, as_pairs, expression_of
+from copista._space.frames import as_frame
 from copista._space.geometry import Geometry
 
 
@@ -25,18 +27,45 @@ class Space(Geometry):
 
     constraints: tuple[str, ...] = ()
     """Rules between columns, which every row that is sent to the original keeps."""
+    _derived: tuple[tuple[str, str], ...] = attrs.field(default=(), converter=as_pairs, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         faults = Faults()
         for position, rule in enumerate(self.constraints):
             with faults.under(f"constraints[{position}]"):
                 holds(rule, self.columns, np.empty((0, len(self.columns))))
+        derived = self.derived
+        for name in derived:
+            with faults.under(f"derived.{name}"):
+                expression_of(name, derived, self.columns)
         faults.raise_any()
 
     @classmethod
-    def from_dict(cls, columns: Mapping[str, Mapping[str, Any]], constraints: Sequence[str] = ()) -> Self:
-        """From one description for each column, such as `{"age": {"type": "integer", "min": 18, "max": 90}}`."""
-        return cls(document.parse_columns(columns)).constrained(constraints)
+    def from_dict(
+        cls,
+        columns: Mapping[str, Mapping[str, Any]],
+        constraints: Sequence[str] = (),
+        derived: Mapping[str, str] | None = None,
+    ) -> Self:
+        """Make a space from a description of each column.
+
+        Args:
+            columns: Such as `{"age": {"type": "integer", "min": 18, "max": 90}}`, in the original's order.
+            constraints: Rules that every row sent to the original keeps, such as `["debt <= value"]`.
+            derived: Columns that the copy computes for itself, such as `{"ltv": "loan / value"}`.
+        """
+        space = cls(document.parse_columns(columns), derived={} if derived is None else derived)
+        return space.constrained(constraints)
+
+    @property
+    def derived(self) -> Mapping[str, str]:
+        """The expression of each derived column, by name. The original never sees these columns."""
+        return dict(self._derived)
+
+    def _derived_expressions(self) -> dict[str, Expression]:
+        """Each derived column as nested tuples over the cells of a point."""
+        derived = self.derived
+        return {name: expression_of(name, derived, self.columns) for name in derived}
 
     def constrained(self, constraints: Sequence[str]) -> Self:
         """The space with these further rules, such as `["debt <= value"]`. They are parsed, and never run as code."""
@@ -58,9 +87,9 @@ class Space(Geometry):
         return points[self.allows(points)] if self.constraints else points
 
     @classmethod
-    def from_table(cls, table: pd.DataFrame) -> Self:
+    def from_table(cls, table: Any) -> Self:
         """From the quantiles and level frequencies of a table's columns. No row is kept."""
-        return cls.from_dict(feature("Space.from_table")(table))
+        return cls.from_dict(feature("Space.from_table")(as_frame(table)))
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Self:
@@ -71,16 +100,19 @@ class Space(Geometry):
     def _from_document(cls, stored: Mapping[str, Any]) -> Self:
         check_version(stored.get("version", 1), document.VERSION, "space")
         faults = Faults()
-        faults.add(*(f"{key}: a space file has no such key; a column is a [columns.NAME] table"
-                     for key in stored if key not in ("version", "constraints", "columns")))  # fmt: skip
+        for key in stored:
+            if key not in ("version", "constraints", "columns", "derived"):
+                faults.add(f"{key}: a space file has no such key; a column is a [columns.NAME] table")
         with faults.under():
-            space = cls.from_dict(stored.get("columns", {}), stored.get("constraints", ()))
+            space = cls.from_dict(stored.get("columns", {}), stored.get("constraints", ()), stored.get("derived"))
         faults.raise_any()
         return space
 
     def _to_document(self) -> dict[str, Any]:
         constraints = {"constraints": list(self.constraints)} if self.constraints else {}
-        return {"version": document.VERSION, **constraints, "columns": self.to_dict()}
+        derived = {"derived": dict(self._derived)} if self._derived else {}
+        contents = {**constraints, "columns": self.to_dict(), **derived}
+        return {"version": document.version_needed(contents), **contents}
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """The columns, as `from_dict` takes them."""
@@ -110,16 +142,9 @@ class Space(Geometry):
         return points
 
     def _matched(self, table: Any) -> pd.DataFrame:
-        """The space's columns of a frame, a mapping, a list of mappings, or a matrix in the space's order."""
-        if isinstance(table, str | PathLike):
-            raise InputError(f"rows must be a frame, mappings or a matrix; got {table!r:.80}. Read the file first.")
-        if isinstance(table, pd.Series) or (isinstance(table, Mapping) and not any(map(np.ndim, table.values()))):
-            table = [dict(table)]
-        frame = pd.DataFrame(table)
-        unnamed = not isinstance(table, pd.DataFrame) and isinstance(frame.columns, pd.RangeIndex)
-        if unnamed and frame.shape[1] != len(self.columns):
-            raise InputError(f"rows without column names must have {len(self.columns)} values; got {frame.shape[1]}")
-        found = self.names if unnamed else [str(name) for name in frame.columns]
+        """The space's columns of a table, found by name. Only a bare matrix is read by position."""
+        frame = as_frame(table, self.names)
+        found = [str(name) for name in frame.columns]
         if absent := [name for name in self.names if name not in found]:
             spare = set(found) - set(self.names)
             raise InputError.of([f'the table has no column "{name}".{suggestion(name, spare)}' for name in absent])

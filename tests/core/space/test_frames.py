@@ -1,0 +1,70 @@
+import sqlite3
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from scipy import sparse
+
+from copista import InputError, Space
+
+ROWS = pd.DataFrame({"debt": [1.5, 2.5, 9.0], "job": ["cook", "clerk", "cook"], "age": [20, 30, 45]})
+POINTS = [[1.5, 1, 20], [2.5, 0, 30], [9.0, 1, 45]]
+
+
+def database_rows(frame):
+    connection = sqlite3.connect(":memory:")
+    frame.to_sql("loans", connection, index=False)
+    connection.row_factory = sqlite3.Row
+    return connection.execute("SELECT * FROM loans").fetchall()
+
+
+KINDS = {
+    "polars": pl.from_pandas,
+    "polars, lazy": lambda frame: pl.from_pandas(frame).lazy(),
+    "arrow table": pa.Table.from_pandas,
+    "arrow batch": pa.RecordBatch.from_pandas,
+    "arrow stream": lambda frame: pa.Table.from_pandas(frame).to_reader(),
+    "duckdb": lambda frame: duckdb.from_df(frame),
+    "structured array": lambda frame: frame.to_records(index=False),
+    "list of records": lambda frame: list(frame.to_records(index=False)),
+    "mapping of lists": lambda frame: frame.to_dict("list"),
+    "mapping of polars columns": lambda frame: pl.from_pandas(frame).to_dict(),
+    "list of mappings": lambda frame: frame.to_dict("records"),
+    "named tuples": lambda frame: list(frame.itertuples(index=False)),
+    "database rows": database_rows,
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_table_is_read_by_its_column_names(kind):
+    space = Space.from_table(KINDS[kind](ROWS))
+    assert space.names == ["debt", "job", "age"]
+    assert [column.type for column in space.columns] == ["real", "categorical", "integer"]
+    assert space.encode(KINDS[kind](ROWS[["age", "job", "debt"]])).tolist() == POINTS
+    with pytest.raises(InputError, match=r'no column "debt"\. Did you mean "Debt"'):
+        space.encode(KINDS[kind](ROWS.rename(columns={"debt": "Debt"})))
+
+
+def test_one_row_is_read_by_its_names():
+    space, swapped = Space.from_table(ROWS), ROWS[["age", "job", "debt"]]
+    first = next(swapped.itertuples(index=False))
+    for row in (swapped.iloc[0], dict(swapped.iloc[0]), first, swapped.to_records()[0], database_rows(swapped)[0]):
+        assert space.encode(row).tolist() == POINTS[:1]
+
+
+def test_only_a_bare_matrix_is_read_by_position(square):
+    for matrix in ([[0.5, 0.0]], np.array([[0.5, 0.0]]), sparse.csr_array([[0.5, 0.0]])):
+        assert square.encode(matrix).tolist() == [[0.5, 0.0]]
+    with pytest.raises(InputError, match="must have 2 values; got 3"):
+        square.encode(np.zeros((1, 3)))
+    with pytest.raises(InputError, match='no column "x"'):
+        square.encode(pd.DataFrame(np.zeros((1, 2))))
+
+
+@pytest.mark.parametrize("wrong", ["rows.csv", 3, object(), np.zeros((2, 2, 2)), {"x": [1], "y": [1, 2]}])
+def test_what_is_no_table_is_refused(square, wrong):
+    with pytest.raises(InputError, match="rows must be a frame"):
+        square.encode(wrong)
