@@ -8,8 +8,9 @@ import numpy as np
 from copista import Space
 from copista.forms import Fitted
 from copista.plugin import Array, Ordered, Points
-from copista_plugins.readable.branches import Branch, Fork, Question, plain
+from copista_plugins.readable.build import Branch, Builder, Fork
 from copista_plugins.readable.card import Card, Step
+from copista_plugins.readable.conditions import Condition
 from copista_plugins.readable.thresholds import rounded
 
 _MOST_POINTS = 100  # of one step
@@ -36,9 +37,9 @@ class WholeCard:
         for at in sorted(weights, key=lambda at: -sway[at].var(axis=1).sum()):
             lines = (self.ranges if isinstance(self.space.columns[at], Ordered) else self.sets)(at, weights[at])
             least = np.min([scores for _, scores in lines], axis=0)
-            trees.append(_chain([(question, scores - least) for question, scores in lines]))
+            trees.append(_chain([(condition, scores - least) for condition, scores in lines]))
             base = base + least
-        return plain(trees or [0 * base], base, "softmax")
+        return Builder(self.space, len(base)).trees(trees or [0 * base], base, "softmax")
 
     def round_thresholds(self, points: Points) -> dict[Step, float]:
         card, thresholds = self.card, {}
@@ -73,19 +74,19 @@ class WholeCard:
                     else:
                         scores[code] = before
 
-    def sets(self, at: int, weights: dict[Step, Array]) -> list[tuple[Question, Array]]:
+    def sets(self, at: int, weights: dict[Step, Array]) -> list[tuple[Condition, Array]]:
         scores, line = np.unique(_by_bin(weights), axis=0, return_inverse=True)
-        return [(Question.among(at, line == k), scores[k]) for k in range(len(scores))]
+        return [(Condition.among(at, line == k), scores[k]) for k in range(len(scores))]
 
-    def ranges(self, at: int, weights: dict[Step, Array]) -> list[tuple[Question, Array]]:
+    def ranges(self, at: int, weights: dict[Step, Array]) -> list[tuple[Condition, Array]]:
         by_bin, rises = _by_bin(weights), [step for step in weights if step.cut is not None]
         apart = {int(step.mask.argmax()) for step in weights if step.cut is None}
         values = [*self.card.bins.ends[at].tolist(), None]
-        lines = [(Question.equal_to(at, values[single]), by_bin[single]) for single in sorted(apart)]
+        lines = [(Condition.equal_to(at, values[single]), by_bin[single]) for single in sorted(apart)]
         missing_above = max((self.thresholds[step] for step in rises if step.mask[-1]), default=-math.inf)
         for end in [*sorted({self.thresholds[step] for step in rises}), math.inf]:
             scores = sum((weights[step] for step in rises if self.thresholds[step] < end), 0 * by_bin[0])
-            lines.append((Question.at_most(at, end, missing_above < end), scores))
+            lines.append((Condition(at, "<=", end, missing_above < end), scores))
         return lines
 
 
@@ -93,9 +94,9 @@ def _by_bin(weights: dict[Step, Array]) -> Array:
     return np.asarray(np.sum([np.outer(step.mask, weight) for step, weight in weights.items()], axis=0) + 0.0)
 
 
-def _chain(lines: list[tuple[Question, Array]]) -> Branch:
-    """A row gets the scores of the first line whose question holds. The last line takes the rest."""
+def _chain(lines: list[tuple[Condition, Array]]) -> Branch:
+    """A row gets the scores of the first line whose condition holds. The last line takes the rest."""
     tree: Branch = lines[-1][1]
-    for question, scores in lines[-2::-1]:
-        tree = Fork(question, scores, tree)
+    for condition, scores in lines[-2::-1]:
+        tree = Fork(condition, scores, tree)
     return tree

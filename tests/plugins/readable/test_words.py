@@ -164,7 +164,7 @@ def test_a_copy_that_cannot_be_read_says_which_can():
     with pytest.raises(copista.CopistaError, match="small-tree"):
         model.describe()
     with pytest.raises(copista.CopistaError, match="small-tree"):
-        model.explain({})
+        model.explain(SPACE.decode(SPACE.draw(1, np.random.default_rng(0))))
 
 
 def test_explain_takes_one_row():
