@@ -1,12 +1,22 @@
 """What copista raises and warns with."""
 
 import difflib
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Self
 
+from copista._base.secrets import blank_exception_chain, without_secrets
+
 
 class CopistaError(Exception):
-    """A failure whose message names the cause. The command line prints it without a traceback."""
+    """A failure whose message names the cause. The command line prints it without a traceback.
+
+    Tokens and passwords are blanked in its message, and in the exceptions that led to it.
+    """
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*without_secrets(args))
+        blank_exception_chain(sys.exception())
 
 
 class InputError(CopistaError, ValueError):
@@ -16,14 +26,14 @@ class InputError(CopistaError, ValueError):
 
     def __init__(self, message: str) -> None:
         super().__init__(message)
-        self.faults = [message]
+        self.faults = [str(self)]
 
     @classmethod
     def of(cls, faults: Sequence[str]) -> Self:
         """One error that lists every fault."""
         listed = "".join(f"\n  - {fault}" for fault in faults)
         error = cls(faults[0] if len(faults) == 1 else f"{len(faults)} faults:{listed}")
-        error.faults = faults
+        error.faults = without_secrets(list(faults))
         return error
 
 
@@ -33,6 +43,9 @@ class OracleError(CopistaError):
 
 class CopistaWarning(UserWarning):
     """The work went on, but its result may not be what was wanted."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*without_secrets(args))
 
 
 def suggestion(word: object, known: Iterable[str]) -> str:
