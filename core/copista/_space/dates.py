@@ -14,6 +14,7 @@ import pandas as pd
 from copista._base.arrays import Array
 from copista._base.errors import InputError
 from copista._base.settings import setting
+from copista._space import dtypes
 from copista._space.numbers import Line, Ordered
 
 DAY = 86_400.0
@@ -22,6 +23,7 @@ _NATIVE = re.compile(r"datetime(64\[(s|ms|us|ns)\])?")
 
 
 def seconds_since_1970(moment: datetime.date) -> float:
+    """A wall-clock time as a point holds it. A time zone and a fraction of a second are ignored."""
     return (datetime.datetime(*moment.timetuple()[:6]) - _EPOCH).total_seconds()
 
 
@@ -66,7 +68,17 @@ class Date(Ordered):
         # The empty text fixes the dtype of a batch in which every date is missing.
         return pd.Series(["", *moments.strftime(self.format)]).array[1:]
 
+    def _decode_as(self, values: Array, dtype: str) -> "pd.Series[Any]":
+        # The earliest date is added so that even an empty batch tests the dtype.
+        cells = pd.Series(self._decode(np.append(values, self.line.low)))
+        typed = dtypes.cast(cells, dtype)
+        if "%" in self.format and not isinstance(typed.iloc[-1], str):
+            raise ValueError(f"the format {self.format} makes it text")
+        return typed.iloc[:-1]
+
     def _encode(self, cells: "pd.Series[Any]") -> Array:
+        if cells.dtype.kind == "M" and isinstance(cells.dtype, pd.ArrowDtype):
+            cells = cells.array.__arrow_array__().to_pandas(date_as_object=False)  # type: ignore[attr-defined]
         moments = cells if cells.dtype.kind == "M" else self._parse(cells.astype(object))
         if moments.dt.tz is not None:
             moments = (moments.dt.tz_convert(self.timezone) if self.timezone else moments).dt.tz_localize(None)

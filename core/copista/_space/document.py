@@ -15,6 +15,8 @@ from copista._space.numbers import Integer, Real
 
 VERSION = 2
 _TYPES: dict[str, type[Column]] = {kind.type: kind for kind in (Real, Integer, Categorical, Boolean, Date, Constant)}
+# These keys of a column came with version 2. They say how the original is handed a value, and not which value.
+_PANDAS_KEYS = frozenset({"pandas_dtype", "pandas_label", "ordered"})
 _WIDTH = 100
 _PREAMBLE = """\
 # The inputs of an original, in the order in which it takes them.
@@ -50,7 +52,28 @@ def _parse_column(name: str, description: Any) -> Column:
 
 def version_needed(contents: Mapping[str, Any]) -> int:
     """The oldest version of the format that can hold a space, so that older releases read all that they can."""
-    return 2 if "derived" in contents else 1
+    has_pandas_keys = any(_PANDAS_KEYS & description.keys() for description in contents["columns"].values())
+    return 2 if has_pandas_keys or "derived" in contents else 1
+
+
+def first_difference(one: Mapping[str, Any], other: Mapping[str, Any]) -> str | None:
+    """How two spaces first differ in their points, as words for a message. None if they have the same points."""
+    ours = {name: _points_described(description) for name, description in one["columns"].items()}
+    theirs = {name: _points_described(description) for name, description in other["columns"].items()}
+    for name in theirs | ours:
+        if ours.get(name) != theirs.get(name):
+            return f'the column "{name}" differs'
+    if list(ours) != list(theirs):
+        return "the columns are in another order"
+    if one.get("constraints") != other.get("constraints"):
+        return "the constraints differ"
+    return None
+
+
+def _points_described(description: Mapping[str, Any]) -> dict[str, Any]:
+    if description.get("missing") == 1:  # whatever its type, every point has NaN there
+        return {"missing": 1}
+    return {key: value for key, value in description.items() if key not in _PANDAS_KEYS}
 
 
 def write_toml(document: Mapping[str, Any]) -> str:

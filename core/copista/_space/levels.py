@@ -1,6 +1,6 @@
 """Columns that take one of a list of values: categorical, boolean and constant."""
 
-import math
+import decimal
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -11,31 +11,36 @@ import numpy as np
 import pandas as pd
 
 from copista._base.arrays import Array
-from copista._base.errors import InputError
 from copista._base.limits import MOST_LEVELS
 from copista._base.settings import setting
-from copista._space.column import Column, Shape
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
+from copista._space import dtypes
+from copista._space.column import Column, Shape, is_storable, plain
 
 
 def _all_plain(values: Iterable[Any]) -> tuple[Any, ...]:
-    return tuple(map(_plain, values))
-
-
-def _is_level(value: Any) -> bool:
-    return isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
+    return tuple(map(plain, values))
 
 
 def spelling(value: Any) -> str:
     """One text for the ways in which a file can hold a value: 1, 1.0 and "1"; True and "true"."""
-    value = _plain(value)
+    value = plain(value)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     text = str(value)
     return text.lower() if text.lower() in ("true", "false") else text
+
+
+def _positions(codes: Array) -> Array:
+    """Positions among a column's levels and then missing, which is the last."""
+    return np.nan_to_num(codes, nan=-1).astype(np.intp)
+
+
+def _is_same_level(level: Any, cell: Any) -> bool:
+    if pd.isna(level) or pd.isna(cell):
+        return bool(pd.isna(level) and pd.isna(cell))
+    if isinstance(cell, decimal.Decimal) and not isinstance(level, str):
+        return bool(float(cell) == level)
+    return spelling(level) == spelling(cell)
 
 
 @attrs.frozen(kw_only=True)
@@ -75,7 +80,25 @@ class Leveled(Column):
         return pd.Series([*self.values, np.nan] if self.missing else self.values)
 
     def _decode(self, values: Array) -> Any:
-        return self._cells.array.take(np.nan_to_num(values, nan=-1).astype(np.intp))
+        return self._cells.array.take(_positions(values))
+
+    @cached_property
+    def _typed_cells(self) -> Any:
+        """As `_cells`, in the `pandas_dtype`."""
+        return self._cast([*self.values, np.nan] if self.missing else self.values)
+
+    def _cast(self, levels: Iterable[Any]) -> "pd.Series[Any]":
+        assert self.pandas_dtype is not None
+        cells = pd.Series(list(levels), dtype=object)
+        typed = dtypes.cast(cells, self.pandas_dtype)
+        for level, cell in zip(cells, typed.tolist(), strict=True):
+            if not _is_same_level(level, cell):
+                raise ValueError(f"it would turn {level!r} into {cell!r}")
+        return typed
+
+    def _decode_as(self, values: Array, dtype: str) -> "pd.Series[Any]":
+        cells: pd.Series[Any] = self._typed_cells.take(_positions(values))
+        return cells.reset_index(drop=True)
 
     def _encode(self, cells: "pd.Series[Any]") -> Array:
         exact = {value: code for code, value in enumerate(self.values)}
@@ -87,19 +110,21 @@ class Leveled(Column):
 
 @attrs.frozen(kw_only=True)
 class Categorical(Leveled):
+    """A column with a list of levels. As a pandas Categorical, its `pandas_dtype` is that of its categories."""
+
     type: ClassVar[str] = "categorical"
     levels: tuple[Any, ...] = attrs.field(converter=_all_plain, metadata={"help": "text, numbers or booleans"})
     weights: tuple[float, ...] | None = setting(None, help="how frequent each level is", least=0)
     dtype: Literal["category", "plain"] = setting("category", help="as a pandas Categorical, or as values")
-
-    def __attrs_post_init__(self) -> None:
-        if faults := list(self._faults()):
-            raise InputError.of(faults)
+    ordered: bool = setting(False, help="whether the Categorical is ordered, from the first level to the last")
 
     def _faults(self) -> Iterator[str]:
+        yield from super()._faults()
+        if self.ordered and self.dtype == "plain":
+            yield 'ordered: only a pandas Categorical has an order. Set dtype = "category", or remove the key.'
         if not 0 < len(self.levels) <= MOST_LEVELS:
             yield f"levels: must number 1 to {MOST_LEVELS:,}; got {len(self.levels):,}"
-        elif odd := [level for level in self.levels if not _is_level(level)]:
+        elif odd := [level for level in self.levels if not is_storable(level)]:
             yield f'levels: must be text, numbers or booleans (for no value, set "missing"); got {odd[0]!r}'
         elif (repeated := pd.Index(self.levels, dtype=object).duplicated()).any():
             yield f"levels: {self.levels[int(repeated.argmax())]!r} is listed twice"
@@ -119,12 +144,26 @@ class Categorical(Leveled):
 
     @cached_property
     def _cells(self) -> Any:
-        cells = pd.Series([*self.levels, np.nan] if self.missing else self.levels)
-        return cells.astype(pd.CategoricalDtype(list(self.levels))) if self.dtype == "category" else cells
+        if self.dtype == "category":
+            return self._as_categorical(list(self.levels))
+        return pd.Series([*self.levels, np.nan] if self.missing else self.levels)
+
+    @cached_property
+    def _typed_cells(self) -> Any:
+        if self.dtype == "category":
+            categories = self._cast(self.levels)
+            return self._as_categorical(pd.Index(categories, dtype=categories.dtype))
+        return self._cast([*self.levels, np.nan] if self.missing else self.levels)
+
+    def _as_categorical(self, categories: Any) -> "pd.Series[Any]":
+        codes = [*range(len(self.levels)), *([-1] if self.missing else [])]
+        return pd.Series(pd.Categorical.from_codes(codes, categories, ordered=self.ordered))
 
 
 @attrs.frozen(kw_only=True)
 class Boolean(Leveled):
+    """A column of true and false."""
+
     type: ClassVar[str] = "boolean"
     mean: float = setting(0.5, help="share of true", least=0, most=1)
 
@@ -142,13 +181,17 @@ class Constant(Leveled):
     """A column that the original wants and that never varies. Without a `value` it is always missing."""
 
     type: ClassVar[str] = "constant"
-    value: Any = attrs.field(default=None, converter=_plain, metadata={"help": "the value; with none, it is missing"})
+    value: Any = attrs.field(default=None, converter=plain, metadata={"help": "the value; with none, it is missing"})
 
     def __attrs_post_init__(self) -> None:
         if self.value is None:
             object.__setattr__(self, "missing", 1.0)
-        elif not _is_level(self.value):
-            raise InputError(f"value: must be text, a number or a boolean; got {self.value!r}")
+        super().__attrs_post_init__()
+
+    def _faults(self) -> Iterator[str]:
+        yield from super()._faults()
+        if self.value is not None and not is_storable(self.value):
+            yield f"value: must be text, a number or a boolean; got {self.value!r}"
 
     @property
     def values(self) -> tuple[Any, ...]:

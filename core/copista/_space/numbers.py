@@ -13,10 +13,11 @@ import pandas as pd
 from copista._base.arrays import Array
 from copista._base.errors import InputError
 from copista._base.settings import setting
-from copista._space import marginal
+from copista._space import dtypes, marginal
 from copista._space.column import Column, Shape
 
 _SPECIAL_SHARE = 0.05
+_MOST_EXACT = 2**53  # float64 holds every whole number up to this one
 
 
 @attrs.frozen
@@ -40,13 +41,11 @@ class Ordered(Column):
 
     @property
     @abstractmethod
-    def line(self) -> Line: ...
-
-    def __attrs_post_init__(self) -> None:
-        if faults := list(self._faults()):
-            raise InputError.of(faults)
+    def line(self) -> Line:
+        """The range, the step and the special values, in the units of a point."""
 
     def _faults(self) -> Iterator[str]:
+        yield from super()._faults()
         line = self.line
         if line.low > line.high:
             yield "min: is above max"
@@ -131,6 +130,8 @@ class Ordered(Column):
 
 @attrs.frozen(kw_only=True)
 class Real(Ordered):
+    """A column of numbers."""
+
     type: ClassVar[str] = "real"
     _step: ClassVar[float] = 0.0
     min: float = setting(help="least value")
@@ -160,9 +161,36 @@ class Real(Ordered):
     def _decode(self, values: Array) -> Any:
         return np.array(values)
 
+    def _decode_as(self, values: Array, dtype: str) -> "pd.Series[Any]":
+        """Numbers that the dtype cannot hold, as after a range is widened by hand, come in the usual dtype instead."""
+        kind = dtypes.cast(pd.Series([0.0]), dtype).dtype.kind
+        # With the extremes among them, the dtype does not depend on which values the batch happens to hold.
+        numbers = np.concatenate([values, self._extremes()])
+        if kind in "iu" and max(-self.min, self.max) > _MOST_EXACT:
+            # These are 64-bit integers, described as real. As floats, the largest round up past the dtype's limit.
+            numbers = np.where(np.isin(numbers, (2.0**63, 2.0**64)), np.nextafter(numbers, 0), np.rint(numbers))
+        try:
+            typed = dtypes.cast(self._python_cells(numbers) if kind == "O" else pd.Series(numbers), dtype)
+        except dtypes.CAST_ERRORS:
+            return pd.Series(self._decode(values))
+        held = _as_floats(typed)
+        if np.isinf(held).any() or (kind in "biu" and not np.array_equal(held, numbers, equal_nan=True)):
+            return pd.Series(self._decode(values))
+        return typed.iloc[: len(values)]
+
+    def _extremes(self) -> list[float]:
+        """The values that are hardest for a dtype to hold."""
+        fraction = [] if self._step else [0.5]
+        missing = [np.nan] if self.missing else []
+        return [self.min, self.max, *self.special, *fraction, *missing]
+
+    def _python_cells(self, numbers: Array) -> "pd.Series[Any]":
+        return pd.Series(numbers)
+
     def _encode(self, cells: "pd.Series[Any]") -> Array:
-        values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-        wrong = ~np.isfinite(values) & cells.notna().to_numpy()
+        values = _as_floats(cells)
+        # An Arrow column can hold NaN beside its own missing value.
+        wrong = np.isinf(values) if cells.dtype.kind == "f" else ~np.isfinite(values) & cells.notna().to_numpy()
         if wrong.any() or cells.dtype.kind in "mM":
             row = int(wrong.argmax())
             cell = cells.tolist()[row]
@@ -172,12 +200,26 @@ class Real(Ordered):
 
 @attrs.frozen(kw_only=True)
 class Integer(Real):
+    """A column of whole numbers."""
+
     type: ClassVar[str] = "integer"
     _step: ClassVar[float] = 1.0
-    min: int = setting(help="least value", least=-(2**53))
-    max: int = setting(help="greatest value", most=2**53)
+    min: int = setting(help="least value", least=-_MOST_EXACT)
+    max: int = setting(help="greatest value", most=_MOST_EXACT)
     special: tuple[int, ...] = setting((), help="codes that stand apart from the range, such as 999")
     dtype: Literal["int", "float"] = setting("int", help="the type in which the original gets it")
 
     def _decode(self, values: Array) -> Any:
         return values.astype(float if self.missing or self.dtype == "float" else np.int64)
+
+    def _python_cells(self, numbers: Array) -> "pd.Series[Any]":
+        if self.dtype == "float":
+            return pd.Series(numbers)
+        return pd.Series([int(number) if number.is_integer() else number for number in numbers.tolist()], dtype=object)
+
+
+def _as_floats(cells: "pd.Series[Any]") -> Array:
+    """The cells as float64, with NaN for any that is missing or is no number."""
+    if cells.dtype.kind not in "biuf":
+        cells = pd.to_numeric(cells.astype(object), errors="coerce")
+    return cells.to_numpy(dtype=float, na_value=np.nan)

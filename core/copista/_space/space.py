@@ -114,6 +114,13 @@ class Space(Geometry):
         contents = {**constraints, "columns": self.to_dict(), **derived}
         return {"version": document.version_needed(contents), **contents}
 
+    def _difference_from(self, stored: Mapping[str, Any]) -> str | None:
+        """The first way in which a stored space would give its points another meaning, or None if there is none.
+
+        Derived columns do not count, nor do the keys that say only how a value is handed to the original.
+        """
+        return document.first_difference(self._to_document(), Space._from_document(stored)._to_document())
+
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """The columns, as `from_dict` takes them."""
         return {column.name: column._description() for column in self.columns}
@@ -124,11 +131,15 @@ class Space(Geometry):
 
     @property
     def names(self) -> list[str]:
+        """The names of the columns, in order. Derived columns are not among them."""
         return [column.name for column in self.columns]
 
     def decode(self, points: Points) -> pd.DataFrame:
-        """The points as the original receives them."""
-        cells = {column.name: column._decode(points[:, at]) for at, column in enumerate(self.columns)}
+        """The points as the original receives them: with its column labels, dtypes and levels."""
+        cells = {}
+        for position, column in enumerate(self.columns):
+            label = column.name if column.pandas_label is None else column.pandas_label
+            cells[label] = column._for_original(points[:, position])
         return pd.DataFrame(cells, copy=False)
 
     def encode(self, table: Any) -> Points:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from copista import CopistaWarning, InputError
-from copista._base.limits import MOST_COLUMNS
+from copista.features import MOST_COLUMNS
 
 # What pandas.read_csv takes for a missing value. Originals are trained on its reading, so ours has the same list.
 MISSING_WORDS = frozenset({

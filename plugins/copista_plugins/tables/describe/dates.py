@@ -25,8 +25,14 @@ def describe_dates(values: "pd.Series[Any]") -> dict[str, Any]:
     elif times.dt.unit != "us":
         spec["format"] = f"datetime64[{times.dt.unit}]"
     if times.dt.tz is not None:
-        spec["timezone"] = str(times.dt.tz)
+        spec["timezone"] = _zone_name(times.dt.tz)
     return spec
+
+
+def _zone_name(zone: datetime.tzinfo) -> str:
+    """A name from which pandas builds the zone again. The fixed offsets of dateutil and pytz do not print one."""
+    offset = zone.utcoffset(None)
+    return str(datetime.timezone(offset) if offset is not None and "(" in str(zone) else zone)
 
 
 def describe_text_dates(values: "pd.Series[str]") -> dict[str, Any] | None:

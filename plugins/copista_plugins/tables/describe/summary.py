@@ -1,14 +1,17 @@
 """Summarise a table's columns as the description of a space."""
 
+import numbers
 import warnings
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from copista import CopistaWarning, InputError
-from copista._base.limits import MOST_LEVELS
+from copista.features import MOST_LEVELS
 from copista_plugins.tables.describe.dates import describe_dates, describe_text_dates
+from copista_plugins.tables.describe.dtypes import label_keys, stored_level, with_dtype
 from copista_plugins.tables.describe.identifiers import PLACEHOLDER, is_key, is_unrepeated_text
 from copista_plugins.tables.describe.numbers import describe_numbers, share
 from copista_plugins.tables.grid import check_width, listed
@@ -20,8 +23,6 @@ DROP = "If the original does not take them, leave them out (--drop COLUMN on the
 
 def summarise(frame: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """What `Space.from_dict` takes: each column's type and distribution, and nothing that ties one to another."""
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"a table must be a pandas DataFrame; got {type(frame).__name__}")
     check_width("the table", frame.shape[1])
     if frame.empty:
         raise InputError(f"the table has no {'rows' if frame.shape[1] else 'columns'} to describe.")
@@ -32,10 +33,11 @@ def summarise(frame: pd.DataFrame) -> dict[str, dict[str, Any]]:
         )
 
     specs, faults = {}, []
+    labels = list(frame.columns)
     frame = frame.set_axis(names, axis=1).reset_index(drop=True)
-    for name in names:
+    for name, label in zip(names, labels, strict=True):
         try:
-            specs[name] = _describe(frame[name])
+            specs[name] = with_dtype(_describe(frame[name]), frame[name]) | label_keys(label)
         except InputError as error:
             faults.append(f'column "{name}": {error}')
     if faults:
@@ -46,9 +48,15 @@ def summarise(frame: pd.DataFrame) -> dict[str, dict[str, Any]]:
 
 
 def _describe(column: "pd.Series[Any]") -> dict[str, Any]:
+    if _is_arrow_dictionary(column):
+        categorical = column.array.__arrow_array__().to_pandas()  # type: ignore[attr-defined]
+        spec = _describe(categorical.cat.as_unordered())
+        return spec | {"dtype": "plain"} if spec["type"] == "categorical" else spec
     values = column.dropna()
+    if column.dtype.kind == "f":  # an Arrow column can hold NaN beside its own missing value
+        values = values[~np.isnan(values.to_numpy(float))]
     if values.empty:
-        return {"type": "constant"}
+        return _describe_empty(column)
     missing = {"missing": share(len(column) - len(values), len(column))} if len(values) < len(column) else {}
     kind = pd.api.types.infer_dtype(values)
     if kind in DATES:
@@ -68,16 +76,28 @@ def _describe(column: "pd.Series[Any]") -> dict[str, Any]:
     return spec | missing
 
 
+def _is_arrow_dictionary(column: "pd.Series[Any]") -> bool:
+    return isinstance(column.dtype, pd.ArrowDtype) and str(column.dtype).startswith("dictionary")
+
+
+def _describe_empty(column: "pd.Series[Any]") -> dict[str, Any]:
+    if not isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.categories.empty:
+        return {"type": "constant"}
+    spec = _describe_levels(column)
+    del spec["weights"]
+    return spec | {"missing": 1.0}
+
+
 def _describe_levels(values: "pd.Series[Any]") -> dict[str, Any]:
     is_category = isinstance(values.dtype, pd.CategoricalDtype)
-    for cell in (values.cat.categories if is_category else values).tolist():
-        if not isinstance(cell, str) and not (pd.api.types.is_number(cell) or pd.api.types.is_bool(cell)):
+    for cell in [] if is_category else values.tolist():
+        if not isinstance(cell, str | numbers.Real | np.bool_):
             raise InputError(
                 f"holds a {type(cell).__name__}, which a space cannot describe. "
-                "Turn the column into numbers, text or dates, or leave it out."
+                "Turn the column into numbers, text, dates or a Categorical, or leave it out."
             )
     counts = values.value_counts(sort=False)
-    if is_unrepeated_text(counts):
+    if len(values.dropna()) and is_unrepeated_text(counts):
         return {"type": "constant", "value": PLACEHOLDER}
     if len(counts) > MOST_LEVELS:
         raise InputError(f"has {len(counts):,} levels, and the limit is {MOST_LEVELS:,}. Group them, or leave it out.")
@@ -85,11 +105,13 @@ def _describe_levels(values: "pd.Series[Any]") -> dict[str, Any]:
     if not is_category:
         # Sorted, so that the description does not depend on the order of the rows, or give it away.
         pairs.sort(key=lambda pair: (isinstance(pair[0], str), pair[0]))
+    ordered = {"ordered": True} if is_category and values.cat.ordered else {}
     return {
         "type": "categorical",
-        "levels": [level for level, _ in pairs],
+        "levels": [stored_level(level) for level, _ in pairs],
         "weights": [count for _, count in pairs],
         "dtype": "category" if is_category else "plain",
+        **ordered,
     }
 
 

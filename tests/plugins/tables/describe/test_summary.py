@@ -154,7 +154,6 @@ def test_a_doubt_is_said(cells, kind, note):
         (pd.DataFrame(np.zeros((1, 5001))), "limit is 5,000"),
         (pd.DataFrame({"a": [f"v{at}" for at in range(20_001)] * 2}), "limit is 20,000"),
         (pd.DataFrame({"a": [[1]], "b": [datetime.timedelta(1)]}), '(?s)"a": holds a list.*"b": holds a Timedelta'),
-        ("table.csv", "must be a pandas DataFrame"),
     ],
 )
 def test_what_cannot_be_described_is_refused(table, cause):

@@ -1,0 +1,57 @@
+"""Spaces that users have stored. No file under golden/ may ever be rewritten."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from copista import Space
+
+GOLDEN = Path(__file__).parent / "golden"
+SETTINGS = {"seed": 0, "threads": 1, "loop": "single-pass", "hypothesis": "tree"}
+
+
+def table():
+    """The rows that the first release was given for golden/typed-rows. It recorded none of their dtypes."""
+    at = np.arange(60)
+    return pd.DataFrame(
+        {
+            "income": (at * 37 % 101 / 7).astype("float32"),
+            "kids": pd.array(np.where(at % 9, at % 4, None), "Int8"),
+            "owner": pd.array(np.where(at % 7, at % 2 == 0, None), "boolean"),
+            "grade": pd.Categorical.from_codes(at % 3, ["low", "mid", "high"], ordered=True),
+            "job": pd.Series(np.where(at % 5, "cook", "clerk"), dtype="string"),
+            "unused": pd.Categorical([None] * 60, ["a", "b"]),
+            7: (at % 11).astype("uint16"),
+        }
+    )
+
+
+def test_the_first_difference_in_meaning_is_named():
+    space = Space.from_table(table())
+    stored = Space.read(GOLDEN / "typed-rows" / "journal-space.toml")._to_document()
+    assert stored["version"] == 1
+    assert space._difference_from(stored) is None
+    assert Space.from_dict(space.to_dict(), derived={"twice": "2 * income"})._difference_from(stored) is None
+
+    other_order = table().assign(grade=table().grade.cat.reorder_categories(["mid", "low", "high"]))
+    assert Space.from_table(other_order)._difference_from(stored) == 'the column "grade" differs'
+    assert Space.from_table(table().drop(columns="job"))._difference_from(stored) == 'the column "job" differs'
+    assert Space.from_table(table().iloc[:, ::-1])._difference_from(stored) == "the columns are in another order"
+    assert space.constrained(["income > 1"])._difference_from(stored) == "the constraints differ"
+
+
+def test_version_2_opens():
+    space = Space.read(GOLDEN / "space-v2.toml")
+    assert space.derived == {"income per child": "income / kids"}
+    row = space.decode(np.array([[1.5, np.nan, 1, 2, 0, 0, 3]]))
+    expected = {
+        "income": pd.Series([1.5], dtype="float32"),
+        "kids": pd.Series([None], dtype="Int8"),
+        "owner": pd.Series([True], dtype="boolean"),
+        "grade": pd.Categorical(["high"], ["low", "mid", "high"], ordered=True),
+        "job": pd.Series(["clerk"], dtype="string[python]"),
+        "band": pd.cut([5], [0, 10, 20]),
+        7: pd.Series([3], dtype="uint16"),
+    }
+    pd.testing.assert_frame_equal(row, pd.DataFrame(expected))
