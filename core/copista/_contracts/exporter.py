@@ -1,7 +1,7 @@
 """The interface of an exporter."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ import attrs
 from copista._base.arrays import Array
 from copista._base.errors import CopistaError
 from copista._forms.thresholds import raw_thresholds
+from copista._registry.plugins import name_of
 
 if TYPE_CHECKING:
     from copista._model.model import Model
@@ -20,14 +21,15 @@ class Export:
     """What an exporter is asked to write."""
 
     model: "Model"
+    """The copy. Its encoder and its form are in `model.fitted`."""
     path: Path
     """A scratch file. It takes the user's path only when it is whole and has passed its check."""
 
     def raw_thresholds(self) -> Array:
-        """For each node of a `Trees` form, the greatest float64 in its column's own units that goes left.
+        """The thresholds in their columns' own units: one for each node of `Trees`, or each condition of `Rules`.
 
-        With these, a format that has no float32 takes the same branches. A leaf has NaN, as has a split on any block
-        but `Scaled`.
+        Each is the greatest float64 at which the float32 feature is at most its threshold. With these, a format that
+        has no float32 takes the same branches as `predict`. A leaf has NaN, as has a test of any block but `Scaled`.
         """
         return raw_thresholds(self.model.fitted)
 
@@ -44,9 +46,14 @@ class Trial:
 
 @attrs.frozen
 class TrialResult:
+    """What a file gave for the rows of a trial."""
+
     runtime: str
     """What ran the file, such as "SQLite 3.45.1"."""
     labels: Sequence[Any]
+    """What stands for `predict` in the file: a label for each row or, for a copy of a plain number, the number."""
+    scores: Sequence[Any] | None = None
+    """What stands for `predict_scores`, for a copy made from scores. A copy of a plain number may leave it out."""
 
 
 class NoRuntimeError(CopistaError):
@@ -59,12 +66,36 @@ class Exporter(ABC):
     @property
     @abstractmethod
     def forms(self) -> Collection[str]:
-        """The kinds of form that the format can hold."""
+        """The kinds of form that it writes. With "trees" but not "rules", it is given a rule list as trees."""
+
+    @property
+    def supports(self) -> Collection[str]:
+        """What else it can write. It is never given a copy that needs something not listed here.
+
+        - "original scores": a `FittedRegressor`, whose form's outputs pass through its `link` and its `cutoffs`.
+        - "derived columns": an encoder whose blocks read its `derived` columns.
+        """
+        return ()
 
     @abstractmethod
     def write(self, export: Export) -> None:
         """Called once, for a copy of one of `forms`. Raise `InputError` if the format cannot hold it after all."""
 
     def run(self, trial: Trial) -> TrialResult:
-        """Called after `write`, to label rows with the file in its real runtime. copista compares the labels."""
+        """Called after `write`, to run the file in its real runtime. copista compares the result with the copy's."""
         raise NoRuntimeError("its exporter has no way to run it")
+
+
+def exportable_forms(exporter: Exporter) -> tuple[str, ...]:
+    """The kinds of form that can be exported with it, if need be by turning a rule list into trees."""
+    forms = tuple(exporter.forms)
+    return (*forms, "rules") if "trees" in forms and "rules" not in forms else forms
+
+
+def unsupported(exporter: Exporter, *, original_scores: bool, derived_columns: bool) -> Iterator[str]:
+    """A fault for each thing that the copy needs and the exporter cannot write."""
+    subject = f'the exporter "{name_of(exporter)}"'
+    if original_scores and "original scores" not in exporter.supports:
+        yield f'{subject} cannot hold a copy made from scores. Use another format, or learn_from="labels".'
+    if derived_columns and "derived columns" not in exporter.supports:
+        yield f"{subject} cannot compute derived columns. Use another format, or a copy that has none."
