@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from copista._api import copy, load, read_answers
 from copista._base.errors import CopistaError, CopistaWarning, InputError, OracleError
 from copista._contracts.score import Fidelity
+from copista._contracts.score_fidelity import ScoreFidelity
 from copista._model.model import Model
 from copista._registry import plugins as _plugins
 from copista._run.result import Result
@@ -21,6 +22,7 @@ __all__ = [
     "Model",
     "OracleError",
     "Result",
+    "ScoreFidelity",
     "Space",
     "audit",
     "compare",

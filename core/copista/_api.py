@@ -10,7 +10,6 @@ import pandas as pd
 
 from copista._folder.durable import execute_in
 from copista._folder.table import answers_table
-from copista._model import archive
 from copista._model.model import Model
 from copista._registry.arguments import Progress
 from copista._run.engine import execute
@@ -94,7 +93,7 @@ def copy(
 
 def load(path: str | PathLike[str]) -> Model:
     """Open a saved copy, or the one in a run's folder. No code from the file is run."""
-    return archive.read(Path(path))
+    return Model._load(Path(path))
 
 
 def read_answers(folder: str | PathLike[str]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from copista._cli.arguments import COMPONENT, FILE, FILE_OR_FOLDER
 from copista._cli.progress import progress_bar
 from copista._contracts.classes import Classes, checked_labels
 from copista._contracts.components import UnknownComponentError
+from copista._space.frames import as_frame
 from copista._space.levels import spelling
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Classes",
     "Faults",
     "UnknownComponentError",
+    "as_frame",
     "check_version",
     "checked_labels",
     "percent",

@@ -17,6 +17,7 @@ from copista._contracts.interfaces import (
 from copista._contracts.oracle import BusyError, Decision, Manners, Oracle, RejectedError, TooLargeError
 from copista._contracts.score import Score
 from copista._forms.fitted import Copy, Scored
+from copista._forms.regressor import Regressor
 from copista._registry.arguments import Progress, Settings
 from copista._registry.hooks import INTERFACE_VERSION, Command, Component, Feature, hookimpl
 from copista._registry.plugins import imported, name_of
@@ -61,6 +62,7 @@ __all__ = [
     "Points",
     "Progress",
     "Reference",
+    "Regressor",
     "RejectedError",
     "Round",
     "Run",

@@ -10,7 +10,7 @@ from copista._base.arrays import Array, Labels, Points
 
 @attrs.frozen(eq=False)
 class Labelled:
-    """Points and their class codes. Index it as you would an array."""
+    """Points and their class codes. Index it as you would an array, and join two with `+`."""
 
     points: Points
     labels: Labels
@@ -18,6 +18,8 @@ class Labelled:
     """How much each point counts in a fit; about 1 on average."""
     real: Array = attrs.field()
     """Which points are the user's real rows. A copy may learn from them and must not store them."""
+    original_scores: Array | None = None
+    """In a run that learns from scores: what the original gave, with a row for each point and one column or more."""
 
     @weights.default
     def _equal(self) -> Array:
@@ -31,13 +33,18 @@ class Labelled:
         return len(self.labels)
 
     def __getitem__(self, which: Any) -> Self:
-        return type(self)(*(column[which] for column in attrs.astuple(self, recurse=False)))
+        return type(self)(*(column[which] for column in self._columns()))
 
     def __add__(self, other: Self) -> Self:
+        """The sum has scores only if both parts have."""
         if not len(other):
             return self
-        pairs = zip(attrs.astuple(self, recurse=False), attrs.astuple(other, recurse=False), strict=True)
-        return type(self)(*map(np.concatenate, pairs))
+        if not len(self):
+            return other
+        return type(self)(*map(np.concatenate, zip(self._columns(), other._columns(), strict=False)))
+
+    def _columns(self) -> list[Array]:
+        return [column for column in attrs.astuple(self, recurse=False) if column is not None]
 
 
 @attrs.frozen(eq=False)
@@ -48,6 +55,8 @@ class Answers:
     labels: Labels
     index: Array
     """The position of each among the points that were asked for."""
+    original_scores: Array | None = None
+    """In a run that learns from scores: what the original gave, with a row for each point."""
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -67,6 +67,7 @@ class Fidelity(Score):
 
     @property
     def error(self) -> float:
+        """The share of the rows on which the two give different labels."""
         return self.value
 
     @property

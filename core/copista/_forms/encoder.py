@@ -8,6 +8,7 @@ import numpy as np
 
 from copista._base.arrays import Array, Points
 from copista._base.labelled import Labelled
+from copista._forms.derived import Derived
 from copista._space.levels import Leveled
 from copista._space.numbers import Ordered
 from copista._space.space import Space
@@ -47,6 +48,7 @@ class Indicators:
 
     @property
     def width(self) -> int:
+        """The number of features."""
         return len(self.values)
 
     def _write(self, values: Array, out: Array) -> None:
@@ -65,6 +67,7 @@ class Lookup:
 
     @property
     def width(self) -> int:
+        """The number of features."""
         return int(self.table.shape[1])
 
     def _write(self, values: Array, out: Array) -> None:
@@ -79,6 +82,8 @@ class Encoder:
     """Blocks of features, side by side. Each block reads one column of the points, by its position."""
 
     blocks: tuple[Block, ...]
+    derived: tuple[Derived, ...] = ()
+    """Columns that it computes first. They follow the columns of the points, and blocks read them like any other."""
 
     @classmethod
     def for_trees(cls, space: Space, data: Labelled, most_levels: int = 64) -> Self:
@@ -95,9 +100,20 @@ class Encoder:
 
     @property
     def width(self) -> int:
+        """The number of features."""
         return sum(block.width for block in self.blocks)
 
+    def extended(self, points: Points) -> Points:
+        """The points, with the values of the derived columns after their own."""
+        return np.column_stack([points, *(one.values(points) for one in self.derived)]) if self.derived else points
+
+    def extended_space(self, space: Space) -> Space:
+        """The space of the extended points, in which each derived column is an ordinary real one."""
+        return Space((*space.columns, *(one.column(space.columns) for one in self.derived))) if self.derived else space
+
     def encode(self, points: Points) -> Array:
+        """The float32 features, with one row for each point."""
+        points = self.extended(points)
         features = np.empty((len(points), self.width), dtype=np.float32)
         for start in range(0, len(points), 4096):  # rows that stay in the cache while their columns are walked
             rows, at = slice(start, start + 4096), 0

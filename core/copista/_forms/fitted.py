@@ -1,7 +1,7 @@
 """A copy while a run works on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import attrs
@@ -17,7 +17,8 @@ class Copy(ABC):
     """What a hypothesis fits. It reads points, and gives class codes."""
 
     @abstractmethod
-    def predict(self, points: Points) -> Labels: ...
+    def predict(self, points: Points) -> Labels:
+        """The class code for each point."""
 
     @property
     @abstractmethod
@@ -37,6 +38,7 @@ class Scored(Copy):
         """One column for each class; their softmax is the copy's own probabilities, not the original's."""
 
     def predict(self, points: Points) -> Labels:
+        """The class with the highest score; the first of several."""
         return np.asarray(self.scores(points).argmax(axis=1))
 
     def margins(self, points: Points) -> Array:
@@ -67,11 +69,17 @@ class Fitted(Scored):
         return cls(Encoder(()), Linear(np.zeros((0, 1)), np.ones(1)))
 
     def scores(self, points: Points) -> Array:
-        blocks = (self.encoder.encode(points[at : at + 8192]) for at in range(0, max(len(points), 1), 8192))
-        # A network's hidden layer stays in the cache for about a thousand rows.
-        parts = (part for block in blocks for part in np.array_split(block, len(block) // 1025 + 1))
-        return np.concatenate([self.form.log_scores(part) for part in parts])
+        """One column for each class; their softmax is the copy's own probabilities, not the original's."""
+        return self._through(self.form.log_scores, points)
 
     @property
     def size(self) -> int:
+        """Leaves, or parameters other than zero."""
         return self.form.size
+
+    def _through(self, function: Callable[[Array], Array], points: Points) -> Array:
+        """`function` of the points' features, a block at a time."""
+        blocks = (self.encoder.encode(points[at : at + 8192]) for at in range(0, max(len(points), 1), 8192))
+        # A network's hidden layer stays in the cache for about a thousand rows.
+        parts = (part for block in blocks for part in np.array_split(block, len(block) // 1025 + 1))
+        return np.concatenate([function(part) for part in parts])

@@ -4,7 +4,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,34 +16,49 @@ from copista._base.documents import check_version
 from copista._base.errors import InputError
 from copista._base.limits import MOST_MANIFEST_BYTES, MOST_UNPACKED_BYTES
 from copista._contracts.score import Fidelity
+from copista._contracts.score_fidelity import ScoreFidelity
+from copista._forms.cutoffs import Cutoffs
+from copista._forms.derived import Derived
 from copista._forms.encoder import Encoder, Indicators, Lookup, Scaled
 from copista._forms.fitted import Fitted
+from copista._forms.link import Link
+from copista._forms.regressor import FittedRegressor
+from copista._forms.rules import Rules
 from copista._forms.smooth import Kernel, Linear, Network
 from copista._forms.trees import Trees
-from copista._model.model import Model
 from copista._space.space import Space
 
-VERSION = 1
+VERSION = 2
 FILE_IN_FOLDER = "model.copista"
 _MANIFEST = "manifest.json"
-_PARTS: dict[str, Any] = {part.kind: part for part in (Scaled, Indicators, Lookup, Linear, Network, Kernel, Trees)}
+_PARTS: dict[str, Any] = {
+    part.kind: part
+    for part in (Scaled, Indicators, Lookup, Derived, Linear, Network, Kernel, Trees, Rules, Link, Cutoffs)
+}
+_FIGURES: dict[str, Any] = {
+    "fidelity": Fidelity,
+    "real_fidelity": Fidelity,
+    "score_fidelity": ScoreFidelity,
+    "real_score_fidelity": ScoreFidelity,
+}
 _DAMAGE = (ArithmeticError, AttributeError, EOFError, LookupError, MemoryError, RuntimeError, TypeError, ValueError)
 
 
-def write(model: Model, path: Path) -> None:
-    fitted, arrays = model.fitted, dict[str, Array]()
-    manifest = {
-        "format": "copista",
-        "version": VERSION,
-        "space": model.space._to_document(),
-        "labels": model.labels,
-        "encoder": _packed(fitted.encoder.blocks, arrays),
-        "form": _packed(fitted.form, arrays),
-        "details": dict(fitted.details),
-        "fidelity": _stored(model.fidelity),
-        "real_fidelity": _stored(model.real_fidelity),
-        "provenance": model.provenance,
-    }
+@attrs.frozen(kw_only=True, eq=False)
+class Contents:
+    """What a saved copy holds."""
+
+    space: Space
+    fitted: Fitted
+    labels: tuple[Any, ...]
+    figures: Mapping[str, Any]
+    """Each measured fidelity, by its name on the model."""
+    provenance: Mapping[str, Any]
+
+
+def write(contents: Contents, path: Path) -> None:
+    arrays: dict[str, Array] = {}
+    manifest = _manifest(contents, arrays)
     # Written beside the target and then renamed, so that a failure leaves an earlier copy whole.
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
@@ -60,7 +75,28 @@ def write(model: Model, path: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def read(path: Path) -> Model:
+def _manifest(contents: Contents, arrays: dict[str, Array]) -> dict[str, Any]:
+    fitted = contents.fitted
+    first = {"encoder": _packed(fitted.encoder.blocks, arrays), "form": _packed(fitted.form, arrays)}
+    later = {"derived": _packed(fitted.encoder.derived, arrays)} if fitted.encoder.derived else {}
+    if isinstance(fitted, FittedRegressor):
+        later |= {"link": _packed(fitted.link, arrays), "cutoffs": _packed(fitted.cutoffs, arrays)}
+    figures = {name: attrs.asdict(figure) for name, figure in contents.figures.items() if figure and figure.size}
+    return {
+        "format": "copista",
+        # A copy that needs nothing of version 2 stays version 1, so that earlier releases can open it.
+        "version": 2 if later or isinstance(fitted.form, Rules) else 1,
+        "space": contents.space._to_document(),
+        "labels": contents.labels,
+        **first,
+        **later,
+        "details": dict(fitted.details),
+        **{"fidelity": None, "real_fidelity": None, **figures},
+        "provenance": contents.provenance,
+    }
+
+
+def read(path: Path) -> Contents:
     """A saved copy, or the one in a run's folder."""
     path = path / FILE_IN_FOLDER if path.is_dir() else path
     try:
@@ -73,7 +109,7 @@ def read(path: Path) -> Model:
                 )
             manifest = json.loads(archive.read(_MANIFEST))
             check_version(manifest["version"], VERSION, "saved copy")
-            return _model(manifest, lambda name: np.lib.format.read_array(archive.open(name), allow_pickle=False))
+            return _contents(manifest, lambda name: np.lib.format.read_array(archive.open(name), allow_pickle=False))
     except InputError:
         raise
     except OSError as error:
@@ -82,18 +118,20 @@ def read(path: Path) -> Model:
         raise InputError(f"{path} is not a saved copy, or it is damaged ({type(error).__name__}: {error})") from error
 
 
-def _model(manifest: dict[str, Any], array: Callable[[str], Array]) -> Model:
+def _contents(manifest: dict[str, Any], array: Callable[[str], Array]) -> Contents:
+    def part(name: str) -> Any:
+        return _unpacked(manifest[name], array)
+
     space, labels = Space._from_document(manifest["space"]), tuple(manifest["labels"])
-    encoder = Encoder(_unpacked(manifest["encoder"], array))
-    fitted = Fitted(encoder, _unpacked(manifest["form"], array), manifest["details"])
-    if fitted.scores(space.draw(8, np.random.default_rng(0))).shape != (8, len(labels)):
+    parts = Encoder(part("encoder"), part("derived") if "derived" in manifest else ()), part("form")
+    fitted, classes = Fitted(*parts, manifest["details"]), len(labels)
+    if "link" in manifest:
+        fitted = FittedRegressor(*parts, manifest["details"], link=part("link"), cutoffs=part("cutoffs"))
+        classes = classes if fitted.cutoffs.decides else 1
+    if fitted.scores(space.draw(8, np.random.default_rng(0))).shape != (8, classes):
         raise ValueError("its form does not fit its labels")
-    figures = {name: manifest[name] and Fidelity._from_stored(manifest[name]) for name in ("fidelity", "real_fidelity")}
-    return Model(space=space, copy=fitted, labels=labels, provenance=manifest["provenance"], **figures)
-
-
-def _stored(fidelity: Fidelity | None) -> dict[str, Any] | None:
-    return attrs.asdict(fidelity) if fidelity and fidelity.size else None
+    figures = {name: manifest.get(name) and kind._from_stored(manifest[name]) for name, kind in _FIGURES.items()}
+    return Contents(space=space, fitted=fitted, labels=labels, figures=figures, provenance=manifest["provenance"])
 
 
 def _packed(value: Any, arrays: dict[str, Array]) -> Any:

@@ -14,7 +14,10 @@ from scipy.special import softmax
 from copista._base.arrays import Array, Points
 from copista._base.errors import CopistaError, CopistaWarning
 from copista._contracts.score import Fidelity, Score
+from copista._contracts.score_fidelity import ScoreFidelity
 from copista._forms.fitted import Copy, Fitted, Scored
+from copista._forms.regressor import Regressor
+from copista._model import archive
 from copista._model.exporting import Exported, export, exporter_for
 from copista._registry.plugins import feature
 from copista._space.space import Space
@@ -22,6 +25,8 @@ from copista._space.strays import describe_strays
 
 if TYPE_CHECKING:
     from copista_plugins.readable.text.explanation import Explanation
+
+_FIGURES = ("fidelity", "real_fidelity", "score_fidelity", "real_score_fidelity")
 
 
 @attrs.define(kw_only=True, eq=False, repr=False, slots=False)
@@ -31,13 +36,18 @@ class Model:
     space: Space
     """The columns that it reads."""
     fidelity: Fidelity | None
-    """None once the copy has been changed, as is `real_fidelity`."""
+    """How often its label differed from the original's, on synthetic points. None once the copy has been changed."""
     real_fidelity: Fidelity | None
+    """The same on real rows, if the run had some."""
+    score_fidelity: ScoreFidelity | None = None
+    """For a copy made from scores: how far its scores lay from the original's, on synthetic points."""
+    real_score_fidelity: ScoreFidelity | None = None
+    """The same on real rows, if the run had some."""
     provenance: Mapping[str, Any]
     """The run's settings and seed, its queries, the versions of the libraries, and any "changes" since."""
     _copy: Copy
     labels: tuple[Any, ...]
-    """The label for each class code."""
+    """The label for each class code. A copy of a plain number has none."""
 
     @property
     def classes_(self) -> Array:
@@ -46,30 +56,58 @@ class Model:
 
     @property
     def size(self) -> int:
-        """Leaves, or parameters."""
+        """The number of its leaves, or of its parameters."""
         return self._copy.size
 
-    def predict(self, rows: Any) -> Array:
-        """The original's own labels for a frame, a list of mappings, one mapping, or a matrix in the space's order.
+    @property
+    def learned_from(self) -> Literal["labels", "scores"]:
+        """Whether it was made from the original's labels or from its scores. Only the latter has `predict_scores`."""
+        return "scores" if isinstance(self._copy, Regressor) else "labels"
 
-        Columns are matched by name, and others are ignored. An unlisted level is read as missing, and a number out
-        of range is used as it is; a warning says how many rows had them.
+    def predict(self, rows: Any) -> Array:
+        """The label for each row or, for a copy of a plain number that no threshold cuts, the number.
+
+        `rows` is a frame, a list of mappings, one mapping, or a matrix in the space's order. Columns are matched by
+        name, and others are ignored. An unlisted level is read as missing, and a number out of range is used as it
+        is; a warning says how many rows had them.
         """
         points = self._points(rows)
+        if isinstance(self._copy, Regressor) and not self._copy.cutoffs.decides:
+            return self._copy.original_scores(points)[:, 0]
         return self._label_array[self._copy.predict(points) if len(points) else []]
 
-    def predict_proba(self, rows: Any) -> Array:
-        """The copy's own confidence in each of `classes_`.
+    def predict_scores(self, rows: Any) -> Array:
+        """The original's scores as the copy estimates them, on their scale and in their shape: (n,) or (n, classes).
 
-        These are not the original's probabilities: they were learned from hard labels, mostly near the boundary.
+        The copy must have been made with `learn_from="scores"`.
         """
-        return np.asarray(softmax(self._scored.scores(self._points(rows)).astype(float), axis=1)[:, self._order])
+        if not isinstance(self._copy, Regressor):
+            raise CopistaError(
+                "this copy was made from labels, so it does not know the original's scores. "
+                'Copy again with learn_from="scores".'
+            )
+        scores = self._copy.original_scores(self._points(rows))
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict_proba(self, rows: Any) -> Array:
+        """A probability for each of `classes_`.
+
+        For a copy made from scores these are the original's probabilities. Where bands or no rule cut one probability
+        p, the columns are 1 - p and p. For a copy made from labels they are only the copy's own confidence, which it
+        learned from hard labels, mostly near the boundary.
+        """
+        points = self._points(rows)
+        if isinstance(self._copy, Regressor):
+            return self._probabilities(self._copy.original_scores(points))
+        if not isinstance(self._copy, Scored):
+            raise CopistaError("this copy gives labels only: its hypothesis has no scores")
+        return np.asarray(softmax(self._copy.scores(points).astype(float), axis=1)[:, self._order])
 
     def partial_fit(self, X: Any, y: Any) -> Self:
         """Learn from labelled rows, in place. The copy must be linear or a network.
 
-        A label that it has never had becomes a class. It rehearses synthetic points, so that it changes little where
-        the rows say nothing. Each call is one short lesson: call it again for more.
+        A label that it has never had becomes a class. It also trains on synthetic points with its present answers, so
+        that it changes little where the rows say nothing. Each call takes a few steps: call it again for more.
         """
         self._become(*feature("Model.partial_fit")(self, self._copy, self._points(X), y))
         return self
@@ -97,7 +135,7 @@ class Model:
 
     @property
     def readable(self) -> bool:
-        """Whether `describe` and `explain` work: the copy is one tree, a scorecard or linear."""
+        """Whether `describe` works: the copy is a rule list, one tree, a scorecard or linear."""
         return bool(feature("Model.readable")(self, self._copy))
 
     def describe(self) -> str:
@@ -105,15 +143,17 @@ class Model:
         return str(feature("Model.describe")(self, self._copy))
 
     def explain(self, row: Any) -> "Explanation":
-        """The copy's label for one row (a mapping, a Series or a frame of one), with the path or the points."""
+        """The copy's label for one row (a mapping, a Series or a frame of one), with its reasons."""
         explanation: Explanation = feature("Model.explain")(self, self._copy, self._points(row))
         return explanation
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a .copista file, which holds no pickle and no real row."""
-        from copista._model.archive import write
-
-        write(self, path := Path(path))
+        figures = {name: getattr(self, name) for name in _FIGURES}
+        contents = archive.Contents(
+            space=self.space, fitted=self.fitted, labels=self.labels, figures=figures, provenance=self.provenance
+        )
+        archive.write(contents, path := Path(path))
         if exporter_for(path):
             message = f"{path} is a saved copy, whatever its suffix. To write a {path.suffix} file, use export."
             warnings.warn(message, CopistaWarning, stacklevel=2)
@@ -129,15 +169,29 @@ class Model:
             raise CopistaError("this copy has no plain form, so it can be neither saved nor exported")
         return self._copy
 
-    @property
-    def _scored(self) -> Scored:
-        if not isinstance(self._copy, Scored):
-            raise CopistaError("this copy gives labels only: its hypothesis has no scores")
-        return self._copy
+    @classmethod
+    def _load(cls, path: Path) -> Self:
+        saved = archive.read(path)
+        return cls(
+            space=saved.space, copy=saved.fitted, labels=saved.labels, provenance=saved.provenance, **saved.figures
+        )
+
+    def _probabilities(self, scores: Array) -> Array:
+        if not self.provenance.get("probabilities"):
+            raise CopistaError("the original's scores are not probabilities. Use predict_scores for the copy's.")
+        scores = np.clip(scores, 0, 1)
+        if scores.shape[1] == 1:
+            scores = np.hstack([1 - scores, scores])
+        totals = scores.sum(axis=1, keepdims=True)
+        scores = np.divide(scores, totals, out=np.full(scores.shape, 1 / scores.shape[1]), where=totals > 0)
+        return scores[:, self._order] if scores.shape[1] == len(self.labels) else scores
 
     def _become(self, copy: Copy, labels: tuple[Any, ...], changes: list[Any]) -> None:
-        self._copy, self.labels, self.fidelity, self.real_fidelity = copy, labels, None, None
+        """Take a changed copy, for which the run's figures no longer hold."""
+        self._copy, self.labels = copy, labels
         self.provenance = {**self.provenance, "changes": changes}
+        for name in _FIGURES:
+            setattr(self, name, None)
         for cached in ("_label_array", "_order"):
             vars(self).pop(cached, None)
 
@@ -158,4 +212,5 @@ class Model:
         return points
 
     def __repr__(self) -> str:
-        return f"Model({len(self.space.columns)} columns, classes {self.classes_.tolist()!r:.200}, size {self.size:,})"
+        gives = f"classes {self.classes_.tolist()!r:.200}" if self.labels else "a number"
+        return f"Model({len(self.space.columns)} columns, {gives}, size {self.size:,})"

@@ -1,0 +1,45 @@
+"""The rule by which a label follows from the original's scores."""
+
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+from copista._base.arrays import Array, Labels
+
+
+@attrs.frozen
+class Cutoffs:
+    """Either the highest score wins, or the last score falls in one of the bands between rising thresholds."""
+
+    kind: ClassVar[str] = "cutoffs"
+    thresholds: tuple[float, ...] | None = None
+    """A score that equals a threshold is in the band above it. With None, the highest score wins."""
+    positions: tuple[int, ...] | None = None
+    """For each class code, its band or its column of scores. With None, as in a finished copy, the two are the same."""
+    decides: bool = True
+    """False where the original gives a plain number and has no rule.
+
+    During a run such a number is cut at a typical value, so that samplers have labels. A finished copy then has no
+    threshold, and predicts the number itself.
+    """
+
+    def decide(self, scores: Array) -> Labels:
+        """The class code for each row of scores. A class that the run has not met gives way to the nearest other."""
+        if self.thresholds is None:
+            chosen = scores.argmax(axis=1)
+        else:
+            chosen = np.searchsorted(self.thresholds, scores[:, -1], side="right")
+        if self.positions is None:
+            return np.asarray(chosen)
+        matches = chosen[:, None] == np.array(self.positions)
+        return np.where(matches.any(axis=1), matches.argmax(axis=1), self.class_scores(scores).argmax(axis=1))
+
+    def class_scores(self, scores: Array) -> Array:
+        """A column for each class code: its own score, or how far inside its band the score lies."""
+        if self.thresholds == ():
+            return np.zeros((len(scores), 1))
+        if self.thresholds is not None:
+            edges = np.array([-np.inf, *self.thresholds, np.inf])
+            scores = np.minimum(scores[:, -1:] - edges[:-1], edges[1:] - scores[:, -1:])
+        return scores if self.positions is None else scores[:, list(self.positions)]
