@@ -11,12 +11,12 @@ import numpy as np
 from copista.forms import Encoder, Fitted, Form, Kernel, Linear, Network
 from copista.plugin import Array, CopyHypothesis, Task, setting
 from copista_plugins.hypotheses.ladder import doublings
-from copista_plugins.hypotheses.layers import Bumps, Dense, Layer, Mixer
-from copista_plugins.hypotheses.training import train
+from copista_plugins.training.classification import train_on_labels
+from copista_plugins.training.layers import Dense, InputProjection, Layer, RadialBasis
 
 _LEAST_STEPS = 60
 _MOST_DEVIATIONS = 1e3
-_MOST_MIXED = 256  # inputs, past which a mixer would cost more than the rest of the network
+_MOST_PROJECTED = 256  # inputs, past which a projection would cost more than the rest of the network
 
 
 @attrs.define
@@ -43,7 +43,8 @@ class _Net(CopyHypothesis):
             encoder = Encoder.standardised(task.space, task.data)
             progress = _Progress(encoder, self._untrained(task, encoder, int(task.capacity or self.width)))
         features = np.clip(progress.encoder.encode(task.data.points), -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
-        train(progress.layers, features, task.data, self._steps(task, progress), self._rate, self.penalty, task.rng)
+        steps = self._steps(task, progress)
+        train_on_labels(progress.layers, features, task.data, steps, self._rate, self.penalty, task.rng)
         progress.points, progress.copy = len(task.data), Fitted(progress.encoder, self._form(progress.layers))
         task.state[task.capacity] = progress
         return progress.copy
@@ -74,8 +75,8 @@ class ReluNet(_Net):
     def _untrained(self, task: Task, encoder: Encoder, width: int) -> list[Layer]:
         widths = [encoder.width, width, *([self.second] if self.second else [])]
         hidden = [Dense(_random(task, above, below)) for above, below in itertools.pairwise(widths)]
-        mixer = [Mixer(encoder.width)] if encoder.width <= _MOST_MIXED else []
-        return [*mixer, *hidden, Dense(_random(task, widths[-1], _outputs(task)), relu=False)]
+        projection = [InputProjection(encoder.width)] if encoder.width <= _MOST_PROJECTED else []
+        return [*projection, *hidden, Dense(_random(task, widths[-1], _outputs(task)), activation=None)]
 
     def _form(self, layers: Sequence[Layer]) -> Form:
         return _network(layers)
@@ -99,14 +100,14 @@ class RbfNet(_Net):
         # Two draws are mixed into each centre, so that none starts at a real row.
         centres = middle + 0.5 * (draws[:width] + draws[-width:] - 2 * middle)
         return [
-            Bumps(centres, 1 / max(float(draws.var(axis=0).sum()), 1e-3)),
+            RadialBasis(centres, 1 / max(float(draws.var(axis=0).sum()), 1e-3)),
             Dense(_random(task, width, thin)),
-            Dense(10 * _random(task, thin, _outputs(task)), pace=10, relu=False),
+            Dense(10 * _random(task, thin, _outputs(task)), pace=10, activation=None),
         ]
 
     def _form(self, layers: Sequence[Layer]) -> Form:
         bumps = layers[0]
-        assert isinstance(bumps, Bumps)
+        assert isinstance(bumps, RadialBasis)
         return Kernel(bumps.matrix.T.copy(), bumps.gamma, _network(layers))
 
 
@@ -120,7 +121,7 @@ def _random(task: Task, inputs: int, outputs: int) -> Array:
 
 def _network(layers: Sequence[Layer]) -> Network:
     *hidden, last = (layer.plain() for layer in layers if isinstance(layer, Dense))
-    if isinstance(layers[0], Mixer):
+    if isinstance(layers[0], InputProjection):
         hidden[0] = layers[0].folded_into(hidden[0])
     if len(last.bias) == 1:
         last = Linear(np.pad(last.weights, ((0, 0), (1, 0))), np.pad(last.bias, (1, 0)))

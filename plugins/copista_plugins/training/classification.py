@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from copista.plugin import Array, Labelled
-from copista_plugins.hypotheses.layers import Dense, Layer
+from copista_plugins.training.backpropagation import backward, forward, scheduled
+from copista_plugins.training.layers import Layer
 
 _BATCH = 512
 _STRETCH = 100  # steps between two looks at which points still have something to teach
 _MOST_LOOKED_AT = 40_000
-_WARM_UP = 10
 
 
-def train(
+def train_on_labels(
     layers: Sequence[Layer],
     features: Array,
     data: Labelled,
@@ -22,16 +22,11 @@ def train(
     penalty: float,
     rng: np.random.Generator,
 ) -> None:
-    """The rate falls to nothing over the steps, so that each call ends on a settled copy."""
+    """Lower the cross-entropy, by changing the layers in place."""
     for step, (batch, weights) in enumerate(_batches(layers, features, data, steps, rng)):
-        signals = _signals(layers, features[batch])
+        signals = forward(layers, features[batch])
         slopes = _residuals(signals[-1], data.labels[batch]) * weights[:, None]
-        for at, layer in reversed(list(enumerate(layers))):
-            gradient = layer.gradient(signals[at], signals[at + 1], slopes, penalty / len(data))
-            if at:
-                assert isinstance(layer, Dense)
-                slopes = layer.passed_back(slopes)
-            layer.step(gradient, rate * min((step + 1) / _WARM_UP, 1 - step / steps))
+        backward(layers, signals, slopes, scheduled(rate, step, steps), penalty / len(data))
 
 
 def _batches(
@@ -42,7 +37,7 @@ def _batches(
     for done in range(0, steps, _STRETCH):
         among = rng.permutation(len(data))[:_MOST_LOOKED_AT]
         blocks = np.array_split(among, len(among) // 1024 + 1)
-        scores = np.concatenate([_signals(layers, features[block])[-1] for block in blocks])
+        scores = np.concatenate([forward(layers, features[block])[-1] for block in blocks])
         need = np.sqrt(np.abs(_residuals(scores, data.labels[among])).max(axis=1), dtype=float)
         need = (need + 0.2 * need.mean() + 1e-6) * data.weights[among]
         total = min(_STRETCH, steps - done) * size
@@ -51,13 +46,6 @@ def _batches(
         weights = (data.weights[among] * need.mean() / need / size).astype(np.float32)
         for batch in np.resize(rng.permutation(drawn), (total // size, size)):
             yield among[batch], weights[batch]
-
-
-def _signals(layers: Sequence[Layer], features: Array) -> list[Array]:
-    signals = [features]
-    for layer in layers:
-        signals.append(layer.forward(signals[-1]))
-    return signals
 
 
 def _residuals(scores: Array, labels: Array) -> Array:

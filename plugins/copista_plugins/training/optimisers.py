@@ -1,7 +1,6 @@
-"""SOAP (Vyas and others, 2024): Adam, run in the eigenvectors of each matrix's gradient covariance.
+"""Optimisers: each turns the gradients of one matrix into steps, whose entries are at most about 1."""
 
-Hard labels have no noise, so a copy gains from being fitted far past where Adam stalls.
-"""
+from typing import Protocol
 
 import numpy as np
 
@@ -12,8 +11,35 @@ _REFRESH = 40  # steps between two updates of the eigenvectors
 _WIDEST = 400  # a longer side is not rotated: that would cost more than the batch
 
 
+class Optimiser(Protocol):
+    """It remembers the earlier gradients of one matrix."""
+
+    def direction(self, gradient: Array) -> Array:
+        """The step to take against this gradient, before it is scaled by the learning rate."""
+
+
+class Adam:
+    """Adam (Kingma and Ba, 2015), which scales each parameter's step by the size of its recent gradients."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._steps = 0
+        self._mean: Array = np.zeros(shape, np.float32)
+        self._square: Array = np.zeros(shape, np.float32)
+
+    def direction(self, gradient: Array) -> Array:
+        """The step to take against this gradient."""
+        self._steps += 1
+        self._mean += 0.1 * (gradient - self._mean)
+        self._square += 0.01 * (gradient**2 - self._square)
+        correction = (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
+        return np.asarray(correction * self._mean / (np.sqrt(self._square) + 1e-7))
+
+
 class Soap:
-    """The optimiser of one matrix."""
+    """SOAP (Vyas and others, 2024): Adam, run in the eigenvectors of the matrix's gradient covariance.
+
+    An original's answers have no noise, so a copy gains from being fitted far past the point at which Adam stalls.
+    """
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self._steps = 0
@@ -24,7 +50,7 @@ class Soap:
         self._bases: dict[int, Array] = {}
 
     def direction(self, gradient: Array) -> Array:
-        """The step to take against this gradient, with entries of about 1 at most."""
+        """The step to take against this gradient."""
         if self._steps % 2 == 0:
             for side, covariance in self._covariances.items():
                 along = gradient.T if side else gradient
