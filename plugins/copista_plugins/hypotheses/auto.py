@@ -9,19 +9,18 @@ from copista_plugins.hypotheses.boosted import Boosted
 from copista_plugins.hypotheses.cart import Tree
 from copista_plugins.hypotheses.logistic import Logistic
 from copista_plugins.hypotheses.nets import RbfNet, ReluNet
-from copista_plugins.hypotheses.race import Field, Racer, judged
-from copista_plugins.training.cores import side_by_side
+from copista_plugins.hypotheses.race import CandidateFamily, Committee, fit_each, survivors
 
 _DECIDED_AT = 0.45  # of the budget
-_MOST_IN_A_HEAT = 20_000
+_MOST_FOR_HOLDOUT = 20_000
 _ROUNDING = 2e-3  # of the usual margin
-_SURE = 4  # points for each parameter, past which a flawless fit is no accident
+_SURE = 4  # points for each parameter, past which a perfect fit is no accident
 
 
 @attrs.define
 class _Race:
-    racers: list[Racer]
-    waiting: list[Racer]
+    running: list[CandidateFamily]
+    waiting: list[CandidateFamily]
     """Those that have not been needed yet."""
     points: int = 0
 
@@ -52,23 +51,25 @@ class Auto(CopyHypothesis):
 
     def fit(self, task: Task) -> Copy:
         if "race" not in task.state:
-            allowed = [Racer(one) for one in self.families if task.forms is None or set(one.forms) & set(task.forms)]
+            allowed = [
+                CandidateFamily(one) for one in self.families if task.forms is None or set(one.forms) & set(task.forms)
+            ]
             task.state["race"] = _Race(allowed[:1], allowed[1:])
         race: _Race = task.state["race"]
-        if race.waiting and not _is_flawless(race.racers[0], task):
-            _open(race, task)
+        if race.waiting and not _fits_every_point(race.running[0], task):
+            _admit_waiting(race, task)
         elif not race.waiting:
-            _go_on(race, task)
+            _drop_losers_and_refit(race, task)
         race.points = len(task.data)
-        copy, *rivals = (racer.copy for racer in race.racers if racer.copy)
+        copy, *rivals = (candidate.copy for candidate in race.running if candidate.copy)
         if isinstance(copy, Scored) and (rivals or task.final):
-            return Field(copy, name_of(race.racers[0].family), tuple(rivals))
+            return Committee(copy, name_of(race.running[0].family), tuple(rivals))
         return copy
 
 
-def _is_flawless(racer: Racer, task: Task) -> bool:
+def _fits_every_point(candidate: CandidateFamily, task: Task) -> bool:
     """Whether it fits every point, but for those so near its boundary that rounding decides."""
-    (copy,) = _fitted([racer], task)
+    (copy,) = fit_each([candidate], task)
     if task.final and len(task.data) <= _SURE * copy.size and not _has_every_row(task):
         return False
     missed = task.data.points[copy.predict(task.data.points) != task.data.labels]
@@ -77,48 +78,42 @@ def _is_flawless(racer: Racer, task: Task) -> bool:
     return not len(missed)
 
 
-def _open(race: _Race, task: Task) -> None:
+def _admit_waiting(race: _Race, task: Task) -> None:
     """Let the waiting families in."""
-    first, others, race.waiting = race.racers[0], race.waiting, []
+    first, others, race.waiting = race.running[0], race.waiting, []
     if task.final and _has_every_row(task) and "trees" in (task.forms or ["trees"]):
-        race.racers = [Racer(Tree())]
+        race.running = [CandidateFamily(Tree())]
     elif task.final:
-        race.racers = [Racer(_winner_of_heat([first, *others], task))]
+        race.running = [CandidateFamily(_best_on_holdout([first, *others], task))]
     else:
-        _fitted(others, task)
+        fit_each(others, task)
         # The first has just failed, and a rival that starts slowly may yet pass it: it must not win on this evidence.
-        ahead = judged([first, *others], task.validation, ratio=2)
-        race.racers = [*judged(others, task.validation, ratio=2), *([first] if first in ahead else [])]
-        for racer in race.racers:
-            racer.mistakes = 0
+        ahead = survivors([first, *others], task.validation, ratio=2)
+        race.running = [*survivors(others, task.validation, ratio=2), *([first] if first in ahead else [])]
+        for candidate in race.running:
+            candidate.mistakes = 0
         return
-    _fitted(race.racers, task)
+    fit_each(race.running, task)
 
 
-def _go_on(race: _Race, task: Task) -> None:
-    spent, before = len(task.data) / task.budget, race.racers
-    race.racers = judged(before, task.data[race.points :], ratio=max(2.2 - 3 * spent, 1))
+def _drop_losers_and_refit(race: _Race, task: Task) -> None:
+    spent, before = len(task.data) / task.budget, race.running
+    race.running = survivors(before, task.data[race.points :], ratio=max(2.2 - 3 * spent, 1))
     if task.final or spent > _DECIDED_AT:
-        race.racers = race.racers[:1]
-    _fitted(race.racers, task)
+        race.running = race.running[:1]
+    fit_each(race.running, task)
 
 
-def _winner_of_heat(racers: list[Racer], task: Task) -> CopyHypothesis:
+def _best_on_holdout(running: list[CandidateFamily], task: Task) -> CopyHypothesis:
     """With no rounds to race over, the families are tried on some of the points, and judged on others."""
-    shuffled = task.data[task.rng.permutation(len(task.data))[:_MOST_IN_A_HEAT]]
+    shuffled = task.data[task.rng.permutation(len(task.data))[:_MOST_FOR_HOLDOUT]]
     held = np.arange(len(shuffled)) < len(shuffled) // 5
     held[np.unique(shuffled.labels, return_index=True)[1]] = False
     lacking = np.flatnonzero(~np.isin(task.data.labels, shuffled.labels))
     data = shuffled[~held] + task.data[lacking]
-    fresh = [Racer(racer.family) for racer in racers]
-    _fitted(fresh, attrs.evolve(task, data=data, final=False, budget=len(data)))
-    return judged(fresh, shuffled[held] + task.validation, ratio=1)[0].family
-
-
-def _fitted(racers: list[Racer], task: Task) -> list[Copy]:
-    threads = max(task.threads // len(racers), 1)
-    tasks = [attrs.evolve(task, rng=rng, threads=threads) for rng in task.rng.spawn(len(racers))]
-    return side_by_side(lambda at: racers[at].fit(tasks[at]), range(len(racers)), task.threads)
+    fresh = [CandidateFamily(candidate.family) for candidate in running]
+    fit_each(fresh, attrs.evolve(task, data=data, final=False, budget=len(data)))
+    return survivors(fresh, shuffled[held] + task.validation, ratio=1)[0].family
 
 
 def _has_every_row(task: Task) -> bool:

@@ -9,7 +9,7 @@ from copista.forms import Encoder, Indicators, Scaled
 from copista.plugin import Copy, CopyHypothesis, Task, setting
 from copista_plugins.hypotheses import monotone
 from copista_plugins.hypotheses.booster import Booster
-from copista_plugins.hypotheses.ladder import doublings
+from copista_plugins.hypotheses.capacities import doublings
 
 _AFFORDABLE = 40  # columns times trees in a round, past which there are fewer rounds, on fewer points
 _SMALL_BUDGET = 30_000
@@ -56,16 +56,16 @@ class Boosted(CopyHypothesis):
         return Booster(encoder, xgboost.train(settings, matrix, rounds, xgb_model=last.model if last else None))
 
     def _rounds(self, task: Task) -> int:
-        return self.rounds or int(np.clip(48 * task.budget**0.25, 200, 1000) * _thrift(task))
+        return self.rounds or int(np.clip(48 * task.budget**0.25, 200, 1000) * _affordable_share(task))
 
     def _settings(self, task: Task, encoder: Encoder) -> dict[str, Any]:
         settings: dict[str, Any] = {"objective": "binary:logistic", "base_score": 0.5}
         if task.classes > 2:
             settings = {"objective": "multi:softprob", "num_class": task.classes, "base_score": 0.0}
-        depth = int(np.clip(np.log(task.budget * _thrift(task) ** 2 / task.classes**2) / 1.1 - 2.5, 3, 8))
+        depth = int(np.clip(np.log(task.budget * _affordable_share(task) ** 2 / task.classes**2) / 1.1 - 2.5, 3, 8))
         settings |= {"max_depth": self.depth or depth, "eta": self.learning_rate, "min_child_weight": 0.01, "lambda": 8}
         # Labels have no noise, so leaving out points or columns buys only time, which a small budget does not need.
-        columns, points = (0.6, 1) if task.budget <= _SMALL_BUDGET else (0.3, max(_thrift(task), 0.3))
+        columns, points = (0.6, 1) if task.budget <= _SMALL_BUDGET else (0.3, max(_affordable_share(task), 0.3))
         settings |= {"colsample_bynode": min(columns + 1 / encoder.width, 1), "subsample": points}
         settings |= {"max_bin": int(np.clip(task.budget**0.5 * (2 if task.final else 0.5), 64, 1024))}
         if self.monotone:
@@ -82,7 +82,7 @@ class Boosted(CopyHypothesis):
                 yield from [sign * isinstance(block, Scaled)] * block.width
 
 
-def _thrift(task: Task) -> float:
-    """1 for a narrow problem, and less as the cost of a round grows."""
+def _affordable_share(task: Task) -> float:
+    """The share of the usual rounds that can be afforded: 1 for a narrow problem, and less as a round costs more."""
     work = len(task.space.columns) * (task.classes if task.classes > 2 else 1)
     return float(np.clip(_AFFORDABLE / work, 0.04, 1) ** 0.5)

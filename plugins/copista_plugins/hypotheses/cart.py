@@ -8,7 +8,7 @@ import numpy as np
 
 from copista.forms import Encoder, Fitted, Trees
 from copista.plugin import Array, CopyHypothesis, Task, setting
-from copista_plugins.hypotheses.ladder import doublings
+from copista_plugins.hypotheses.capacities import doublings
 
 
 @attrs.frozen

@@ -1,6 +1,3 @@
-"""The usual capacity ladder."""
+from copista_plugins.hypotheses.capacities import doublings
 
-
-def doublings(first: int, limit: float) -> list[float]:
-    """`first`, twice that and so on, while below `limit`."""
-    return [first << step for step in range(64) if first << step < limit]
+__all__ = ["doublings"]

@@ -10,7 +10,7 @@ import numpy as np
 
 from copista.forms import Encoder, Fitted, Form, Kernel, Linear, Network
 from copista.plugin import Array, CopyHypothesis, Task, setting
-from copista_plugins.hypotheses.ladder import doublings
+from copista_plugins.hypotheses.capacities import doublings
 from copista_plugins.training.classification import train_on_labels
 from copista_plugins.training.layers import Dense, InputProjection, Layer, RadialBasis
 

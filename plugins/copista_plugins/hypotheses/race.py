@@ -1,4 +1,4 @@
-"""Which of several copies is ahead, and which are too far behind to be worth another fit."""
+"""Race families on labels: find which copy is ahead, and which are too far behind to be worth another fit."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,75 +8,99 @@ import numpy as np
 
 from copista.forms import Fitted
 from copista.plugin import Array, Copy, CopyHypothesis, Labelled, Labels, Points, Scored, Task
+from copista_plugins.training.cores import side_by_side
 
-_FOR_TREES = 0.75
+_TREE_MISTAKE = 0.75  # what a mistake of trees counts for, beside 1 for any other family
 _MEMORY = 0.5  # the weight of earlier evidence, each time that there is more
 
 
 @attrs.define(eq=False)
-class Racer:
+class CandidateFamily:
+    """A family in a race, with its latest copy and its record."""
+
     family: CopyHypothesis
     state: dict[Any, Any] = attrs.field(factory=dict)
     copy: Copy | None = None
     classes: int = 0
     mistakes: float = 0.0
+    """The error of its copies on points that they had not been fitted to. Recent rounds count the most."""
 
     @property
-    def price(self) -> float:
-        """Of a mistake. Where trees nearly keep up, the original is made of them, and they hold further afield."""
-        return _FOR_TREES if "trees" in self.family.forms else 1.0
+    def mistake_weight(self) -> float:
+        """Trees win a close race: the original is then most likely made of trees, and they extrapolate as it does."""
+        return _TREE_MISTAKE if "trees" in self.family.forms else 1.0
 
     def fit(self, task: Task) -> Copy:
+        """Fit the family again, going on from its last copy."""
         previous = self.copy if self.classes == task.classes else None
         self.copy = self.family.fit(attrs.evolve(task, capacity=None, previous=previous, state=self.state))
         self.classes = task.classes
         return self.copy
 
 
-def judged(racers: Sequence[Racer], unseen: Labelled, ratio: float) -> list[Racer]:
-    """The racers, best first, less those that surely err over `ratio` times as often where they and the best differ.
+def fit_each(candidates: Sequence[CandidateFamily], task: Task) -> list[Copy]:
+    """Fit the families side by side. Each has its own generator, so the copies do not depend on the threads."""
+    threads = max(task.threads // len(candidates), 1)
+    tasks = [attrs.evolve(task, rng=rng, threads=threads) for rng in task.rng.spawn(len(candidates))]
+    return side_by_side(lambda at: candidates[at].fit(tasks[at]), range(len(candidates)), task.threads)
+
+
+def survivors(candidates: Sequence[CandidateFamily], unseen: Labelled, ratio: float) -> list[CandidateFamily]:
+    """The candidates, best first, without those that make significantly over `ratio` times the best one's mistakes.
 
     Only points on which two copies differ can tell them apart, so a sample of such points is as fair as plain draws.
     """
-    if len(racers) == 1 or not len(unseen):
-        return list(racers)
-    wrong = {racer: racer.copy.predict(unseen.points) != unseen.labels for racer in racers if racer.copy}
-    telling = ~np.all(list(wrong.values()), axis=0)
-    for racer, missed in wrong.items():
-        racer.mistakes = _MEMORY * racer.mistakes + racer.price * float((missed & telling) @ unseen.weights)
-    best, *others = sorted(wrong, key=lambda racer: racer.mistakes)
+    if len(candidates) == 1 or not len(unseen):
+        return list(candidates)
+    wrong = {one: one.copy.predict(unseen.points) != unseen.labels for one in candidates if one.copy}
+    one_is_right = ~np.all(list(wrong.values()), axis=0)
+    for one, missed in wrong.items():
+        one.mistakes = _MEMORY * one.mistakes + one.mistake_weight * float((missed & one_is_right) @ unseen.weights)
+    best, *others = sorted(wrong, key=lambda one: one.mistakes)
 
-    def keeps_up(racer: Racer) -> bool:
-        lost, won = np.sum(wrong[racer] & ~wrong[best]), np.sum(wrong[best] & ~wrong[racer])
-        allowed = ratio * best.price / racer.price
+    def keeps_up(one: CandidateFamily) -> bool:
+        lost, won = np.sum(wrong[one] & ~wrong[best]), np.sum(wrong[best] & ~wrong[one])
+        allowed = ratio * best.mistake_weight / one.mistake_weight
         return bool(lost - allowed * won <= 2.5 * np.sqrt(allowed * (lost + won)))
 
     return [best, *filter(keeps_up, others)]
 
 
 @attrs.frozen(eq=False)
-class Field(Scored):
-    """The leader's copy, which has no margin where a rival differs: the next points then also decide the race."""
+class Committee(Scored):
+    """The leading copy, with its rivals. It decides as the leader does, but has no margin where a rival differs.
+
+    A sampler that seeks small margins then also chooses the points that settle the race.
+    """
 
     leader: Scored
     family: str
     rivals: tuple[Copy, ...]
 
     def scores(self, points: Points) -> Array:
+        """The leader's scores."""
         return self.leader.scores(points)
 
     def predict(self, points: Points) -> Labels:
+        """The leader's classes."""
         return self.leader.predict(points)
 
     def margins(self, points: Points) -> Array:
+        """The leader's margins, or 0 where a rival gives another class."""
         scores = self.scores(points)
         agreed = np.all([rival.predict(points) == scores.argmax(axis=1) for rival in self.rivals], axis=0)
         return np.asarray(self.margins_of(scores) * agreed)
 
     @property
     def size(self) -> int:
+        """The leader's size."""
         return self.leader.size
 
     def finished(self) -> Copy:
-        copy = self.leader.finished()
-        return attrs.evolve(copy, details={**copy.details, "family": self.family}) if isinstance(copy, Fitted) else copy
+        """The leader's finished copy, with the name of its family among its details."""
+        return with_family(self.leader.finished(), self.family)
+
+
+def with_family(copy: Copy, family: str) -> Copy:
+    """The copy, with the name of its family among its details if it has any."""
+    return attrs.evolve(copy, details={**copy.details, "family": family}) if isinstance(copy, Fitted) else copy

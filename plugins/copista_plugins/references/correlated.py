@@ -8,7 +8,7 @@ from copista import Space
 from copista.plugin import Array, Distribution, Evidence, Points, Reference
 from copista_plugins.references.links import GUESSES, links
 
-_REACH, _RUNGS = 4.5, 2048
+_REACH, _TABLE_SIZE = 4.5, 2048  # the table of `rough_points` spans these normal scores either way, in so many steps
 
 
 @attrs.frozen
@@ -32,9 +32,10 @@ class Copula(Distribution):
         return "from the space's own distributions, with guessed correlations"
 
     def draw(self, size: int, rng: np.random.Generator) -> Points:
-        return self.points(self.scores(size, rng))
+        return self.points(self.normal_scores(size, rng))
 
-    def scores(self, size: int, rng: np.random.Generator) -> Array:
+    def normal_scores(self, size: int, rng: np.random.Generator) -> Array:
+        """A standard normal number for each cell of `size` points."""
         scores, rows = rng.standard_normal((len(self._parents), size), np.float32), np.arange(size)
         guesses = rng.integers(GUESSES, size=scores.shape, dtype=np.uint8)
         for own, guess, parents, strengths in zip(scores, guesses, self._parents, self._strengths, strict=True):
@@ -43,15 +44,16 @@ class Copula(Distribution):
         return scores.T
 
     def points(self, scores: Array) -> Points:
+        """The points that have these normal scores."""
         return self.space.quantile(ndtr(scores.astype(float)))
 
     def rough_points(self, scores: Array) -> Points:
-        """Nearly `points`, several times sooner."""
-        rungs = np.clip((scores.T + _REACH) * (_RUNGS / 2 / _REACH), 0, _RUNGS - 1).astype(np.intp)
-        rungs += _RUNGS * np.arange(len(rungs))[:, None]
-        return np.asarray(self._ladder.take(rungs).T)
+        """Nearly `points`, but several times as fast: each cell is looked up in a table."""
+        entries = np.clip((scores.T + _REACH) * (_TABLE_SIZE / 2 / _REACH), 0, _TABLE_SIZE - 1).astype(np.intp)
+        entries += _TABLE_SIZE * np.arange(len(entries))[:, None]
+        return np.asarray(self._table.take(entries).T)
 
     @cached_property
-    def _ladder(self) -> Array:
-        middles = (np.arange(_RUNGS) + 0.5) * (2 * _REACH / _RUNGS) - _REACH
+    def _table(self) -> Array:
+        middles = (np.arange(_TABLE_SIZE) + 0.5) * (2 * _REACH / _TABLE_SIZE) - _REACH
         return self.points(np.tile(middles[:, None], len(self.space.columns))).T.ravel()

@@ -10,7 +10,8 @@ from copista_plugins.references.correlated import Correlated
 _MOST_ROWS = 4_000
 _NEIGHBOURS = (12, 40, 150)
 _ENOUGH_ROWS = 30
-_ALONG, _ASTRAY, _SWAPPED = 0.35, 0.4, 0.7
+_ALONG_GAPS, _JITTER = 0.35, 0.4  # the noise along the gaps between neighbours, and that in every direction
+_SWAPPED = 0.7  # the greatest chance that a cell which cannot be moved is taken from the neighbour
 _BEYOND = 1.5  # normal scores past the rows' extremes, at which a column reaches the end of its range
 _Curves = dict[int, tuple[Array, Array]]
 
@@ -55,8 +56,8 @@ class _Blends(Distribution):
         scores = self.scores[own] * (1 - shares / 2) + self.scores[first] * (shares / 2)
         for start, end in (others[:2], others[2:]):
             gap = self.scores[end] - self.scores[start]
-            scores += gap * (_ALONG * rng.standard_normal((size, 1), np.float32))
-        scores += (np.abs(gap) + 0.3) * (_ASTRAY * shares) * rng.standard_normal(scores.shape, np.float32)
+            scores += gap * (_ALONG_GAPS * rng.standard_normal((size, 1), np.float32))
+        scores += (np.abs(gap) + 0.3) * (_JITTER * shares) * rng.standard_normal(scores.shape, np.float32)
         # Levels, missing and special values cannot be moved, so they come from the row or from a neighbour.
         points = np.where(rng.random(scores.shape, np.float32) < shares * _SWAPPED, self.rows[first], self.rows[own])
         movable = self.space.on_line(points)

@@ -3,19 +3,18 @@ import numpy as np
 
 from copista.forms import Fitted
 from copista.plugin import Array, Points, Round, Sampler, Scored, setting
-from copista_plugins.references.correlated import Copula
 from copista_plugins.samplers import rare
+from copista_plugins.samplers.class_search import search_for_classes
+from copista_plugins.samplers.correlations import GaussianCopula, LearnedCorrelations
 from copista_plugins.samplers.disagreement import Disagreement
-from copista_plugins.samplers.imprint import Imprint
-from copista_plugins.samplers.scouting import scout
 from copista_plugins.training.cores import side_by_side
 
 _CHUNK = 8192
 _LEAST_POOL, _USUAL_POOL = 4, 8
 _MOST_CELLS = 1200  # drawn for each point that is chosen
 _CHEAP = 16_000  # draws, which any round can afford
-_SURPRISE = 0.46  # the share of chosen points that the copy should get wrong
-_LUCK = 0.25
+_WANTED_ERROR = 0.46  # the share of chosen points that the copy should get wrong
+_RANDOMNESS = 0.25  # the power of a uniform draw by which each margin is multiplied
 _RARE, _FROM_INSIDE = 0.05, 0.7
 _FARTHEST = 0.2  # of the way to another draw
 
@@ -32,24 +31,24 @@ class Adaptive(Sampler):
     pool: int = setting(24, help="the most draws for each point that is chosen", least=1)
 
     def sample(self, round: Round) -> Points:
-        scout(round)
+        search_for_classes(round)
         copy = round.copy
         if copy is None or not round.remaining:
             return round.reference.draw(round.remaining, round.rng)
         if not isinstance(copy, Scored) or np.allclose(margins := copy.margins(round.seen.points[:500]), margins[0]):
             return Disagreement().sample(round)
-        is_lopsided = round.objective == "balanced" and _is_lopsided(round, copy)
-        if is_lopsided and (size := int(round.remaining * _FROM_INSIDE)):
+        seeks_rare = round.objective == "balanced" and _has_rare_class(round, copy)
+        if seeks_rare and (size := int(round.remaining * _FROM_INSIDE)):
             round.query(rare.from_inside(round, copy, size))
         wanted = round.state.get("pool", self.pool)
-        points = _doubtful(round, copy, pool := min(wanted, _affordable(round, copy), self.pool))
-        points = rare.from_outside(round, copy, points) if is_lopsided else points
+        points = _least_sure(round, copy, pool := min(wanted, _affordable(round, copy), self.pool))
+        points = rare.from_outside(round, copy, points) if seeks_rare else points
         if wanted > 1.5 * pool and isinstance(copy, Fitted):  # in a race, this would count against the leader alone
-            points = _sharpened(round, copy, points)
+            points = _moved_to_boundary(round, copy, points)
         answers = round.query(points)
         if len(answers) > 30:
-            surprise = np.mean(copy.predict(answers.points) != answers.labels)
-            round.state["pool"] = np.clip(wanted * (_SURPRISE / (surprise + 0.01)) ** 2, _LEAST_POOL, 2 * self.pool)
+            error = np.mean(copy.predict(answers.points) != answers.labels)
+            round.state["pool"] = np.clip(wanted * (_WANTED_ERROR / (error + 0.01)) ** 2, _LEAST_POOL, 2 * self.pool)
         return points[:0]
 
 
@@ -59,21 +58,21 @@ def _affordable(round: Round, copy: Scored) -> float:
     return max(usual, _LEAST_POOL, _CHEAP / max(round.remaining, 1))
 
 
-def _is_lopsided(round: Round, copy: Scored) -> bool:
+def _has_rare_class(round: Round, copy: Scored) -> bool:
     """Whether the copy gives some class too few of the reference's draws for a pool to find its boundary."""
     classes = copy.predict(round.reference.draw(2000, round.rng))
     return bool(np.bincount(classes, minlength=round.seen.labels.max() + 1).min() < _RARE * len(classes))
 
 
-def _doubtful(round: Round, copy: Scored, pool: float) -> Points:
+def _least_sure(round: Round, copy: Scored, pool: float) -> Points:
     reference, chunks = round.reference, int(round.remaining * pool / _CHUNK) + 1
     each, is_discrete = -(-round.remaining // chunks), round.space.count < np.inf or round.state.get("repeats", False)
-    imprint = Imprint(copy)
+    correlations = LearnedCorrelations(copy)
 
     def chosen(rng: np.random.Generator) -> Points:
-        if isinstance(reference, Copula) and not is_discrete:
-            scores = reference.scores(int(each * pool), rng)
-            imprint.blend(scores, rng)
+        if isinstance(reference, GaussianCopula) and not is_discrete:
+            scores = reference.normal_scores(int(each * pool), rng)
+            correlations.blend(scores, rng)
             return reference.points(scores[_least(copy.margins(reference.rough_points(scores)), each, rng)])
         points = reference.draw(int(each * pool), rng)
         return points[_least(np.where(round.is_known(points), np.inf, copy.margins(points)), each, rng)]
@@ -85,10 +84,10 @@ def _doubtful(round: Round, copy: Scored, pool: float) -> Points:
 
 def _least(margins: Array, size: int, rng: np.random.Generator) -> Array:
     """Mostly the least. The few others find what the copy is wrong about with confidence."""
-    return np.argpartition((margins + 1e-12) * rng.random(len(margins)) ** _LUCK, size - 1)[:size]
+    return np.argpartition((margins + 1e-12) * rng.random(len(margins)) ** _RANDOMNESS, size - 1)[:size]
 
 
-def _sharpened(round: Round, copy: Scored, points: Points) -> Points:
+def _moved_to_boundary(round: Round, copy: Scored, points: Points) -> Points:
     """Each point moves along the line to another draw, to where its lead would end if that fell evenly."""
     others, rows = round.reference.draw(len(points), round.rng), np.arange(len(points))
     here, there = copy.scores(points), copy.scores(others)

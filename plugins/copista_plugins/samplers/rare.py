@@ -7,7 +7,7 @@ import numpy as np
 
 from copista.plugin import Points, Round, Scored
 
-_BROOD = 6  # points bred for each that is chosen
+_VARIATIONS = 6  # made for each point that is chosen
 _STEPS, _REDRAWN = 12, 0.15
 
 
@@ -15,7 +15,7 @@ def from_inside(round: Round, copy: Scored, size: int) -> Points:
     """Variations on the known points of every class but the commonest: those that the copy is least sure of."""
     counts = np.bincount(labels := round.seen.labels)
     chances = (labels != counts.argmax()) / counts[labels]
-    parents = round.seen.points[round.rng.choice(len(labels), _BROOD * size, p=chances / chances.sum())]
+    parents = round.seen.points[round.rng.choice(len(labels), _VARIATIONS * size, p=chances / chances.sum())]
     redrawn = round.rng.random(parents.shape) < round.rng.uniform(0.2, 0.8, (len(parents), 1))
     points = np.where(redrawn, round.reference.draw(len(parents), round.rng), parents)
     return points[np.argsort(np.where(round.is_known(points), np.inf, copy.margins(points)), kind="stable")[:size]]

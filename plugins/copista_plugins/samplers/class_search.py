@@ -9,10 +9,10 @@ _FEW = 100  # points of a class
 _FEW_SHARE = 0.02
 
 
-def scout(round: Round) -> None:
-    """Spend part of the round: far afield while there is one class, then around the classes with few points."""
+def search_for_classes(round: Round) -> None:
+    """Spend part of the round: on extreme points while there is one class, then around classes with few points."""
     if not round.seen.labels.any():
-        round.query(_far_afield(round, round.remaining * 2 // 3))
+        round.query(_extreme_points(round, round.remaining * 2 // 3))
     counts = np.bincount(round.seen.labels)
     scarce = np.flatnonzero(counts < min(_FEW, _FEW_SHARE * len(round.seen)))
     if len(scarce):
@@ -25,7 +25,7 @@ def scout(round: Round) -> None:
         round.query(round.space.between(starts, ends, 0.7 * round.rng.random(size), round.rng))
 
 
-def _far_afield(round: Round, size: int) -> Points:
+def _extreme_points(round: Round, size: int) -> Points:
     """Draws from the tails of the columns, and from their whole ranges."""
     space, rng, half = round.space, round.rng, size // 2
     scores = rng.standard_normal((half, len(space.columns))) * rng.uniform(1.2, 2.5, (half, 1))

@@ -3,7 +3,7 @@ import pytest
 from sklearn.neural_network import MLPClassifier
 
 import copista
-from copista_plugins.samplers.imprint import Imprint
+from copista_plugins.samplers.correlations import LearnedCorrelations
 
 SPACE = {name: {"type": "real", "min": -5, "max": 5, "mean": 0, "std": 1} for name in "abcdef"}
 
@@ -12,7 +12,7 @@ def blended(original, hypothesis):
     copy = copista.copy(original, SPACE, budget=3_000, seed=0, threads=1, hypothesis=hypothesis).model._copy
     rng = np.random.default_rng(0)
     before = rng.standard_normal((20_000, len(SPACE)), np.float32)
-    Imprint(copy).blend(after := before.copy(), rng)
+    LearnedCorrelations(copy).blend(after := before.copy(), rng)
     return before, after
 
 
@@ -41,7 +41,7 @@ def test_trees_leave_the_scores_alone(network):
     assert np.array_equal(*blended(network, "boosted"))
 
 
-def test_the_default_sampler_follows_the_imprint(network, recorded):
+def test_the_default_sampler_follows_them(network, recorded):
     def correlation(sampler):
         original = recorded(network)
         copista.copy(original, SPACE, budget=3_000, seed=0, threads=1, hypothesis="relu-net", sampler=sampler)

@@ -1,21 +1,37 @@
-"""Guess from a network copy which columns vary together in the original's training rows.
+"""Guess which columns vary together in the rows that the original was trained on, and draw points that do the same.
 
 A network or a kernel machine is built from its rows, so it changes along the directions in which they vary. A copy
 of it finds those directions again, as its first weights or its centres.
 """
 
+from typing import Protocol, runtime_checkable
+
 import numpy as np
 
 from copista.forms import Fitted, Kernel, Network, Scaled
-from copista.plugin import Array, Copy
-from copista_plugins.hypotheses.race import Field
+from copista.plugin import Array, Copy, Points
+from copista_plugins.hypotheses.race import Committee
 
 
-class Imprint:
-    """The correlations among a copy's ordered columns. A copy of another form has none, and leaves scores alone."""
+@runtime_checkable
+class GaussianCopula(Protocol):
+    """Any reference distribution that makes each cell from a normal score. A sampler can change their correlations."""
+
+    def normal_scores(self, size: int, rng: np.random.Generator) -> Array:
+        """A standard normal number for each cell of `size` points."""
+
+    def points(self, scores: Array) -> Points:
+        """The valid points that have these normal scores."""
+
+    def rough_points(self, scores: Array) -> Points:
+        """Nearly `points`, where speed counts for more than the last digits."""
+
+
+class LearnedCorrelations:
+    """The correlations among ordered columns that a network or kernel copy has learned. Other copies have none."""
 
     def __init__(self, copy: Copy) -> None:
-        copy = copy.leader if isinstance(copy, Field) else copy
+        copy = copy.leader if isinstance(copy, Committee) else copy
         self._columns: list[int] = []
         if isinstance(copy, Fitted) and isinstance(copy.form, Kernel | Network):
             starts = np.cumsum([0, *(block.width for block in copy.encoder.blocks)])
@@ -27,8 +43,8 @@ class Imprint:
         """Turn each row of normal scores part of the way towards one with these correlations. They stay normal."""
         if self._columns:
             angles = rng.random((len(scores), 1), np.float32) * (np.pi / 2)
-            imprinted = rng.standard_normal((len(scores), len(self._root)), np.float32) @ self._root
-            scores[:, self._columns] = np.cos(angles) * scores[:, self._columns] + np.sin(angles) * imprinted
+            correlated = rng.standard_normal((len(scores), len(self._root)), np.float32) @ self._root
+            scores[:, self._columns] = np.cos(angles) * scores[:, self._columns] + np.sin(angles) * correlated
 
 
 def _directions(form: Kernel | Network) -> Array:
