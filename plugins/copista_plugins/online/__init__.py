@@ -1,4 +1,4 @@
-"""Changes to a finished copy. Each ends its claim to the fidelity that its run measured."""
+"""Changes to a finished copy. After one, the fidelity that its run measured no longer applies."""
 
 from collections.abc import Iterator
 

@@ -14,25 +14,30 @@ from copista.plugin import Array, Labels, Points, Scored
 _SWEEPS = 20
 _TOLERANCE = 0.05
 
-_Fault: TypeAlias = Callable[[Array, int], Array]
+_Loss: TypeAlias = Callable[[Array, int], Array]
 """From the recalls at each offset that a class could take, and that class: how far each is from what is wanted."""
 
 
 @attrs.frozen(eq=False)
-class Aim:
-    fault: _Fault
+class Target:
+    """The operating point that the user asked for."""
+
+    loss: _Loss
     movable: Sequence[int]
+    """The classes whose scores may be shifted."""
     is_missed: Callable[[Array], bool]
+    """Whether the recalls that were reached are too far from it."""
 
     @classmethod
     def of(cls, recall: Any, costs: Any, labels: Sequence[Any], counts: Array) -> Self:
+        """From the arguments of `set_operating_point`, and the number of rows of each class."""
         if faults := list(_faults(recall, costs, labels, counts)):
             raise InputError.of(faults)
         # Only differences between scores matter, so with two classes it is enough to move one.
         every = range(int(len(labels) == 2), len(labels))
         if costs is not None:
-            stakes = counts * np.array([costs.get(label, 1) for label in labels])
-            return cls(lambda recalls, _: (1 - recalls) @ stakes, every, lambda _: False)
+            class_costs = counts * np.array([costs.get(label, 1) for label in labels])
+            return cls(lambda recalls, _: (1 - recalls) @ class_costs, every, lambda _: False)
         if recall == "equal":
             return cls(
                 lambda recalls, code: np.abs(recalls[:, code] - recalls.mean(axis=1)),
@@ -44,11 +49,13 @@ class Aim:
         return cls(
             lambda recalls, _: np.where(recalls[:, code] >= share - 1e-12, recalls[:, code] - recalls.sum(1), np.inf),
             [code],
-            lambda recalls: bool(recalls[code] > share + _TOLERANCE + 1 / counts[code] and _starves(recalls, code)),
+            lambda recalls: bool(
+                recalls[code] > share + _TOLERANCE + 1 / counts[code] and _takes_every_row(recalls, code)
+            ),
         )
 
 
-def _starves(recalls: Array, code: int) -> bool:
+def _takes_every_row(recalls: Array, code: int) -> bool:
     return bool(np.delete(recalls, code).max() == 0)
 
 
@@ -72,16 +79,16 @@ def _faults(recall: Any, costs: Any, labels: Sequence[Any], counts: Array) -> It
         yield f"labels: every class needs a row, and there is none of {absent!r:.200}"
 
 
-def moved(copy: Scored, points: Points, codes: Labels, aim: Aim) -> Scored:
-    """The copy, with the offsets that best meet the aim on these rows. A plain form takes them into its bias."""
+def with_best_offsets(copy: Scored, points: Points, codes: Labels, target: Target) -> Scored:
+    """The copy, with the offsets that best meet the target on these rows. A plain form takes them into its bias."""
     plain = copy if isinstance(copy, Fitted) else None
     scores = (plain.form.scores(plain.encoder.encode(points)) if plain else copy.scores(points)).astype(float)
     offsets = np.zeros(scores.shape[1])
     for _ in range(_SWEEPS):
         before = offsets.copy()
-        for code in aim.movable:
+        for code in target.movable:
             steps, recalls = _choices(scores + offsets, codes, code)
-            offsets[code] += steps[np.lexsort([np.abs(steps), aim.fault(recalls, code)])[0]]
+            offsets[code] += steps[np.lexsort([np.abs(steps), target.loss(recalls, code)])[0]]
         if np.array_equal(before, offsets):
             break
     if plain:
@@ -100,9 +107,9 @@ def _choices(scores: Array, codes: Labels, code: int) -> tuple[Array, Array]:
     steps = np.where((lows < 0) & (highs > 0), 0.0, (lows + highs) / 2)
     recalls = np.empty((len(steps), scores.shape[1]))
     for label in range(scores.shape[1]):
-        at_stake = np.sort(needed[(codes == label) & ((label == code) | (others.argmax(axis=1) == label))])
-        taken = np.searchsorted(at_stake, steps)
-        recalls[:, label] = (taken if label == code else len(at_stake) - taken) / np.sum(codes == label)
+        affected = np.sort(needed[(codes == label) & ((label == code) | (others.argmax(axis=1) == label))])
+        taken = np.searchsorted(affected, steps)
+        recalls[:, label] = (taken if label == code else len(affected) - taken) / np.sum(codes == label)
     return steps, recalls
 
 

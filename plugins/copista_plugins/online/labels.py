@@ -11,7 +11,7 @@ from copista.features import Classes, checked_labels, spelling
 from copista.plugin import Labels
 
 
-def coded(given: Any, rows: int, known: Sequence[Any]) -> tuple[Labels, tuple[Any, ...]]:
+def class_codes(given: Any, rows: int, known: Sequence[Any]) -> tuple[Labels, tuple[Any, ...]]:
     """A code for each row, and the label for each code: the `known` ones, then any others.
 
     A file's "1" or "true" is taken for a known 1 or True, and does not become a class beside it.
