@@ -24,7 +24,8 @@ def _claims_estimator(given: Any) -> dict[str, Any] | None:
 @hookimpl
 def copista_components() -> Iterator[Component]:
     for name, (summary, target) in _FAMILIES.items():
-        yield Component("hypothesis", name, summary, f"{__name__}.{target}")
+        default = (lambda settings: 1) if name == "auto" else None
+        yield Component("hypothesis", name, summary, f"{__name__}.{target}", default=default)
     yield Component(
         "hypothesis",
         "mlp",

@@ -23,4 +23,5 @@ _SAMPLERS = {
 @hookimpl
 def copista_components() -> Iterator[Component]:
     for name, (summary, target) in _SAMPLERS.items():
-        yield Component("sampler", name, summary, f"{__name__}.{target}")
+        default = (lambda settings: 1) if name == "reference" else None
+        yield Component("sampler", name, summary, f"{__name__}.{target}", default=default)
