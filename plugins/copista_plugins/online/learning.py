@@ -11,7 +11,7 @@ from copista import CopistaError, Space
 from copista.forms import Fitted, Linear, Network
 from copista.plugin import Array, Copy, Labels, Points
 from copista_plugins.online import side_network
-from copista_plugins.training.descent import Batch, descended
+from copista_plugins.training.descent import Batch, train_with_adam
 
 _LEAST_STEPS, _MOST_STEPS = 40, 2_000
 _BATCH_ROWS, _BATCH_REPLAYED = 64, 192
@@ -148,5 +148,5 @@ def _train(
         return np.concatenate([rows.features[some], replayed.features[others]]), gradient
 
     steps = int(np.clip(len(rows.features) / _BATCH_ROWS, _LEAST_STEPS, _MOST_STEPS))
-    layers = descended(network.layers, network.activation, batch, steps, rates, sparsity * rows.weight)
+    layers = train_with_adam(network.layers, network.activation, batch, steps, rates, sparsity * rows.weight)
     return attrs.evolve(network, layers=layers)

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import attrs
 import numpy as np
 
 from copista import Space
-from copista._forms.rules import Rules
-from copista.forms import Encoder, Fitted, Trees
+from copista.forms import Derived, Encoder, Fitted, Rules, Trees
 from copista.plugin import Array
 from copista_plugins.readable.conditions import Condition, FeatureTest
 
@@ -36,7 +35,7 @@ class Builder:
 
     space: Space
     classes: int
-    derived: tuple[Any, ...] = ()
+    derived: tuple[Derived, ...] = ()
 
     def rule_list(self, rules: Sequence[Rule], otherwise: int) -> Fitted:
         """The first rule that holds decides."""
@@ -104,5 +103,4 @@ class Builder:
         return node if isinstance(node, np.ndarray) else np.asarray(np.arange(self.classes) == node, dtype=float)
 
     def _encoder(self, tests: Sequence[FeatureTest]) -> Encoder:
-        blocks = tuple(test.block for test in tests)
-        return Encoder(blocks, derived=self.derived) if self.derived else Encoder(blocks)
+        return Encoder(tuple(test.block for test in tests), self.derived)

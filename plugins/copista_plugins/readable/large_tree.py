@@ -5,8 +5,8 @@ import numpy as np
 
 from copista.forms import Encoder, Fitted, Trees
 from copista.plugin import Array, Copy, Labelled, Scored, Task, setting
+from copista_plugins.hypotheses.capacities import doublings
 from copista_plugins.hypotheses.cart import plain
-from copista_plugins.hypotheses.ladder import doublings
 from copista_plugins.readable.distilled import Distilled
 
 _NEAR, _OF_THE_REST = 0.25, 0.15  # the shares of the points that are kept: a tree errs near the boundary

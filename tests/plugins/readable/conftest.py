@@ -42,3 +42,11 @@ def distil():
         return copista.copy(original, space, hypothesis=hypothesis, **usual | dict(arguments))
 
     return run
+
+
+@pytest.fixture
+def model_of():
+    def build(copy, space, labels):
+        return copista.Model(space=space, copy=copy, labels=labels, fidelity=None, real_fidelity=None, provenance={})
+
+    return build

@@ -35,8 +35,8 @@ def test_it_finds_a_policy_again_in_its_own_words(distil):
         "income <= 80,000 or missing",
         "income > 80,000",
         'job in {"cook", "pilot"}',
-        'job in {"clerk", "nurse", "smith"} or missing',
-        "since <= 2020-12-31 or missing",
+        'job in {"clerk", "nurse", "smith"}',
+        "since <= 2020-12-31",
         "since > 2020-12-31",
     }
 

@@ -1,6 +1,7 @@
 """The text is checked by obeying it: a reader that knows only the words must decide as `predict` does."""
 
 import json
+import operator
 import re
 
 import numpy as np
@@ -22,6 +23,7 @@ SPACE = copista.Space.from_dict(
         "owner": {"type": "boolean"},
     }
 )
+SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
 HYPOTHESES = {
     "tree": {"name": "tree", "max_leaves": 60},
     "logistic": "logistic",
@@ -80,10 +82,9 @@ def part_holds(part, name, value):
         return False
     if found := re.fullmatch(rf"{name} (not )?in {{(.*)}}", part):
         return (value in map(value_of, found[2].split(", "))) != bool(found[1])
-    if found := re.fullmatch(rf"(?:(.*) < )?{name} (<=|>|=) (.*)", part):
-        bar = value_of(found[3])
-        above = not found[1] or value_of(found[1]) < value
-        return above and {"<=": value <= bar, ">": value > bar, "=": value == bar}[found[2]]
+    if found := re.fullmatch(rf"(?:(.*) (<=?) )?{name} ([<>=]=?) (.*)", part):
+        above = not found[1] or SIGNS[found[2]](value_of(found[1]), value)
+        return above and SIGNS[found[3]](value, value_of(found[4]))
     return {f"any {name}": True, f"each unit of {name}": True, f"{name} is not missing": True}.get(part, False)
 
 
@@ -118,18 +119,17 @@ def add_points(text, row):
 
 
 def awkward_rows(text):
-    """Fresh rows with gaps in every column, some of them moved on to the printed thresholds."""
+    """Fresh rows, some of them moved on to the printed thresholds."""
     rng = np.random.default_rng(0)
     points = SPACE.draw(250, rng)
-    points[rng.random(points.shape) < 0.04] = np.nan
     rows = [dict(row) for _, row in SPACE.decode(SPACE.snap(points)).astype(object).mask(np.isnan(points)).iterrows()]
-    bars = re.findall(r"(\w+) <= (\S+(?: \d\d:\S+)?)", text)
+    bars = re.findall(r"\b([a-z]+) <=? (\S+(?: \d\d:\S+)?)", text)
     for row, (name, bar) in zip(rows, bars * 4, strict=False):
         row[name] = value_of(bar)
     return rows
 
 
-@pytest.mark.filterwarnings("ignore:.*(missing value where the space has none|outside the space)")
+@pytest.mark.filterwarnings("ignore:.*outside the space")
 @pytest.mark.parametrize("original", [two, two_reversed, three])
 @pytest.mark.parametrize("family", HYPOTHESES)
 def test_the_text_decides_as_the_copy_does(original, family, tmp_path):
@@ -163,8 +163,6 @@ def test_a_copy_that_cannot_be_read_says_which_can():
     assert not model.readable
     with pytest.raises(copista.CopistaError, match="small-tree"):
         model.describe()
-    with pytest.raises(copista.CopistaError, match="small-tree"):
-        model.explain(SPACE.decode(SPACE.draw(1, np.random.default_rng(0))))
 
 
 def test_explain_takes_one_row():
@@ -183,7 +181,7 @@ def test_odd_names_cannot_forge_a_line():
     space = {"größe\n\x1b[2J": {"type": "categorical", "levels": ['a", "b', "1", "missing"]}}
     model = copied(lambda rows: np.where(rows.iloc[:, 0] == "missing", "x\ny", "z"), "tree", space)
     assert model.describe().splitlines()[2:] == [
-        r'größe\n\x1b[2J in {"a\", \"b", "1"} or missing  ->  "z"',
+        r'größe\n\x1b[2J in {"a\", \"b", "1"}  ->  "z"',
         r'größe\n\x1b[2J = "missing"  ->  "x\ny"',
     ]
 
@@ -214,9 +212,9 @@ def test_among_three_classes_the_points_are_set_beside_the_runner_ups():
     model = copied(three, "logistic")
     rows = SPACE.decode(SPACE.draw(30, np.random.default_rng(0)))
     for at, label in enumerate(model.predict(rows)):
-        _, heading, *lines, conclusion = repr(model.explain(rows.iloc[[at]])).splitlines()
+        _, heading, *lines, conclusion, _ = repr(model.explain(rows.iloc[[at]])).splitlines()
         scores = dict(zip(model.labels, model.fitted.scores(SPACE.encode(rows.iloc[[at]]))[0], strict=True))
         second = sorted(scores, key=scores.get)[-2]
-        assert heading.split() == [str(label), str(second)]
-        points = [line.split()[-2:] for line in lines] + [re.match(r"With the (\S+) and (\S+)", conclusion).groups()]
+        assert heading.split() == [str(label), str(second), "contribution"]
+        points = [line.split()[-3:-1] for line in lines] + [re.match(r"With the (\S+) and (\S+)", conclusion).groups()]
         assert np.array(points, dtype=float).sum(axis=0) == pytest.approx([scores[label], scores[second]], abs=0.05)

@@ -1,91 +1,129 @@
-"""A scorecard or a linear form, as a table of points and as the points of a row."""
+"""A scorecard or a linear copy, as a table of points and as the points of a row."""
 
-import math
-from collections.abc import Sequence
-from typing import Any, Self
+from functools import cached_property
 
 import attrs
 import numpy as np
 
 from copista.features import quoted
-from copista.forms import Fitted
+from copista.forms import FittedRegressor
 from copista.plugin import Array, Points
-from copista_plugins.readable.text.explanation import Explanation, Reason
+from copista_plugins.readable.text.direction import BACKGROUND, Direction
+from copista_plugins.readable.text.explanation import Explanation
+from copista_plugins.readable.text.subject import Subject
 from copista_plugins.readable.text.terms import Term
-from copista_plugins.readable.text.words import cell, table
-
-_FINEST_POINT = 2.0**-12
+from copista_plugins.readable.text.totals import Totals, point_size
+from copista_plugins.readable.text.words import table
 
 
 @attrs.frozen(eq=False)
 class Additive:
-    """With two classes there is one column of points, which count towards the later of the sorted labels."""
+    """The words for a copy whose outputs are `base` plus one term for each column."""
 
-    fitted: Fitted
-    labels: Sequence[Any]
-    order: Sequence[int]
+    subject: Subject
     terms: list[Term]
     base: Array
-    point: float | None
-    """What one point adds to a score, where all points are whole."""
-
-    @classmethod
-    def of(cls, fitted: Fitted, labels: Sequence[Any], order: Sequence[int], terms: list[Term], base: Array) -> Self:
-        scores, point = np.array([term.scores for term in terms]), 1.0
-        while point >= _FINEST_POINT and np.any(scores % point):
-            point /= 2
-        whole = point >= _FINEST_POINT and all(term.origin is None for term in terms)
-        return cls(fitted, labels, order, terms, base, point if whole else None)
 
     def describe(self) -> str:
+        """A line for each range, set of levels or slope, with its points."""
         if not self.terms:
-            return f"Every row gets {quoted(self.labels[int(self.base.argmax())])}."
-        if len(self.labels) == 2:
-            rule, rows = self._cut_off(), [["", "points"]]
-        else:
-            rule = "The label with the highest total is given; in a tie, the one furthest left."
-            rows = [["", *map(quoted, self.labels)], ["every row", *self._shown(self.base)]]
-        for before, term in zip([None, *self.terms], self.terms, strict=False):
+            return f"Every row gets {self.subject.result(self.base)}."
+        totals, shown = self._totals, [term for term in self.terms if term.is_possible]
+        rows = [["", *totals.headings]]
+        if totals.shows_base:
+            rows.append(["every row", *self._printed(self.base)])
+        for before, term in zip([None, *shown], shown, strict=False):
             if before and before.column != term.column:
                 rows.append([""] * len(rows[0]))
-            rows.append([term.condition, *self._shown(term.scores)])
-        lead = (
-            f"A {'scorecard' if self.point else 'sum of points'}. Add the points of each line that holds for the row."
-        )
-        return "\n".join([lead, rule, "", *table(rows, 1)])
+            rows.append([term.condition(), *self._printed(term.scores)])
+        kind = "scorecard" if self._is_card else "sum of points"
+        lead = f"A {kind}. Add the points of each line that holds for the row."
+        return "\n".join([lead, *totals.rule, *self.subject.definitions(), "", *table(rows, 1)])
 
     def explain(self, point: Points) -> Explanation:
-        code = int(self.fitted.predict(point)[0])
-        shown, added, reasons = 0 if len(self.labels) == 2 else code, [], []
+        """The points of every column, with the column that contributed most first."""
+        label, extended = self.subject.label(point), self.subject.extended(point)
+        (contributions,) = self.contributions(point)
+        held = [term for term in self.terms if term.holds(extended[:, term.column])[0]]
+        held.sort(key=lambda term: -contributions[term.column])
+        if not held:
+            return Explanation(label, ())
+        outputs = np.concatenate([term.added(extended[:, term.column]) for term in held])
+        points, by_label = self._totals.points(outputs), len(self._totals.headings) == len(self.subject.labels) > 1
+        shown = int(self.subject.copy.predict(point)[0]) if by_label else -1
+        reasons = tuple(
+            self.subject.reason(
+                extended,
+                term.column,
+                term.condition(extended[0, term.column]),
+                points=float(own[shown]),
+                contribution=float(contributions[term.column]),
+            )
+            for term, own in zip(held, points, strict=True)
+        )
+        if not by_label:
+            return Explanation(label, reasons, self._conclusion(outputs.sum(axis=0)), baseline=self._baseline(point))
+        totals = self._totals.points(outputs.sum(axis=0) + self.base)
+        rival = max(set(range(len(totals))) - {shown}, key=lambda code: totals[code])
+        runner_up = self.subject.labels[rival], tuple(points[:, rival].tolist())
+        return Explanation(label, reasons, self._comparison(totals, shown, rival), runner_up, self._baseline(point))
+
+    def contributions(self, points: Points) -> Array:
+        """In points, as (rows, columns): from a card's least favourable line, or from a linear copy's mean."""
+        extended, weights = self.subject.extended(points), self._direction.weights(points)
+        contributions = np.zeros(extended.shape)
+        for at, terms in self._by_column.items():
+            own = (_added(terms, extended[:, at]) * weights).sum(axis=1)
+            if self._is_card:
+                lines = np.array([term.scores for term in terms if term.is_possible])
+                contributions[:, at] = own - (weights @ lines.T).min(axis=1)
+            else:
+                contributions[:, at] = own - weights @ self._means[at]
+        return contributions / self._totals.point + 0.0
+
+    @cached_property
+    def _by_column(self) -> dict[int, list[Term]]:
+        by_column: dict[int, list[Term]] = {}
         for term in self.terms:
-            if term.holds(value := point[0, term.column]):
-                added.append(self._points(term.added(value)))
-                column = term.cells.column
-                reasons.append(Reason(column.name, cell(column, value), term.condition, float(added[-1][shown])))
-        if not reasons:
-            return Explanation(self.labels[code], ())
-        if len(self.labels) == 2:
-            conclusion = f"The total is {np.sum(added):.6g}. {self._cut_off()}"
-            return Explanation(self.labels[code], tuple(reasons), conclusion)
-        totals, base = np.sum(added, axis=0) + self._points(self.base), self._shown(self.base)
-        rival = max(set(range(len(totals))) - {code}, key=lambda at: totals[at])
-        listed = ", ".join(f"{quoted(label)} {total:.6g}" for label, total in zip(self.labels, totals, strict=True))
-        conclusion = f"With the {base[code]} and {base[rival]} of every row, its total is the highest: {listed}."
-        runner_up = self.labels[rival], tuple(float(points[rival]) for points in added)
-        return Explanation(self.labels[code], tuple(reasons), conclusion, runner_up)
+            by_column.setdefault(term.column, []).append(term)
+        return by_column
 
-    def _points(self, scores: Array) -> Array:
-        if len(self.labels) == 2:
-            scores = np.diff(scores[list(self.order)])
-        return scores / (self.point or 1.0) + 0.0
+    @cached_property
+    def _means(self) -> dict[int, Array]:
+        background = self.subject.extended(self.subject.background(BACKGROUND))
+        return {at: _added(terms, background[:, at]).mean(axis=0) for at, terms in self._by_column.items()}
 
-    def _shown(self, scores: Array) -> list[str]:
-        return [f"{points:+.6g}" if points else "0" for points in self._points(scores)]
+    @cached_property
+    def _is_card(self) -> bool:
+        return all(term.origin is None for term in self.terms)
 
-    def _cut_off(self) -> str:
-        earlier, later = (quoted(self.labels[code]) for code in self.order)
-        cut, takes_ties = -float(self._points(self.base)[0]) + 0.0, self.order[1] == 0
-        if self.point:
-            cut, takes_ties = math.ceil(cut) if takes_ties else math.floor(cut) + 1, True
-        bar = f"of {cut:.6g} or more" if takes_ties else f"above {cut:.6g}"
-        return f"A total {bar} gives {later}, and any other gives {earlier}."
+    @cached_property
+    def _totals(self) -> Totals:
+        lines = np.array([term.scores for term in self.terms]).reshape(-1, len(self.base))
+        return Totals.of(self.subject, lines, self.base, whole=self._is_card and point_size(lines) is not None)
+
+    @cached_property
+    def _direction(self) -> Direction:
+        return Direction(self.subject)
+
+    def _printed(self, outputs: Array) -> list[str]:
+        return [f"{points:+.6g}" if points else "0" for points in self._totals.points(outputs)]
+
+    def _baseline(self, point: Points) -> str:
+        start = "its least favourable line" if self._is_card else "its average over the space"
+        return f"A contribution is how far a column's points go {self._direction.words(point)}, from {start}."
+
+    def _conclusion(self, added: Array) -> str:
+        if not isinstance(self.subject.copy, FittedRegressor):
+            return f"The total is {self._totals.points(added)[0]:.6g}. {self._totals.rule[0]}"
+        total, result = self._totals.points(added + self.base)[-1], self.subject.result(added + self.base)
+        return f"With the {self._printed(self.base)[-1]} of every row, the total is {total:.6g}, which gives {result}."
+
+    def _comparison(self, totals: Array, code: int, rival: int) -> str:
+        base, pairs = self._printed(self.base), zip(self.subject.labels, totals, strict=True)
+        listed = ", ".join(f"{quoted(label)} {total:.6g}" for label, total in pairs)
+        return f"With the {base[code]} and {base[rival]} of every row, the totals are: {listed}."
+
+
+def _added(terms: list[Term], values: Array) -> Array:
+    return np.asarray(np.sum([term.added(values) for term in terms], axis=0))

@@ -10,7 +10,7 @@ from copista_plugins.readable.text.words import table
 
 @attrs.frozen
 class Reason:
-    """What one column had to do with it."""
+    """What one column had to do with the label."""
 
     column: str
     value: str
@@ -18,7 +18,9 @@ class Reason:
     condition: str
     """What the value satisfies, such as "30 < age <= 45"."""
     points: float | None = None
-    """What it adds to the total; None in a tree."""
+    """What it adds to the total of a scorecard or a linear copy; None for other copies."""
+    contribution: float | None = None
+    """How far it pushed the row towards its label, from the `baseline`; None in one tree or a rule list."""
 
 
 @attrs.frozen(repr=False)
@@ -26,22 +28,39 @@ class Explanation:
     """The copy's reasons, which need not be the original's. Print it to read them."""
 
     label: Any
+    """What `model.predict` gives for the row."""
     reasons: tuple[Reason, ...]
-    """A tree's path from its root, or the points of each column."""
+    """A tree's path from its root, the conditions of the rule that decided, or columns by falling `contribution`."""
     _conclusion: str = ""
     _runner_up: tuple[Any, tuple[float, ...]] | None = None
     """Among several classes, the label with the second total, and its points for each reason."""
+    baseline: str = ""
+    """A sentence that says what the contributions are measured from; empty if the reasons have none."""
 
     def __repr__(self) -> str:
+        if not self.reasons:
+            return f"{quoted(self.label)}, {self._conclusion or 'as for every row.'}"
+        figures = self._figures()
+        is_ranking = list(figures) == ["contribution"]  # whose conditions only repeat the values
         rows = [
-            [f"  {printable(reason.column)} is {reason.value}", reason.condition]
-            + ([] if reason.points is None else [f"{reason.points:+.6g}"])
+            [f"  {printable(reason.column)} is {reason.value}", *([] if is_ranking else [reason.condition])]
             for reason in self.reasons
         ]
-        if not rows:
-            return f"{quoted(self.label)}, as for every row."
+        words = len(rows[0])
+        for at, row in enumerate(rows):
+            row += [texts[at] for texts in figures.values()]
+        heading = [[""] * words + list(figures)] if figures else []
+        lines = [f"{quoted(self.label)}, because:", *table([*heading, *rows], words), self._conclusion, self.baseline]
+        return "\n".join(line for line in lines if line)
+
+    def _figures(self) -> dict[str, list[str]]:
+        """The columns of numbers, by their headings."""
+        figures = {}
+        if self.reasons[0].points is not None:
+            heading = quoted(self.label) if self._runner_up else "points"
+            figures[heading] = [f"{reason.points:+.6g}" for reason in self.reasons]
         if self._runner_up:
-            rival, points = self._runner_up
-            rows = [[*row, f"{theirs:+.6g}"] for row, theirs in zip(rows, points, strict=True)]
-            rows.insert(0, ["", "", quoted(self.label), quoted(rival)])
-        return "\n".join([f"{quoted(self.label)}, because:", *table(rows, 2), self._conclusion]).rstrip()
+            figures[quoted(self._runner_up[0])] = [f"{points:+.6g}" for points in self._runner_up[1]]
+        if self.reasons[0].contribution is not None:
+            figures["contribution"] = [f"{reason.contribution:+.4g}" for reason in self.reasons]
+        return figures

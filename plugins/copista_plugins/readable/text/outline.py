@@ -1,55 +1,80 @@
 """One tree, as an outline and as the path of a row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import attrs
 import numpy as np
 
-from copista import Space
-from copista.features import quoted
-from copista.forms import Encoder, Trees
+from copista.forms import Encoder, FittedRegressor, Trees
 from copista.plugin import Array, Points
-from copista_plugins.readable.text.cells import Splits
-from copista_plugins.readable.text.explanation import Explanation, Reason
-from copista_plugins.readable.text.words import cell
+from copista_plugins.readable.text.explanation import Explanation
+from copista_plugins.readable.text.ranking import Ranking
+from copista_plugins.readable.text.splits import Splits
+from copista_plugins.readable.text.subject import Subject
 
 
 @attrs.frozen
 class _Branch:
     node: int
     depth: int = 0
-    condition: str = ""
+    column: int = -1
+    """The column that its parent tests."""
     possible: dict[int, Array] = attrs.field(factory=dict)
     """For each column that the path has split, the cells that get this far."""
 
 
 @attrs.frozen(eq=False)
 class Outline:
+    """The words for a copy that is one tree."""
+
+    subject: Subject
     encoder: Encoder
     tree: Trees
-    space: Space
-    labels: Sequence[Any]
 
     def describe(self) -> str:
+        """Two lines for each split, indented by its depth."""
         if self.tree.size == 1:
-            return f"Every row gets {quoted(self._label(self._root.node))}."
+            return f"Every row gets {self._result(self._root.node)}."
         lead = f"A tree of {self.tree.size:,} leaves. At each level, follow the line that holds for the row."
-        return "\n".join([lead, "", *self._lines()])
+        return "\n".join([lead, *self.subject.definitions(), "", *self._lines()])
 
     def explain(self, point: Points) -> Explanation:
-        (features,), branch, reasons = self.encoder.encode(point), self._root, []
+        """The row's path, from the root."""
+        (features,), extended = self.encoder.encode(point), self.subject.extended(point)
+        branch, reasons = self._root, []
         while self.tree.left[node := branch.node] >= 0:
-            feature, at = features[self.tree.feature[node]], self._splits.column(node)
+            feature = features[self.tree.feature[node]]
             left = self.tree.missing_left[node] if np.isnan(feature) else feature <= self.tree.threshold[node]
-            branch, column = self._children(branch)[0 if left else 1], self.space.columns[at]
-            reasons.append(Reason(column.name, cell(column, point[0, at]), branch.condition))
-        return Explanation(self._label(branch.node), tuple(reasons))
+            branch = self._children(branch)[0 if left else 1]
+            condition = self._condition(branch, extended[0, branch.column])
+            reasons.append(self.subject.reason(extended, branch.column, condition))
+        has_score = bool(reasons) and isinstance(self.subject.copy, FittedRegressor)
+        conclusion = f"The leaf gives {self._result(branch.node)}." if has_score else ""
+        return Explanation(self.subject.label(point), tuple(reasons), conclusion)
+
+    def contributions(self, points: Points) -> Array:
+        """As for an ensemble, but only the columns on a row's path have any."""
+        (leaves,) = self.tree.leaves(self.encoder.encode(points))
+        return np.where(self._columns_above[leaves], self._ranking.contributions(points), 0)
 
     @cached_property
     def _splits(self) -> Splits:
-        return Splits.of(self.tree, self.encoder, self.space)
+        return Splits.of(self.tree, self.encoder, self.subject.space)
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        return Ranking(self.subject)
+
+    @cached_property
+    def _columns_above(self) -> Array:
+        """For each node, the columns that are tested on the way to it."""
+        tested = np.zeros((len(self.tree.left), len(self.subject.space.columns)), dtype=bool)
+        for node in np.flatnonzero(self.tree.left >= 0):
+            children = [self.tree.left[node], self.tree.right[node]]
+            tested[children] = tested[node]
+            tested[children, self._splits.column(node)] = True
+        return tested
 
     @property
     def _root(self) -> _Branch:
@@ -59,23 +84,25 @@ class Outline:
         waiting = self._children(self._root)[::-1]  # a stack, since a tree can be deeper than Python's
         while waiting:
             branch = waiting.pop()
-            line = "|   " * (branch.depth - 1) + branch.condition
+            line = "|   " * (branch.depth - 1) + self._condition(branch)
             if self.tree.left[branch.node] < 0:
-                yield f"{line}  ->  {quoted(self._label(branch.node))}"
+                yield f"{line}  ->  {self._result(branch.node)}"
             else:
                 yield line
                 waiting += self._children(branch)[::-1]
 
     def _children(self, parent: _Branch) -> list[_Branch]:
-        at, left = self._splits.column(parent.node), self._splits.goes_left(parent.node)
+        at, left = self._splits.column(parent.node), self._splits.passing(parent.node)
         children = []
         for nodes, side in ((self.tree.left, left), (self.tree.right, ~left)):
-            mask = side & parent.possible.get(at, True)
-            condition = self._splits.cells[at].condition(mask)
-            children.append(_Branch(int(nodes[parent.node]), parent.depth + 1, condition, parent.possible | {at: mask}))
+            possible = parent.possible | {at: side & parent.possible.get(at, True)}
+            children.append(_Branch(int(nodes[parent.node]), parent.depth + 1, at, possible))
         return children
 
-    def _label(self, leaf: int) -> Any:
-        scores, first = self.tree.bias.astype(float), self.tree.outputs[0]
-        scores[first : first + self.tree.values.shape[1]] += self.tree.values[leaf]
-        return self.labels[int(scores.argmax())]
+    def _condition(self, branch: _Branch, value: float = 0.0) -> str:
+        return self._splits.cells[branch.column].condition(branch.possible[branch.column], value)
+
+    def _result(self, leaf: int) -> str:
+        outputs, first = self.tree.bias.astype(float), self.tree.outputs[0]
+        outputs[first : first + self.tree.values.shape[1]] += self.tree.values[leaf]
+        return self.subject.result(outputs)

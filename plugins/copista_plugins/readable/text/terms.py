@@ -6,12 +6,12 @@ import attrs
 import numpy as np
 
 from copista import Space
-from copista._space.dates import DAY, Date
 from copista.features import printable
 from copista.forms import Encoder, Linear, Scaled, Trees
 from copista.plugin import Array, Ordered
-from copista_plugins.readable.text.cells import Cells, Splits, cells_of, encoded
-from copista_plugins.readable.text.words import cell
+from copista_plugins.readable.text.cells import Cells, encoded
+from copista_plugins.readable.text.splits import Splits
+from copista_plugins.readable.text.words import DAY, cell
 
 
 @attrs.frozen(eq=False)
@@ -22,26 +22,35 @@ class Term:
     cells: Cells
     mask: Array
     scores: Array
-    """One for each class."""
+    """One for each of the copy's outputs."""
     origin: float | None = None
     """Where there is one, the scores are for each `unit` by which the value lies above it."""
 
     @property
     def unit(self) -> float:
-        return DAY if isinstance(self.cells.column, Date) else 1.0
+        """A day for a date, and otherwise 1."""
+        return DAY if self.cells.column.type == "date" else 1.0
 
     @property
-    def condition(self) -> str:
+    def is_possible(self) -> bool:
+        """False for the line of missing values, in a column that has none."""
+        return bool(self.mask[:-1].any() or self.cells.column.missing)
+
+    def condition(self, value: float = 0.0) -> str:
+        """The words of the line, for a row that has this value."""
         if self.origin is None:
-            return self.cells.condition(self.mask)
+            return self.cells.condition(self.mask, value)
         each = f"each {'unit' if self.unit == 1 else 'day'} of {printable(self.cells.column.name)}"
         return f"{each} from {cell(self.cells.column, self.origin)}" if self.origin or self.unit > 1 else each
 
-    def holds(self, value: float) -> bool:
-        return bool(self.mask[self.cells.position(value)])
+    def holds(self, values: Array) -> Array:
+        """Which of the column's values the line applies to."""
+        return np.asarray(self.mask[self.cells.positions(values)])
 
-    def added(self, value: float) -> Array:
-        return self.scores if self.origin is None else self.scores * (value - self.origin) / self.unit
+    def added(self, values: Array) -> Array:
+        """What it adds to the outputs for each value, as (values, outputs)."""
+        times = 1.0 if self.origin is None else (values - self.origin) / self.unit
+        return np.outer(np.where(self.holds(values), times, 0), self.scores)
 
 
 def linear_terms(form: Linear, encoder: Encoder, space: Space) -> tuple[list[Term], Array]:
@@ -52,13 +61,14 @@ def linear_terms(form: Linear, encoder: Encoder, space: Space) -> tuple[list[Ter
         weighted[block.column].append((block, form.weights[start : start + block.width].astype(float)))
     terms, base = [], form.bias.astype(float)
     for at, parts in weighted.items():
-        cells, column = cells_of(space, at, encoder), space.columns[at]
+        column = space.columns[at]
+        cells = Cells.of(column, [block for block, _ in parts])
         scores = np.sum([encoded(block, cells.values) @ weights for block, weights in parts], axis=0)
         if not isinstance(column, Ordered):
             terms += _grouped(at, cells, scores)
             continue
         # Counted from a distant zero, a column would need more digits than are shown.
-        far = isinstance(column, Date) or abs(column.line.low) > 100 * column.scale
+        far = column.type == "date" or abs(column.line.low) > 100 * column.scale
         origin, slope, at_origin = column.line.low if far else 0.0, np.zeros(len(base)), np.zeros(len(base))
         for block, weights in parts:
             if isinstance(block, Scaled):
@@ -87,7 +97,7 @@ def tree_terms(form: Trees, encoder: Encoder, space: Space) -> tuple[list[Term],
             if form.left[node] < 0:
                 scores[mask, classes] += form.values[node]
             else:
-                left = splits.goes_left(node)
+                left = splits.passing(node)
                 waiting += [(form.left[node], mask & left), (form.right[node], mask & ~left)]
     return [term for at, scores in totals.items() for term in _grouped(at, splits.cells[at], scores)], base
 
@@ -102,7 +112,7 @@ def is_additive(form: Trees, encoder: Encoder) -> bool:
 
 
 def _grouped(at: int, cells: Cells, scores: Array) -> list[Term]:
-    """One term for the cells that score alike, but stretches of the line only where they touch."""
+    """One term for the cells that score alike, but ranges of numbers only where they touch."""
     group = np.empty(len(cells), dtype=np.intp)
     latest: dict[bytes, int] = {}
     for k, row in enumerate(scores):

@@ -3,14 +3,17 @@
 import datetime
 import math
 from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
+from copista.features import printable, quoted
+from copista.plugin import Column, Leveled, Ordered
 
-from copista._space.dates import DAY, Date
-from copista.features import quoted
-from copista.plugin import Column, Leveled
+DAY = 86_400.0
+"""In the seconds in which a point holds a date."""
 
 _EPOCH = datetime.datetime(1970, 1, 1)
+_WIDEST = 70  # a longer text sticks out of its column, so that it does not widen every other line
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
 
 
 def number(value: float) -> str:
@@ -25,15 +28,29 @@ def cell(column: Column, value: float) -> str:
         return "missing"
     if isinstance(column, Leveled):
         return quoted(column.values[int(value)])
-    if isinstance(column, Date):
+    if isinstance(column, Ordered) and column.type == "date":
         moment = _EPOCH + datetime.timedelta(seconds=float(value))
         return str(moment.date() if column.line.step == DAY and not value % DAY else moment)
     return number(float(value))
 
 
+def formula(expression: tuple[Any, ...], names: Sequence[str], least: int = 0) -> str:
+    """A derived column's expression. It is bracketed if its operator's precedence is below `least`."""
+    operator, *operands = expression
+    if operator == "column":
+        return printable(names[operands[0]])
+    if operator == "number":
+        return number(float(operands[0]))
+    precedence = _PRECEDENCE[operator]
+    text = f"{formula(operands[0], names, precedence)} {operator} {formula(operands[1], names, precedence + 1)}"
+    return f"({text})" if precedence < least else text
+
+
 def table(rows: Sequence[Sequence[str]], words: int) -> list[str]:
     """Lines whose first `words` columns are set to the left, and the rest to the right."""
-    widths = np.max([[len(text) for text in row] for row in rows], axis=0)
+    widths = [
+        max((len(text) for text in texts if len(text) <= _WIDEST), default=0) for texts in zip(*rows, strict=True)
+    ]
     return [
         "   ".join(f"{text:{'<' if at < words else '>'}{widths[at]}}" for at, text in enumerate(row)).rstrip()
         for row in rows
