@@ -18,6 +18,7 @@ TIMES = ("", " %H:%M:%S", "T%H:%M:%S", " %H:%M", "T%H:%M", " %H:%M:%S.%f", "T%H:
 MONTHS = ("%Y-%m", "%m/%Y", "%b-%Y", "%b %Y", "%B %Y")
 PATTERNS = (*(day + time for time in TIMES for day in DAYS), *MONTHS)
 OFFSET = r"(?<=:\d\d)(?:\.\d+)?( ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))$"
+SERIAL_NUMBER = r"[0-9]{5}([.,][0-9]+)?"
 MOST_SPELLINGS = 4
 
 
@@ -39,7 +40,17 @@ class Dates:
         return (self.times - pd.to_timedelta(self.offsets.map(shifts))).dt.tz_localize("UTC")
 
 
+def refuse_serial_numbers(cells: "pd.Series[str]") -> None:
+    """Raise `InputError` if cells that should be dates are a spreadsheet's counts of days."""
+    if len(cells) and cells.str.fullmatch(SERIAL_NUMBER).all():
+        raise InputError(
+            f"{first_of(cells)}, which is not a date but looks like a spreadsheet's serial number for one. "
+            "Format those cells as dates, and save the file again."
+        )
+
+
 def is_date(text: str) -> bool:
+    """Whether the text is a date in one of the known patterns."""
     return bool(_patterns_of(_split_offsets(pd.Series([text], dtype="str"))[0].iloc[0]))
 
 
@@ -64,7 +75,11 @@ def read_dates(cells: "pd.Series[str]", known: str | None = None) -> Dates:
 
 
 def _split_offsets(cells: "pd.Series[str]") -> tuple["pd.Series[str]", "pd.Series[str]"]:
-    offsets = cells.str.extract(OFFSET, expand=False).fillna("")
+    """The cells without their UTC offsets, and the offsets, which are empty where a cell has none."""
+    offsets = pd.Series("", cells.index, dtype="str")
+    # A quick search first, since most columns have no offset and extracting is slow.
+    likely = cells.str.contains(r":\d\d(?:\.\d+)? ?[-+ZU]")
+    offsets[likely] = cells[likely].str.extract(OFFSET, expand=False).fillna("")
     text = cells.copy()
     for offset in set(offsets.unique()) - {""}:
         text[offsets == offset] = cells[offsets == offset].str.removesuffix(offset)

@@ -1,5 +1,6 @@
 """Read the columns of a table by the types that a space declares for them."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -9,9 +10,10 @@ from typing import Any
 import pandas as pd
 
 from copista import InputError
-from copista_plugins.tables.dates import read_dates
-from copista_plugins.tables.grid import MISSING_WORDS, Grid, filled, first_of, fold
-from copista_plugins.tables.numbers import PLAIN, NumberReader
+from copista_plugins.tables.dates import read_dates, refuse_serial_numbers
+from copista_plugins.tables.describe.identifiers import PLACEHOLDER
+from copista_plugins.tables.grid import ERROR_CELL, MISSING_WORDS, Grid, filled, first_of, fold
+from copista_plugins.tables.numbers import PLAIN, NumberReader, without_currency
 
 Spec = Mapping[str, Any]
 TRUTH = {
@@ -22,14 +24,21 @@ TRUTH = {
 
 def declared_names(written: list[str], declared: list[str]) -> dict[str, str]:
     """The declared name of each column that is written another way, where only one column can be meant."""
-    loose, wanted = [n for n in written if n not in declared], [n for n in declared if n not in written]
-    counts = Counter(map(fold, loose + wanted))
-    by_key = {fold(name): name for name in wanted}
-    return {name: by_key[fold(name)] for name in loose if fold(name) in by_key and counts[fold(name)] == 2}
+    absent = set(declared) - set(written)
+    unknown = set(written) - set(declared)
+    # write_csv puts an apostrophe before a name that looks like a formula.
+    escaped = {f"'{name}": name for name in absent if f"'{name}" in unknown}
+    absent -= set(escaped.values())
+    unknown -= set(escaped)
+
+    counts = Counter(map(fold, [*unknown, *absent]))
+    by_key = {fold(name): name for name in absent}
+    retyped = {name: by_key[fold(name)] for name in unknown if fold(name) in by_key and counts[fold(name)] == 2}
+    return escaped | retyped
 
 
 def read_declared(grid: Grid, specs: Mapping[str, Spec]) -> pd.DataFrame:
-    """Columns that the space does not know stay the text that they were."""
+    """The cells in their declared types. A column that the space does not know stays text."""
     numbers = NumberReader(grid)
     columns, faults = {}, []
     for name, cells in grid.cells.items():
@@ -51,8 +60,9 @@ def _complete(read: "pd.Series[Any]", values: "pd.Series[str]", expected: str) -
 
 def _numbers(cells: "pd.Series[str]", spec: Spec, numbers: NumberReader) -> "pd.Series[Any]":
     values = filled(cells)
-    read = numbers.read(values, whole=spec["type"] == "integer")
-    return _complete(read, values, "a number like the others").reindex(cells.index)
+    read = numbers.read(without_currency(values), whole=spec["type"] == "integer")
+    _complete(read, values, "a number like the others")
+    return _complete(read.mask(read.abs() == math.inf), values, "a finite number").reindex(cells.index)
 
 
 def _booleans(cells: "pd.Series[str]", _spec: Spec, _numbers: NumberReader) -> "pd.Series[Any]":
@@ -63,6 +73,7 @@ def _booleans(cells: "pd.Series[str]", _spec: Spec, _numbers: NumberReader) -> "
 def _dates(cells: "pd.Series[str]", spec: Spec, _numbers: NumberReader) -> "pd.Series[Any]":
     values = filled(cells)
     dates = read_dates(values, spec["format"] if "%" in spec.get("format", "") else None)
+    refuse_serial_numbers(values[dates.times.isna()])
     times = _complete(dates.times, values, "a date like the others, or like 2024-01-31")
     zoned = dates.offsets != ""
     if zoned.any():
@@ -77,7 +88,12 @@ def _dates(cells: "pd.Series[str]", spec: Spec, _numbers: NumberReader) -> "pd.S
 def _levels(cells: "pd.Series[str]", spec: Spec, _numbers: NumberReader) -> "pd.Series[Any]":
     """A cell is the level that it spells exactly, or else the only level that it could be."""
     levels = spec.get("levels", [spec["value"]] if "value" in spec else [])
-    exact = {str(level): level for level in levels} | {level: level for level in levels if isinstance(level, str)}
+    if levels in ([], [PLACEHOLDER]):  # an identifier: there is no level to look for, and every cell may differ
+        return cells.mask(cells.str.strip().isin(MISSING_WORDS))
+    texts = [level for level in levels if isinstance(level, str)]
+    exact = {f"'{text}": text for text in texts}  # as write_csv writes a level that looks like a formula
+    exact |= {str(level): level for level in levels}
+    exact |= {text: text for text in texts}
     keys = [_key(str(level)) for level in levels]
     counts = Counter(keys)
     loose = {key: level for key, level in zip(keys, levels, strict=True) if counts[key] == 1}
@@ -90,7 +106,7 @@ def _levels(cells: "pd.Series[str]", spec: Spec, _numbers: NumberReader) -> "pd.
         # "None" may be the level "none" retyped, but not in a column that is known to have missing values.
         if cell.strip() in MISSING_WORDS and (spec.get("missing") or _key(cell) not in loose):
             return exact.get(cell.strip(), float("nan"))
-        return loose.get(_key(cell), cell)
+        return loose.get(_key(cell), float("nan") if re.fullmatch(ERROR_CELL, cell) else cell)
 
     codes, written = pd.factorize(cells)
     read = pd.Series([level_of(cell) for cell in written], dtype=object).take(codes).set_axis(cells.index)
@@ -99,8 +115,9 @@ def _levels(cells: "pd.Series[str]", spec: Spec, _numbers: NumberReader) -> "pd.
 
 
 def _key(text: str) -> Hashable:
-    # A spreadsheet turns "01" into 1, and write_csv puts an apostrophe before text that looks like a formula.
+    """What is left of a level when its spelling is set aside. A spreadsheet turns "01" into 1, for example."""
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removeprefix("'")
+    text = text.removesuffix(" 00:00:00")  # a level that is a date may be written with or without midnight
     if re.fullmatch(r"[-+]?[0-9]{1,100}", text):
         return int(text)
     # "1,500" is left out: it could be either of two numbers.

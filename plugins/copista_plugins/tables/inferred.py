@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from copista import InputError
-from copista_plugins.tables.grid import MISSING_WORDS, Grid, filled, first_of, listed
+from copista_plugins.tables.grid import ERROR_CELL, MISSING_WORDS, Grid, filled, first_of, listed
 from copista_plugins.tables.numbers import PLAIN, NumberReader
 
 TRUTH = {"true": True, "false": False}
@@ -23,12 +23,15 @@ NOTES = {
     "zeros": 'in {}, codes such as "01" were read as numbers, as pandas.read_csv reads them. ' + AS_LEVELS,
     "words": 'in {}, "NA", "N/A" or "None" was read as missing, as pandas.read_csv reads it. ' + AS_LEVELS,
     "spelled": "in {}, numbers with decimal commas, thousands marks or other signs were read as numbers.",
+    "errors": "in {}, spreadsheet errors such as #DIV/0! were read as missing.",
     "amounts": "in {}, numbers with a unit were kept as text. If the original takes numbers, remove the unit.",
+    "escaped": "in {}, an apostrophe before =, +, - or @ was kept. If it only guards against formulas, remove it.",
     "twins": "in {}, some values differ only in letter case, spaces or Unicode form. They were kept apart.",
 }
 
 
 def infer_columns(grid: Grid) -> pd.DataFrame:
+    """The cells as numbers, booleans, dates or text, whichever each column holds."""
     numbers = NumberReader(grid)
     columns, faults = {}, []
     noted: dict[str, list[object]] = defaultdict(list)
@@ -38,6 +41,8 @@ def infer_columns(grid: Grid) -> pd.DataFrame:
         except InputError as error:
             faults.append(f'{grid.source}, column "{name}": {error}')
             continue
+        if (columns[name].isna() & cells.str.strip().str.fullmatch(ERROR_CELL) & (cells != "#N/A")).any():
+            notes.append("errors")
         for note in notes:
             noted[note].append(name)
     if faults:
@@ -53,8 +58,10 @@ def _infer(cells: "pd.Series[str]", grid: Grid, numbers: NumberReader) -> tuple[
         return pd.Series(float("nan"), cells.index), []
     if values.iloc[0].lower() in TRUTH and (truth := values.str.lower().map(TRUTH)).notna().all():
         return truth.reindex(cells.index), []
-    if cells.name in grid.dated and (times := pd.to_datetime(values, format="ISO8601", errors="coerce")).notna().all():
-        return times.reindex(cells.index), []
+    if cells.name in grid.date_columns:
+        times = pd.to_datetime(values, format="ISO8601", errors="coerce")
+        if times.notna().all():
+            return times.reindex(cells.index), []
 
     numeric = values.str.contains(r"[0-9]|(?i:inf)").mean() > 0.5
     read = numbers.read(values) if numeric else pd.Series(float("nan"), values.index)
@@ -76,6 +83,7 @@ def _infer(cells: "pd.Series[str]", grid: Grid, numbers: NumberReader) -> tuple[
     notes = {
         "words": cells.isin(LEVEL_LIKE).any(),
         "amounts": levels.str.fullmatch(AMOUNT).mean() > 0.5,
+        "escaped": levels.str.fullmatch(r"'[-=+@].*[^']").any(),
         "twins": levels.str.normalize("NFKC").str.strip().str.lower().duplicated().any(),
     }
     return text, [note for note, applies in notes.items() if applies]

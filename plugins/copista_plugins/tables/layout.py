@@ -1,92 +1,85 @@
-"""Find the table in a grid: its header, and the rows that are data."""
+"""Find the table in a grid: the rows that are data, under their column names."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from copista import InputError
-from copista_plugins.tables.grid import MISSING_WORDS, Grid, fold, listed
+from copista_plugins.tables.grid import MISSING_WORDS, Grid, filled, fold, listed
+from copista_plugins.tables.header import FIGURE, HEAD_ROWS, NUMBER_LIKE, column_names, find_header
 
-HEAD_ROWS = 60
-NUMBER_LIKE = r"[-+]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?"
 TOTAL_WORDS = frozenset({"total", "totals", "grandtotal", "sum"})
-
-
-def names_found(grid: Grid, expected: Collection[str]) -> "pd.Series[int]":
-    """How many of the expected column names each row near the top holds."""
-    wanted = {fold(name) for name in expected} - {""}
-    head = grid.cells.head(HEAD_ROWS)
-    counts = [len(wanted.intersection(map(fold, row))) if wanted else 0 for row in head.to_numpy(object, na_value="")]
-    return pd.Series(counts, head.index, dtype=int)
+MOST_FOOTNOTES = 10
+LEAST_ROWS_UNDER_UNITS = 5
 
 
 def find_table(grid: Grid, expected: Collection[str] = ()) -> Grid:
-    """The data rows under their column names. Rows are never left out in silence unless they are plainly no data."""
+    """The data rows under their column names. A note names each row that is left out, unless it is a blank line."""
     cells = grid.cells
-    held = pd.DataFrame({place: cells[place].str.strip().str.len() > 0 for place in cells}, cells.index)
-    occupied = held.any(axis=1)
+    written = pd.DataFrame({place: cells[place].str.strip().str.len() > 0 for place in cells}, cells.index)
+    occupied = written.any(axis=1)
     if not occupied.any():
         raise InputError(f"{grid.source} is empty.")
 
-    found = names_found(grid, expected)
-    if found.max() > 1 or (found.max() == 1 and len(expected) == 1):
-        header = int(found.index[int(found.argmax())])
-    else:
-        header = _guess_header(grid, cells.index[occupied][:HEAD_ROWS].tolist())
-    below = cells.index > header
-    body = _without_total(grid, cells[occupied & below])
-    _check_lengths(grid, cells.loc[[header]].notna().sum().sum(), body, held)
+    header_row = find_header(grid, cells.index[occupied], expected)
+    header = cells.loc[[header_row]].iloc[0]
+    below = cells.index > header_row
+    body = cells[occupied & below]
+    if written.loc[[header_row]].to_numpy().sum() > 1:
+        body = _without_footnotes(grid, body, written)
+        body = _without_repeated_headers(grid, body, header)
+    body = _without_total(grid, body)
+    body = _without_units(grid, body)
+    _check_lengths(grid, int(header.notna().sum()), body, written)
 
     if len(body):
         gaps = cells.index[~occupied & below & (cells.index < body.index[-1]) & cells.notna().any(axis=1)]
         if len(gaps):
             grid.note(f"left out {len(gaps)} empty row(s) between the data, the first being row {gaps[0]}.")
-    places = cells.columns[held.loc[header:].any()]
-    written = cells.loc[[header]].to_numpy(object, na_value="")[0]
-    names = _names(grid, {int(place): written[place] for place in places}, expected)
-    dated = frozenset(name for place, name in names.items() if place in grid.dated)
-    return replace(grid, cells=body[places].fillna("").rename(columns=names), dated=dated)
+    places = cells.columns[written.loc[header_row:].any()]
+    headings = header.fillna("").tolist()
+    names = column_names(grid, {int(place): headings[place] for place in places}, expected)
+    date_columns = frozenset(name for place, name in names.items() if place in grid.date_columns)
+    return replace(grid, cells=body[places].fillna("").rename(columns=names), date_columns=date_columns)
 
 
-def _guess_header(grid: Grid, rows: list[int]) -> int:
-    """The header among the first rows that are not empty."""
-    text = np.vectorize(str.strip, otypes=[object])(grid.cells.loc[rows].to_numpy(object, na_value=""))
-    held = text != ""
-    valued = ~np.vectorize(MISSING_WORDS.__contains__)(text)
-    numeric = np.vectorize(lambda cell: bool(re.fullmatch(NUMBER_LIKE, cell)))(text)
-    used = held[1:].any(axis=0)
+def _without_footnotes(grid: Grid, body: pd.DataFrame, written: pd.DataFrame) -> pd.DataFrame:
+    """A footnote is a last row with one cell of words. It has no separator, or an empty row sets it off."""
+    tail = body.tail(MOST_FOOTNOTES + 1)
+    is_lone = (written.loc[tail.index].sum(axis=1) == 1).tolist()
+    if all(is_lone):
+        return body
+    notes = tail.iloc[len(tail) - is_lone[::-1].index(False) :]
+    if notes.empty:
+        return body
 
-    def could_name(at: int) -> bool:
-        names = held[at, used]
-        # pandas writes its index under an empty name.
-        return bool(names.sum() * 2 > len(names) or (len(names) == 2 and names[1]))
+    texts = notes.fillna("").agg("".join, axis=1).str.strip()
+    follows_gap = notes.index[0] > body.index[-len(notes) - 1] + 1
+    # In a file with a blank line after every row, a gap sets nothing off.
+    is_set_off = follows_gap and (len(body) - len(notes) < 2 or body.index[1] == body.index[0] + 1)
+    has_no_separator = (notes.notna().sum(axis=1) == 1).all()
+    if texts.str.fullmatch(FIGURE).any() or not (is_set_off or has_no_separator):
+        return body
+    grid.note(
+        f'left out {len(notes)} line(s) of text below the table, from row {notes.index[0]} ("{texts.iloc[0]:.60}").'
+    )
+    return body.iloc[: -len(notes)]
 
-    def tops_numbers(at: int) -> bool:
-        """Whether the row is all words, with a column of nothing but numbers below it."""
-        number_columns = valued[at + 1 :].any(axis=0) & (numeric == valued)[at + 1 :].all(axis=0)
-        return bool((valued[at] & number_columns).any() and not numeric[at].any())
 
-    header = next(filter(could_name, range(len(rows))), 0)
-    # One name straight above a row of numbers is no title: the numbers have been split at their decimal commas.
-    if rows[header] == rows[0] + 1 and numeric[header].all():
-        return rows[0]
-    # Export details, or group names, can be as wide as a header. The real one follows a gap, or is fuller.
-    for at in range(header + 1, min(header + 11, len(rows))):
-        set_apart = rows[at] > rows[at - 1] + 1 or (at == header + 1 and held[at].sum() > held[header].sum() + 1)
-        if set_apart and could_name(at) and tops_numbers(at):
-            header = at
-            break
-
-    names, row = text[header, held[header]].tolist(), rows[header]
-    if header:
-        grid.note(f"took row {row} for the header ({listed(names, 3)}) and left out the rows above.")
-    # A frame made from an array has its columns counted, not named.
-    if numeric[header].sum() * 2 > len(names) and not set(names) <= set(map(str, range(len(names) + 1))):
-        grid.note(f"row {row} was taken for the header, but it looks like data. If it is, add a row of names.")
-    return row
+def _without_repeated_headers(grid: Grid, body: pd.DataFrame, header: "pd.Series[str]") -> pd.DataFrame:
+    """Files that were joined end to end have a header for each. One of numbers could be data, and so it stays."""
+    names = header.dropna()
+    if names.str.fullmatch(NUMBER_LIKE).any():
+        return body
+    repeats = body
+    for place, name in names.items():
+        repeats = repeats[repeats[place].str.removeprefix("\N{BYTE ORDER MARK}") == name]
+    # Among text alone, the repeated row may be data in a file that has no header.
+    if repeats.empty or not body.head(HEAD_ROWS).stack().astype("str").str.fullmatch(FIGURE).any():
+        return body
+    grid.note(f"left out {len(repeats)} repeat(s) of the header, the first being row {repeats.index[0]}.")
+    return body.drop(repeats.index)
 
 
 def _without_total(grid: Grid, body: pd.DataFrame) -> pd.DataFrame:
@@ -102,8 +95,26 @@ def _without_total(grid: Grid, body: pd.DataFrame) -> pd.DataFrame:
     return body.iloc[:-1]
 
 
-def _check_lengths(grid: Grid, width: int, body: pd.DataFrame, held: pd.DataFrame) -> None:
-    long = body.index[held.loc[body.index].iloc[:, width:].any(axis=1)]
+def _without_units(grid: Grid, body: pd.DataFrame) -> pd.DataFrame:
+    """A row of units comes first. It has no number, and has different words above the columns of numbers."""
+    if len(body) <= LEAST_ROWS_UNDER_UNITS:
+        return body
+    first = body.iloc[0].dropna().str.strip()
+    if first.str.fullmatch(FIGURE).any():
+        return body
+    units = []
+    for place, cell in first[~first.isin(MISSING_WORDS)].items():
+        values = filled(body[place].iloc[1:HEAD_ROWS])
+        if len(values) and values.str.fullmatch(NUMBER_LIKE).all():
+            units.append(cell)
+    if len(set(units)) < 2:
+        return body
+    grid.note(f"left out row {body.index[0]}, which has units or descriptions ({listed(units, 3)}) and no numbers.")
+    return body.iloc[1:]
+
+
+def _check_lengths(grid: Grid, width: int, body: pd.DataFrame, written: pd.DataFrame) -> None:
+    long = body.index[written.loc[body.index].iloc[:, width:].any(axis=1)]
     if len(long):
         raise InputError(
             f"{grid.source}: row {long[0]} has more cells than the header, which has {width}. "
@@ -115,25 +126,3 @@ def _check_lengths(grid: Grid, width: int, body: pd.DataFrame, held: pd.DataFram
             f"{len(short)} row(s) have fewer cells than the header, the first being row {short[0]}. "
             "Their last columns were read as missing."
         )
-
-
-def _names(grid: Grid, header: dict[int, str], expected: Collection[str]) -> dict[int, str]:
-    """Unnamed and repeated columns are called what pandas calls them."""
-    names: dict[int, str] = {}
-    taken: set[str] = set()
-    written = {cell.strip() for cell in header.values()}
-    for place, cell in header.items():
-        name = base = cell if cell in expected else cell.strip() or f"Unnamed: {place}"
-        if name in taken and fold(name) in map(fold, expected):
-            raise InputError(f'{grid.source} has two columns named "{name}". Remove or rename one.')
-        repeat = 0
-        while name in taken or (repeat and name in written):
-            repeat += 1
-            name = f"{base}.{repeat}"
-        if repeat:
-            grid.note(f'there is more than one column "{base}"; a later one is now "{name}".')
-        names[place] = name
-        taken.add(name)
-    if not expected and (spaced := [cell for cell in header.values() if cell.strip() not in ("", cell)]):
-        grid.note(f"removed the spaces around the column names {listed(spaced)}.")
-    return names

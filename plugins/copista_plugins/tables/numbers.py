@@ -14,6 +14,7 @@ SPELLINGS = {
     ".": (PLAIN + r"|[-+]?[1-9][0-9]{0,2}(([, '’][0-9]{3})+|(,[0-9]{2})+,[0-9]{3})(\.[0-9]*)?", r"[, '’]"),  # noqa: RUF001
     ",": (r"[-+]?([0-9]+(,[0-9]+)?([eE][-+]?[0-9]+)?|[1-9][0-9]{0,2}([. '’][0-9]{3})+(,[0-9]*)?)", r"[. '’]"),  # noqa: RUF001
 }
+CURRENCIES = "$€£¥₹"
 EITHER_WAY = r"[-+]?([0-9]{1,3}|[1-9][0-9]{0,2}[.,][0-9]{3})"
 # Full-width forms, no-break spaces and the minus sign. Unicode normalisation would also turn 10² into 102.
 TYPOGRAPHIC = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0xA0: 0x20, 0x202F: 0x20, 0x2212: 0x2D}
@@ -32,16 +33,17 @@ class NumberReader:
         plain = cells.str.fullmatch(PLAIN).all()
         text = cells if plain else _respell(cells)
         if text.str.fullmatch(EITHER_WAY).all() and text.str.contains(r"[.,]").any():
-            return _parse(text, self._settle(text, whole=whole))
+            return _parse(text, self._choose_mark(text, whole=whole))
         if plain:
             return pd.to_numeric(text)
         readings = [_parse(text, mark) for mark in SPELLINGS]
         return max(readings, key=lambda reading: reading.count())
 
-    def _settle(self, text: "pd.Series[str]", *, whole: bool) -> str:
+    def _choose_mark(self, text: "pd.Series[str]", *, whole: bool) -> str:
+        """The decimal mark of a column in which every cell, like "1.234", could be read with either."""
         commas = text.str.contains(",").any()
         # A workbook's own numbers come with points, whatever its text cells have.
-        if self._grid.separator is None and not commas:
+        if not commas and not self._grid.stored_fractions.isdisjoint(text):
             return "."
         if self._decimal_mark:
             return self._decimal_mark
@@ -57,14 +59,29 @@ class NumberReader:
 
     @cached_property
     def _decimal_mark(self) -> str | None:
-        """The mark that the table's unambiguous columns use, if they agree."""
+        """The mark that the table's unambiguous columns use, if they agree.
+
+        In a workbook, numbers that were typed as text count first, since stored numbers always come with a point.
+        """
+        marks = self._marks_used(ignoring=self._grid.stored_fractions) or self._marks_used(ignoring=frozenset())
+        return marks.pop() if len(marks) == 1 else None
+
+    def _marks_used(self, ignoring: frozenset[str]) -> set[str]:
         marks = set()
         for _, cells in self._grid.cells.head(2_000).items():
-            text = _respell(filled(cells))
+            text = _respell(filled(cells[[cell not in ignoring for cell in cells.tolist()]]))
             point, comma = (text.str.fullmatch(pattern) for pattern, _ in SPELLINGS.values())
             if self._by_cell or (point | comma).all():
                 marks |= {mark for mark, alone in ((".", point & ~comma), (",", comma & ~point)) if alone.any()}
-        return marks.pop() if len(marks) == 1 else None
+        return marks
+
+
+def without_currency(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """The cells without the sign of their currency, if they all use the same one."""
+    signs = [sign for sign in CURRENCIES if cells.str.contains(sign, regex=False).any()]
+    if len(signs) != 1:
+        return cells
+    return cells.str.replace(rf"^([-+(]?)[{signs[0]}][ \xa0]?|[ \xa0]?[{signs[0]}]$", r"\1", regex=True)
 
 
 def _respell(cells: "pd.Series[str]") -> "pd.Series[str]":

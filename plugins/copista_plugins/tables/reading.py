@@ -1,4 +1,4 @@
-"""From a path to a frame."""
+"""Read a table's file as a frame."""
 
 import importlib.util
 import os
@@ -14,8 +14,9 @@ from copista.features import suggestion
 from copista_plugins.tables.declared import Spec, declared_names, read_declared
 from copista_plugins.tables.delimited import read_delimited
 from copista_plugins.tables.grid import Grid, check_width
+from copista_plugins.tables.header import names_found
 from copista_plugins.tables.inferred import infer_columns
-from copista_plugins.tables.layout import find_table, names_found
+from copista_plugins.tables.layout import find_table
 from copista_plugins.tables.workbook import read_sheets
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ def _require(module: str, path: Path) -> None:
 
 
 def check_dropped(source: str, names: Collection[str], drop: Collection[str]) -> None:
+    """Raise `InputError` if a column that is to be dropped is not among the names."""
     if absent := [name for name in drop if name not in names]:
         raise InputError.of([f'{source} has no column "{name}" to drop.{suggestion(name, names)}' for name in absent])
 

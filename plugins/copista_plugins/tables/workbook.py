@@ -29,8 +29,9 @@ def read_sheets(path: Path) -> list[Grid]:
         source = f'{path}, sheet "{name}"' if len(sheets) > 1 else str(path)
         check_width(source, len(rows[0]))
         cells = pd.DataFrame([[_text(cell) for cell in row] for row in rows], range(1, len(rows) + 1), dtype="str")
-        dated = frozenset(place for row in rows for place, cell in enumerate(row) if isinstance(cell, datetime.date))
-        grids.append(Grid(source, cells, dated=dated))
+        dates = frozenset(place for row in rows for place, cell in enumerate(row) if isinstance(cell, datetime.date))
+        fractions = frozenset(str(cell) for row in rows for cell in row if isinstance(cell, float) and cell % 1)
+        grids.append(Grid(source, cells, date_columns=dates, stored_fractions=fractions))
     return grids
 
 

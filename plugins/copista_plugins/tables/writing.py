@@ -1,31 +1,41 @@
 """Write CSV that is safe to open in a spreadsheet."""
 
 import csv
-import re
-from typing import TextIO
+from typing import Any, TextIO
 
+import numpy as np
 import pandas as pd
 
 from copista_plugins.tables.numbers import PLAIN
 
-FORMULA = re.compile(r"[\t\r]|\s*[=+\-@].", re.DOTALL)
-NUMBER = re.compile(PLAIN)
+FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
 def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
     """Write a header and the rows. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    safe = frame.rename(columns=_as_text)
-    returns = any("\r" in str(name) for name in frame.columns)
+    header = _escaped(pd.Series([str(label) for label in frame.columns], dtype=object))
+    has_returns = _has_returns(header)
+    safe = frame.set_axis(header.tolist(), axis=1)
     for place, (_, column) in enumerate(frame.items()):
         if column.dtype.kind not in "biufMm":
-            cells = [_as_text(cell) for cell in column.tolist()]
-            returns = returns or any(isinstance(cell, str) and "\r" in cell for cell in cells)
-            safe.isetitem(place, pd.array(cells, dtype=object))
+            cells = _escaped(column)
+            has_returns = has_returns or _has_returns(cells)
+            safe.isetitem(place, cells.array)
     # Before Python 3.13 the csv module leaves a lone carriage return unquoted, and it would start a new row.
-    safe.to_csv(stream, index=False, lineterminator="\n", quoting=csv.QUOTE_ALL if returns else csv.QUOTE_MINIMAL)
+    quoting = csv.QUOTE_ALL if has_returns else csv.QUOTE_MINIMAL
+    safe.to_csv(stream, index=False, lineterminator="\n", quoting=quoting)
 
 
-def _as_text(cell: object) -> object:
-    if isinstance(cell, str) and FORMULA.match(cell) and not NUMBER.fullmatch(cell.strip(" ")):
-        return "'" + cell
-    return cell
+def _escaped(column: "pd.Series[Any]") -> "pd.Series[str]":
+    """The cells as text, with an apostrophe before each formula. A number such as -1 and a lone sign are none."""
+    text = column.astype(object).astype("string").reset_index(drop=True)
+    trimmed = text.str.lstrip()
+    signed = trimmed.str.startswith(FORMULA_SIGNS) & (trimmed.str.len() > 1)
+    suspects = text[(signed | text.str.startswith(("\t", "\r"))).fillna(False)]
+    formulas = suspects[~suspects.str.strip(" ").str.fullmatch(PLAIN)]
+    text[formulas.index] = "'" + formulas
+    return text
+
+
+def _has_returns(cells: "pd.Series[str]") -> bool:
+    return bool(np.any(cells.str.contains("\r", regex=False).fillna(False)))

@@ -27,6 +27,8 @@ def read(saved):
         ([0.5, 1.5], ["0,5", "1.50"], [0.5, 1.5]),
         ([True, False], ["TRUE", "no"], [True, False]),
         (["cook", "=x"], [" COOK ", "'=x", "pilot"], ["cook", "=x", "pilot"]),
+        (["-a", "-A"], ["'-A", "'-a", "#REF!"], ["-A", "-a", None]),
+        (["2024-01-31 00:00:00", "x"], ["2024-01-31"], ["2024-01-31 00:00:00"]),
         (["a", "A"], ["A", "a", " a"], ["A", "a", " a"]),
     ],
 )
@@ -37,6 +39,12 @@ def test_levels(read, levels, cells, expected):
 
 def test_booleans(read):
     assert read({"type": "boolean"}, "Yes", "FALSE", "1", "") == [True, False, True, None]
+
+
+def test_a_currency_sign_and_a_spreadsheets_error(read):
+    assert read(REAL, "$1,200.50", "-$3.00", "($4.25)", "#DIV/0!") == [1200.5, -3, -4.25, None]
+    assert read(REAL, "1.200,50 €", "3\u00a0€") == [1200.5, 3]
+    assert read(DATE, "#VALUE!") == read({"type": "boolean"}, "#VALUE!") == [None]
 
 
 def test_thousands_in_an_integer_column_are_not_in_doubt(read):
@@ -75,7 +83,10 @@ def test_offsets_are_instants(read):
         (DATE, ["01/02/2024"], "row 2 .* day or the month first"),
         (DATE, ["25/03/2024", "26/03/2024", "03/25/2024"], "row 4 .* not a date"),
         (DATE, ["03/25/2024", "25/03/2024", "01/02/2024"], "row 3 .* not a date"),
-        (DATE, ["45323"], "not a date"),
+        (DATE, ["45323"], "not a date but .* serial number"),
+        (REAL, ["$1", "€2"], "row 2 .* not a number"),
+        (REAL, ["12%"], "row 2 .* not a number"),
+        (REAL, ["1", "inf"], "row 3 .* not a finite number"),
         (DATE, ["2024-01-01T12:00:00Z"], "no time zone"),
         (REAL, ["1", "about 2"], 'row 3 holds "about 2"'),
         (REAL, ["1.5", "2.5", "2,5"], 'row 4 holds "2,5"'),

@@ -37,7 +37,8 @@ def test_a_clean_file_reads_as_pandas_reads_it(saved, seed):
         (["EU", "NA"], "was read as missing"),
         (["12%", "13.5%"], "with a unit"),
         (["cook", "Cook "], "differ only in letter case"),
-        (["1", "2", "3", "#DIV/0!"], 'row 5 holds "#DIV/0!"'),
+        (["1", "2", "3", "about 4"], 'row 5 holds "about 4"'),
+        (["'+ve", "'-ve"], "an apostrophe"),
     ],
 )
 def test_a_reading_that_may_surprise_is_kept_and_said(saved, cells, note):
@@ -78,6 +79,19 @@ def test_points_read_as_thousands_are_said(saved):
 @pytest.mark.filterwarnings("ignore::copista.CopistaWarning")
 def test_a_workbooks_own_numbers_are_never_in_doubt(workbook):
     assert read_table(workbook(data=[["a", "b"], [1.234, "0,5"]])).iloc[0].tolist() == [1.234, 0.5]
+
+
+@pytest.mark.filterwarnings("ignore::copista.CopistaWarning")
+def test_a_workbooks_text_follows_its_other_text(workbook):
+    path = workbook(data=[["stored", "typed", "other"], [0.25, "52.000", "0,5"]])
+    assert read_table(path).iloc[0].tolist() == [0.25, 52_000, 0.5]
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#VALUE!", "#NAME?", "#REF!", "#¡NUM!", "#WERT!", "#NV", "Err:502"])
+def test_a_spreadsheets_error_among_numbers_is_missing(saved, error):
+    with pytest.warns(CopistaWarning, match='in "a", spreadsheet errors'):
+        frame = read_table(saved(f"a,tag\n1.5,#1\n{error},#SALE\n3,#1\n"))
+    pd.testing.assert_frame_equal(frame, pd.DataFrame({"a": [1.5, None, 3], "tag": ["#1", "#SALE", "#1"]}))
 
 
 def test_a_power_is_not_a_digit(saved):

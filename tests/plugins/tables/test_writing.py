@@ -4,6 +4,8 @@ import io
 import pandas as pd
 import pytest
 
+from copista import Space
+from copista_plugins.tables.reading import read_table
 from copista_plugins.tables.writing import write_csv
 
 
@@ -26,3 +28,12 @@ def test_numbers_and_ordinary_text_are_untouched():
 
 def test_a_line_break_does_not_start_a_row():
     assert written(pd.DataFrame({"a": ["x\r=1", "y\n=2"]})) == [["a"], ["x\r=1"], ["y\n=2"]]
+
+
+def test_what_was_escaped_is_read_back(saved):
+    levels = ["=x", "-ve", "-VE"]
+    space = Space.from_dict({name: {"type": "categorical", "levels": levels} for name in ("=a", "-b", "-B", "@c d")})
+    frame = pd.DataFrame(dict.fromkeys(space.names, levels))
+    stream = io.StringIO()
+    write_csv(frame, stream)
+    pd.testing.assert_frame_equal(read_table(saved(stream.getvalue()), space), frame)

@@ -15,6 +15,7 @@ MOST_DATE_LEVELS = 12
 
 
 def describe_dates(values: "pd.Series[Any]") -> dict[str, Any]:
+    """The description of a column of dates or times, none of them missing."""
     try:
         times = pd.to_datetime(values)
     except ValueError:
@@ -36,7 +37,7 @@ def _zone_name(zone: datetime.tzinfo) -> str:
 
 
 def describe_text_dates(values: "pd.Series[str]") -> dict[str, Any] | None:
-    """None unless the text is best taken for dates."""
+    """The description of a column of text as dates, or None if the text is better taken for levels."""
     distinct = values.nunique()
     if distinct == 1 or (distinct <= MOST_DATE_LEVELS and distinct * 3 <= len(values)):
         return None
@@ -46,8 +47,8 @@ def describe_text_dates(values: "pd.Series[str]") -> dict[str, Any] | None:
     try:
         dates = read_dates(text)
     except AmbiguousDatesError:
-        _note(values, "could have the day or the month first, so it was kept as text. To make it a date, give it "
-              'type = "date", min, max and a format such as "%d/%m/%Y" in the space.')  # fmt: skip
+        remedy = 'To make it a date, give it type = "date", min, max and a format such as "%d/%m/%Y" in the space.'
+        _note(values, f"could have the day or the month first, so it was kept as text. {remedy}")
         return None
     offsets = dates.offsets.unique().tolist()
     odd = dates.times.isna() | ((dates.offsets == "") & any(offsets))

@@ -11,7 +11,7 @@ from copista import InputError, Space
 from copista.features import suggestion
 from copista_plugins.tables.describe import entries
 from copista_plugins.tables.describe.identifiers import PLACEHOLDER
-from copista_plugins.tables.grid import Grid, fold, listed
+from copista_plugins.tables.grid import ERROR_CELL, MISSING_WORDS, Grid, fold, listed
 from copista_plugins.tables.numbers import NumberReader
 from copista_plugins.tables.reading import check_dropped, read_grid
 
@@ -73,7 +73,7 @@ def read_dictionary(path: str | os.PathLike[str], *, drop: Collection[str] = ())
     rows: dict[str, object] = {}
     faults: list[str] = []
     for row, written in cells[[key for key in HEADINGS if key in cells and key != "description"]].iterrows():
-        entry = {str(key): text.strip() for key, text in written.items() if text.strip().lower() not in NOT_APPLICABLE}
+        entry = {str(key): text.strip() for key, text in written.items() if not _is_blank(str(key), text.strip())}
         if not entry or entry.get("name") in drop:
             continue
         name = entry.pop("name", "")
@@ -89,6 +89,15 @@ def read_dictionary(path: str | os.PathLike[str], *, drop: Collection[str] = ())
     if faults or not specs:
         raise InputError.of(faults or [f"{grid.source} describes no column. It needs one row for each."])
     return specs
+
+
+def _is_blank(key: str, text: str) -> bool:
+    """Whether a cell says nothing. R writes NA in an empty cell, but that could also be a name or a level."""
+    if text.lower() in NOT_APPLICABLE:
+        return True
+    if key == "missing":  # here NULL means that values can be missing
+        return text in ("NA", "NaN")
+    return key not in ("name", "levels") and (text in MISSING_WORDS or bool(re.fullmatch(ERROR_CELL, text)))
 
 
 def _headings(grid: Grid) -> dict[str, str]:

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from copista import InputError
-from copista_plugins.tables.dates import AmbiguousDatesError, read_dates
-from copista_plugins.tables.numbers import NumberReader
+from copista_plugins.tables.dates import SERIAL_NUMBER, AmbiguousDatesError, read_dates
+from copista_plugins.tables.numbers import NumberReader, without_currency
 
 # What "yes" under "missing" stands for: enough rows for the copy to learn what the original does with them.
 SOME_MISSING = 0.05
@@ -17,11 +17,14 @@ TIME_FIELDS = {"HH:MM:SS": "%H:%M:%S", "HH:MM": "%H:%M"}
 
 
 def number(text: str, numbers: NumberReader, *, whole: bool = False) -> float:
+    """One number, written as the rest of the dictionary writes them."""
     try:
-        read = numbers.read(pd.Series([text], dtype="str"), whole=whole)
+        read = numbers.read(without_currency(pd.Series([text], dtype="str")), whole=whole)
     except InputError:
-        raise InputError(f'the mark in "{text}" could set off decimals or thousands. Leave out thousands marks, and '
-                         "give a fraction a last 0.") from None  # fmt: skip
+        raise InputError(
+            f'the mark in "{text}" could set off decimals or thousands. Leave out thousands marks, and add a 0 to the '
+            "end of a fraction."
+        ) from None
     if read.isna().any():
         raise InputError(f'"{text}" is not a number')
     value: float = read.tolist()[0]
@@ -29,10 +32,12 @@ def number(text: str, numbers: NumberReader, *, whole: bool = False) -> float:
 
 
 def fraction(text: str, numbers: NumberReader) -> float:
+    """A number or a percentage."""
     return number(text[:-1].strip(), numbers) / 100 if text.endswith("%") else number(text, numbers)
 
 
 def missing_share(text: str, numbers: NumberReader) -> float:
+    """The share of missing values, from a fraction, a percentage, or yes or no."""
     words = dict.fromkeys(("yes", "y", "true"), SOME_MISSING) | dict.fromkeys(("no", "n", "false", "none"), 0.0)
     try:
         value = words[text.lower()] if text.lower() in words else fraction(text, numbers)
@@ -53,6 +58,7 @@ def items(text: str) -> list[str]:
 
 
 def number_items(text: str) -> list[str]:
+    """The text of each number in a list."""
     if re.fullmatch(r"[-+]?\d+,\d+", text):
         raise InputError(f'"{text}" could be one number or two. Put | between numbers, or after a single one.')
     # A code may come with its meaning: "999 = never".
@@ -93,6 +99,10 @@ def date_range(ends: dict[str, str], pattern: str | None) -> dict[str, datetime.
     except AmbiguousDatesError:
         raise InputError("could have the day or the month first. Write dates year first, as in 2024-01-31.") from None
     wrong = dates.times.isna() | (dates.offsets != "")
+    if wrong.any() and re.fullmatch(SERIAL_NUMBER, serial := ends[str(wrong.idxmax())]):
+        raise InputError(
+            f'"{serial}" is not a date but looks like a spreadsheet\'s serial number. Format it as a date.'
+        )
     if wrong.any():
         raise InputError(f'"{ends[str(wrong.idxmax())]}" is not a date such as 2024-01-31 or 2024-01-31 09:30')
     return {

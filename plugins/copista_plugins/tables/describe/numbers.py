@@ -18,11 +18,15 @@ LOW_CODES = [-1, -2, -7, -8, -9, *(-code for code in HIGH_CODES)]
 
 
 def share(count: int, total: int) -> float:
+    """A share, rounded to six digits so that a space file stays readable."""
     return float(f"{count / total:.6g}")
 
 
 def quantiles(ordered: Array) -> Array | None:
-    """Order statistics, so that a repeated value stays a point mass. Too few of them to give back a small table."""
+    """Evenly spaced values of a sorted column, or None if it is too short.
+
+    They are not interpolated, so a frequent value stays frequent. They are few, so a small table is not given away.
+    """
     steps = min(MOST_QUANTILES - 1, len(ordered) // ROWS_PER_QUANTILE)
     if steps < 2:
         return None
@@ -30,7 +34,7 @@ def quantiles(ordered: Array) -> Array | None:
 
 
 def describe_numbers(values: "pd.Series[Any]", rows: int) -> dict[str, Any]:
-    """`values` are the cells that are not missing, of a column of `rows` cells."""
+    """The description of a column of `rows` cells, of which `values` are those that are not missing."""
     numbers = np.sort(values.to_numpy(dtype=float))
     if not (finite := np.isfinite(numbers)).all():
         if not finite.any():

@@ -62,6 +62,11 @@ def test_levels(read, cell, levels):
     assert repr(read(f'name,type,levels\na,category,"{quoted}"\n')["a"]["levels"]) == repr(levels)
 
 
+def test_a_cell_that_a_program_left_empty_says_nothing(read):
+    text = "name,type,min,max,mean,std,missing\nNA,real,$0,$9,#DIV/0!,NaN,NA\n"
+    assert read(text) == {"NA": {"type": "real", "min": 0, "max": 9}}
+
+
 def test_listed_values_are_what_the_original_gets(read):
     specs = read("name,type,values\na,flag,Y|N\nb,int,36|60\n")
     assert [(spec["levels"], spec["dtype"]) for spec in specs.values()] == [(["Y", "N"], "plain"), ([36, 60], "plain")]
