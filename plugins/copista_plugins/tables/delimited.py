@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from copista import InputError
-from copista_plugins.tables.grid import Grid, check_width
+from copista_plugins.tables.grid import Grid, as_text, check_width
 
 # Ties go to the first: decimal commas often make a semicolon file look regular under commas too, seldom the reverse.
 SEPARATORS = ("\t", ";", ",", "|")
@@ -71,7 +71,7 @@ def _read(source: str, lines: Iterable[str]) -> Grid:
         raise InputError(
             f"{source}, line {reader.line_num}: {error}. A quotation mark on or above that line is probably unpaired."
         ) from None
-    cells = pd.concat(parts, ignore_index=True).astype("str") if parts else pd.DataFrame()
+    cells = as_text(pd.concat(parts, ignore_index=True)) if parts else pd.DataFrame()
     grid = Grid(source, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), separator)
     if padded:
         grid.note("the space after each separator was left out of names and values.")

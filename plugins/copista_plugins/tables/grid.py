@@ -38,6 +38,11 @@ class Grid:
         warnings.warn(f"{self.source}: {text}", CopistaWarning, stacklevel=2)
 
 
+def as_text(cells: pd.DataFrame) -> pd.DataFrame:
+    """The cells in pandas' dtype for text. Missing ones stay missing, which in pandas 2 they would not."""
+    return cells.astype("str").where(cells.notna())
+
+
 def filled(cells: "pd.Series[str]") -> "pd.Series[str]":
     """The cells that hold a value, without the spaces around it. A spreadsheet's error is no value."""
     stripped = cells.dropna().str.strip()

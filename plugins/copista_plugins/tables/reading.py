@@ -13,7 +13,7 @@ from copista import InputError
 from copista.features import suggestion
 from copista_plugins.tables.declared import Spec, declared_names, read_declared
 from copista_plugins.tables.delimited import read_delimited
-from copista_plugins.tables.grid import Grid, check_width
+from copista_plugins.tables.grid import Grid, as_text, check_width
 from copista_plugins.tables.header import names_found
 from copista_plugins.tables.inferred import infer_columns
 from copista_plugins.tables.layout import find_table
@@ -91,7 +91,7 @@ def _read_parquet(path: Path, specs: Mapping[str, Spec], drop: Collection[str]) 
     frame = _select(frame.reset_index(drop=not keep_index), str(path), specs, drop)
 
     text = [name for name in specs if name in frame and pd.api.types.infer_dtype(frame[name]) == "string"]
-    cells = frame[text].astype("str").set_axis(pd.RangeIndex(1, len(frame) + 1))
+    cells = as_text(frame[text]).set_axis(pd.RangeIndex(1, len(frame) + 1))
     # A null is missing even where the empty text is a level.
     read = read_declared(Grid(str(path), cells.fillna("")), specs).mask(cells.isna())
     frame[text] = read.reset_index(drop=True)
