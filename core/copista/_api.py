@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from copista._folder.durable import execute_in
-from copista._folder.table import answers_table
+from copista._folder.history import has_journal
+from copista._folder.reading import RunFolder
+from copista._folder.resuming import execute_in
 from copista._model.model import Model
-from copista._registry.arguments import Progress
+from copista._registry.arguments import Progress, Settings
 from copista._run.engine import execute
-from copista._run.plan import make_plan
+from copista._run.planning import make_plan
 from copista._run.result import Result
 from copista._space.space import Space
 
@@ -24,6 +25,7 @@ def copy(
     *,
     budget: int,
     seed: int | None = None,
+    learn_from: Literal["labels", "scores"] = "labels",
     hypothesis: Any = None,
     sampler: Any = None,
     loop: Any = None,
@@ -52,31 +54,37 @@ def copy(
     them. What the defaults choose may get better from one release to the next.
 
     Args:
-        original: A function or an object with `predict`, which takes a frame and gives a label for each row; a torch
-            module; the path of a pickle, whose code is then run; "module:attribute"; or any oracle. It can be None
+        original: The model to copy. It can be a function or an object with `predict`, which takes a frame and gives
+            a label for each row. It can also be anything else that an installed oracle takes: a model file's path,
+            "module:attribute", or an oracle's name and settings. Opening a pickled file runs its code. It can be None
             when `rows` and `answers` give a log, or when `folder` holds answers.
         space: The original's inputs: a `Space`, what `Space.from_dict` takes, or the path of a space file.
         budget: The most rows to send to the original, probes and judging included.
         seed: Fixes every random choice. Without it one is drawn, and the result gives it.
-        hypothesis: The copy's family, or a scikit-learn classifier. The default races several.
+        learn_from: With "scores", the copy reproduces the original's probabilities or other scores, and its labels
+            follow from those. With "labels" it needs only the original's decisions.
+        hypothesis: The copy's family, or a scikit-learn classifier. The default tries several.
         sampler: Chooses the points. Each loop has its default.
-        loop: Schedules sampling and fitting. The default is "alternating".
-        capacity: Controls the copy's complexity. The default is "none".
+        loop: Schedules sampling and fitting.
+        capacity: Controls the copy's complexity. By default it is not limited.
         reference: The distribution that stands in for real traffic.
         objective: With "balanced" every class counts alike, however rare.
         rows: Real rows, as a frame or a file, that show where the traffic is. A quarter are held out to judge.
         answers: What the original said for `rows`, or the name of the column that holds it. These cost no query.
+            Scores for several classes may be a list of columns.
         exclude: Columns that the original receives and the copy never does.
         parity: An excluded column, over whose levels the copy's selection rates must be close: its name, or a dict of
             "column" and "gap" (0.05 by default). It needs `rows`, and `result.parity` gives its price.
-        target: The exporter that the copy is meant for, such as "sql". Only families that it can hold are used.
-        test_rows: Real rows that only judge the copy. Each costs a query.
+        target: The name of the exporter that the copy is meant for. Only families that it can hold are used.
+        test_rows: Real rows that only judge the copy. Each costs a query. If they would take over half of the
+            budget, a random sample of them is used.
         test_labels: The true labels of `test_rows`, or the name of the column that holds them.
         metrics: Further figures, which go to `result.scores`.
         batch_size: The most rows in one call to the original. The default is 10,000, or 1,000 for a server or an
             executor.
         max_calls: The most attempts to reach the original, retries included. With a folder, over all of its runs.
-        skip_rejected: Leave out the rows that the original refuses, and count them. Each still costs a query.
+        skip_rejected: Leave out the rows that the original refuses or gives NaN for, and count them. Each still
+            costs a query.
         executor: Where to call the original: a `concurrent.futures` executor, or a Dask scheduler's address.
         threads: Cores to use. The default is all.
         folder: Where to keep every answer, and the copy as model.copista. The same call resumes a run that was cut
@@ -87,7 +95,35 @@ def copy(
         InputError: With every fault of the arguments, before any query.
         OracleError: If the original fails, or does not give one label for each row.
     """
-    plan = make_plan(locals())
+    settings = Settings(
+        original=original,
+        space=space,
+        budget=budget,
+        seed=seed,
+        learn_from=learn_from,
+        hypothesis=hypothesis,
+        sampler=sampler,
+        loop=loop,
+        capacity=capacity,
+        reference=reference,
+        objective=objective,
+        rows=rows,
+        answers=answers,
+        exclude=exclude,
+        parity=parity,
+        target=target,
+        test_rows=test_rows,
+        test_labels=test_labels,
+        metrics=metrics,
+        batch_size=batch_size,
+        max_calls=max_calls,
+        skip_rejected=skip_rejected,
+        executor=executor,
+        threads=threads,
+        folder=folder,
+        progress=progress,
+    )
+    plan = make_plan(settings, has_journal(folder))
     return execute_in(plan.folder, plan) if plan.folder else execute(plan)
 
 
@@ -102,4 +138,4 @@ def read_answers(folder: str | PathLike[str]) -> pd.DataFrame:
     The label of a rejected row is missing. `purpose` is "training", "validation" or "judging", and `real` says whether
     the row was one of yours. One of these names that the space has too gets an underscore after it.
     """
-    return answers_table(Path(folder))
+    return RunFolder(folder).answers()

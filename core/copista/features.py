@@ -9,6 +9,13 @@ from copista._cli.arguments import COMPONENT, FILE, FILE_OR_FOLDER
 from copista._cli.progress import progress_bar
 from copista._contracts.classes import Classes, checked_labels
 from copista._contracts.components import UnknownComponentError
+from copista._folder.reading import RecordedAnswers, RunFolder
+from copista._run.asking import ask_labels, ask_scores
+from copista._run.conditioning import build_reference
+from copista._run.generators import Generators
+from copista._run.planning import as_space, chosen_components, usable_cores
+from copista._run.result import for_json
+from copista._run.rows import sendable_rows
 from copista._space.frames import as_frame
 from copista._space.levels import spelling
 
@@ -20,17 +27,28 @@ __all__ = [
     "MOST_LEVELS",
     "Classes",
     "Faults",
+    "Generators",
+    "RecordedAnswers",
+    "RunFolder",
     "UnknownComponentError",
     "as_frame",
+    "as_space",
+    "ask_labels",
+    "ask_scores",
+    "build_reference",
     "check_version",
     "checked_labels",
+    "chosen_components",
+    "for_json",
     "percent",
     "printable",
     "progress_bar",
     "quoted",
     "read_toml",
+    "sendable_rows",
     "spelling",
     "structure",
     "suggestion",
+    "usable_cores",
     "wrapped",
 ]

@@ -2,30 +2,25 @@
 
 from copista._base.arrays import Array, Labels, Points
 from copista._base.labelled import Answers, Labelled
+from copista._base.secrets import mark_secret
 from copista._base.settings import setting
+from copista._contracts.capacity import Candidate, CapacityController, Search
 from copista._contracts.components import resolve
 from copista._contracts.exporter import Export, Exporter, NoRuntimeError, Trial, TrialResult
-from copista._contracts.interfaces import (
-    CapacityController,
-    CopyHypothesis,
-    Distribution,
-    Loop,
-    Metric,
-    Reference,
-    Sampler,
-)
+from copista._contracts.fitter import Fitter
+from copista._contracts.hypothesis import CopyHypothesis, Task
+from copista._contracts.loop import Loop, Run, Step
+from copista._contracts.metric import Compared, Evaluation, Metric
 from copista._contracts.oracle import BusyError, Decision, Manners, Oracle, RejectedError, TooLargeError
+from copista._contracts.reference import Distribution, Evidence, Reference
+from copista._contracts.sampler import Round, Sampler
 from copista._contracts.score import Score
 from copista._forms.fitted import Copy, Scored
 from copista._forms.regressor import Regressor
 from copista._registry.arguments import Progress, Settings
 from copista._registry.hooks import INTERFACE_VERSION, Command, Component, Feature, hookimpl
 from copista._registry.plugins import imported, name_of
-from copista._run.evaluation import Compared, Evaluation
-from copista._run.fitting import Candidate, Search, Task
-from copista._run.rows import Evidence
-from copista._run.run import Run, Step
-from copista._run.sampling import Round
+from copista._run.fitter import HypothesisFitter
 from copista._space.column import Column
 from copista._space.levels import Leveled
 from copista._space.numbers import Ordered
@@ -50,6 +45,8 @@ __all__ = [
     "Export",
     "Exporter",
     "Feature",
+    "Fitter",
+    "HypothesisFitter",
     "Labelled",
     "Labels",
     "Leveled",
@@ -78,6 +75,7 @@ __all__ = [
     "TrialResult",
     "hookimpl",
     "imported",
+    "mark_secret",
     "name_of",
     "resolve",
     "setting",

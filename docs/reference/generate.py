@@ -16,7 +16,7 @@ import copista
 from copista._cli import main
 from copista._cli.components import entry
 from copista._cli.config import _KEYS
-from copista._contracts.interfaces import KINDS
+from copista._contracts.components import KINDS
 from copista._registry.plugins import registry
 from copista._space.document import _TYPES
 from copista_plugins.bench.spec import Keys

@@ -23,7 +23,7 @@ class _Component(click.ParamType[Any]):
         try:
             return tomllib.loads(f"component = {value}")["component"]
         except tomllib.TOMLDecodeError:
-            self.fail("settings are a TOML table, such as '{name = \"tree\", max_leaves = 32}'", param, ctx)
+            self.fail("settings are a TOML table, such as '{name = \"NAME\", SETTING = 32}'", param, ctx)
 
 
 COMPONENT = _Component()

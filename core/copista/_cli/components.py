@@ -9,8 +9,7 @@ import attrs
 import click
 
 from copista._base.errors import InputError
-from copista._contracts.components import described, is_installed
-from copista._contracts.interfaces import KINDS
+from copista._contracts.components import KINDS, described, is_installed
 from copista._registry.hooks import Component
 from copista._registry.plugins import imported, registry
 

@@ -1,15 +1,17 @@
 """A run's TOML config: the arguments of `copista.copy` under the same names."""
 
-import inspect
 from pathlib import Path
 from typing import Any
 
-from copista._api import copy
+import attrs
+
 from copista._base.documents import check_version, read_toml
 from copista._base.errors import InputError, suggestion
+from copista._registry.arguments import Settings
+from copista._registry.plugins import records
 
 VERSION = 1
-_KEYS = [name for name in inspect.signature(copy).parameters if name != "progress"]
+_KEYS = [name for name in attrs.fields_dict(Settings) if name != "progress"]
 
 
 def read_config(path: Path) -> tuple[dict[str, Any], list[str]]:
@@ -30,13 +32,9 @@ def read_config(path: Path) -> tuple[dict[str, Any], list[str]]:
         anchor(config, key)
     if isinstance(original := config.get("original"), dict):
         anchor(original, "path")
-        if original.get("name") == "interpreter":
-            anchor(original, "modules")
-            if Path(str(original.get("python"))).name != original.get("python"):  # a bare name is sought on the PATH
-                anchor(original, "python")
-        elif original.get("name") == "command":
-            original.setdefault("directory", ".")
-            anchor(original, "directory")
+        for record in records("oracle"):
+            if record.name == original.get("name") and record.in_folder:
+                original.update(record.in_folder(original, path.parent))
     elif isinstance(original, str) and "." in original and ":" not in original:
         anchor(config, "original")
     return {key: value for key, value in config.items() if key in _KEYS}, faults

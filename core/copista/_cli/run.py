@@ -11,9 +11,11 @@ from copista._base.settings import Faults
 from copista._cli.arguments import COMPONENT, FILE
 from copista._cli.config import read_config
 from copista._cli.progress import progress_bar
+from copista._folder import dry_run as dry_runs
+from copista._folder.history import has_journal
 from copista._model.archive import FILE_IN_FOLDER
-from copista._run.plan import make_plan
-from copista._run.rehearsal import rehearse
+from copista._registry.arguments import Settings
+from copista._run.planning import make_plan
 
 
 @click.command()
@@ -25,6 +27,7 @@ from copista._run.rehearsal import rehearse
 @click.option("--budget", type=int, help="The most rows to send to the original; a log alone needs none.")
 @click.option("--out", "folder", type=click.Path(file_okay=False), help="The run's folder; it gets model.copista.")
 @click.option("--seed", type=int, help="Fixes every random choice.")
+@click.option("--learn-from", type=click.Choice(["labels", "scores"]), help="What of the original's answers to copy.")
 @click.option("--hypothesis", type=COMPONENT, help="The copy's family.")
 @click.option("--sampler", type=COMPONENT, help="Chooses the points.")
 @click.option("--loop", type=COMPONENT, help="Schedules sampling and fitting.")
@@ -58,25 +61,25 @@ def run(config: Path | None, as_json: bool, dry_run: bool, **flags: Any) -> None
 
     \b
     copista run --oracle model.joblib --space space.toml --budget 100000 --out runs/loan
-    copista run loan.toml --hypothesis '{name = "tree", max_leaves = 32}'
+    copista run loan.toml --hypothesis '{name = "FAMILY", SETTING = 32}'
     """
     arguments, unknown = read_config(config) if config else ({}, [])
     arguments |= {name: value for name, value in flags.items() if value not in (None, ())}
     arguments = {"original": None, "space": None, **arguments}
     if arguments["original"] is None and "answers" in arguments:
         arguments.setdefault("budget", 0)
-    faults = Faults()
+    settings, faults = Settings(**arguments), Faults()
     faults.add(*unknown)
     if "folder" not in arguments and not dry_run:
         faults.add("folder: is required, to keep the copy in (--out)")
     if faults.found or "budget" not in arguments:
         with faults.under():
-            make_plan(arguments)
+            make_plan(settings, has_journal(settings.folder))
         faults.raise_any()
 
     if dry_run:
-        rehearsal = rehearse(make_plan(arguments))
-        click.echo(json.dumps(rehearsal.to_dict()) if as_json else str(rehearsal))
+        foreseen = dry_runs.dry_run(make_plan(settings, has_journal(settings.folder)))
+        click.echo(json.dumps(foreseen.to_dict()) if as_json else str(foreseen))
         return
     try:
         with progress_bar() as progress:

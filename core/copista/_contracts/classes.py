@@ -9,11 +9,14 @@ from copista._base.arrays import Array, Labels
 from copista._base.errors import OracleError
 from copista._base.limits import MOST_CLASSES
 
-_SCORES = "That looks like scores, and a copy is made from labels: apply the original's cut-off, or take the argmax."
+_SCORES = (
+    'That looks like scores. To copy them, set learn_from="scores". To copy only the decisions, set the oracle\'s '
+    "threshold or argmax."
+)
 
 
-def checked_labels(answer: Any, rows: int, source: str = "the original") -> Array:
-    """One label for each of `rows` rows, or an error that says what came instead."""
+def label_column(answer: Any, rows: int, source: str = "the original") -> Array:
+    """The answer as an array of shape (rows,), whatever its cells hold."""
     # A list goes through object, or numpy would turn the 1 of [1, "a"] into text.
     labels = np.array(answer, dtype=object) if isinstance(answer, list | tuple) else np.asarray(answer)
     if labels.ndim == 2 and labels.shape[1] == 1:
@@ -23,6 +26,12 @@ def checked_labels(answer: Any, rows: int, source: str = "the original") -> Arra
     if labels.shape != (rows,):
         got = f"{labels.size:,} labels" if labels.ndim else f"{answer!r:.80}"
         raise OracleError(f"{source} gave {got} for {rows:,} rows; there must be one label for each row")
+    return labels
+
+
+def checked_labels(answer: Any, rows: int, source: str = "the original") -> Array:
+    """One label for each of `rows` rows, or an `OracleError` that says what `source` gave instead."""
+    labels = label_column(answer, rows, source)
     if (absent := pd.isna(labels)).any():
         raise OracleError(f"{source} gave NaN or None in place of a label, for {absent.sum():,} of {rows:,} rows")
     try:
@@ -62,6 +71,6 @@ class Classes:
         if len(self) > MOST_CLASSES:
             raise OracleError(
                 f"the original has given over {MOST_CLASSES:,} different labels, which is the limit. "
-                "If they are scores or amounts, turn them into classes first."
+                'If they are scores or amounts, set learn_from="scores", or cut them into classes with a threshold.'
             )
         return np.array(codes, dtype=np.intp)[positions]

@@ -8,10 +8,28 @@ import attrs
 
 from copista._base.errors import InputError, suggestion
 from copista._base.settings import converter, structure
-from copista._contracts.interfaces import KINDS
+from copista._contracts.capacity import CapacityController
+from copista._contracts.exporter import Exporter
+from copista._contracts.hypothesis import CopyHypothesis
+from copista._contracts.loop import Loop
+from copista._contracts.metric import Metric
+from copista._contracts.oracle import Oracle
+from copista._contracts.reference import Reference
+from copista._contracts.sampler import Sampler
 from copista._registry.arguments import Settings
 from copista._registry.hooks import Component
 from copista._registry.plugins import imported, name_of, records, registry
+
+KINDS: dict[str, type] = {
+    "oracle": Oracle,
+    "reference": Reference,
+    "sampler": Sampler,
+    "hypothesis": CopyHypothesis,
+    "capacity": CapacityController,
+    "metric": Metric,
+    "loop": Loop,
+    "exporter": Exporter,
+}
 
 
 class UnknownComponentError(InputError):
@@ -40,13 +58,26 @@ def resolve(kind: str, given: Any) -> Any:
             raise InputError(f"name: is required, to say which {kind} this is. See: copista components")
         return _built(_class_of(kind, name), settings)
     known = records(kind)
-    if not any(isinstance(given, str) and record.name == given for record in known):
-        for record in known:
-            if record.claims and (claimed := record.claims(given)) is not None:
-                return _built(_class_of(kind, record.name), claimed)
+    is_name = isinstance(given, str) and any(record.name == given for record in known)
+    if not is_name and (claim := _first_claim(known, given)):
+        return _built(_class_of(kind, claim[0]), claim[1])
     if not isinstance(given, str):
         raise InputError(f"the {kind} must be a name, a table of settings, or an object; got {given!r:.80}")
     return _built(_class_of(kind, given), {})
+
+
+def _first_claim(known: list[Component], given: Any) -> tuple[str, Mapping[str, Any]] | None:
+    """The name and settings of the first component that takes `given`. A refusal counts only if no other takes it."""
+    refusal = None
+    for record in known:
+        try:
+            if record.claims and (settings := record.claims(given)) is not None:
+                return record.name, settings
+        except InputError as error:
+            refusal = refusal or error
+    if refusal:
+        raise refusal
+    return None
 
 
 def _built(cls: type, settings: Mapping[str, Any]) -> Any:

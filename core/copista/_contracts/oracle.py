@@ -14,8 +14,11 @@ from copista._base.errors import OracleError
 class Decision:
     """How scores become labels."""
 
-    threshold: float | None = None
-    """The second of two classes is given when its score is at least this. With None, the highest score wins."""
+    threshold: float | tuple[float, ...] | None = None
+    """The second of two classes is given when its score is at least this. Several, rising, cut it into ordered bands.
+
+    With None the highest score wins. In a run that learns from scores, one number with no threshold stays a number.
+    """
     labels: tuple[Any, ...] | None = None
     """The label of each class. With None, the column names of a frame of scores, or else 0, 1, ..."""
 
@@ -70,6 +73,15 @@ class Oracle(ABC):
     def decision(self) -> Decision | None:
         """Set if `predict` gives scores. A run's folder then keeps them."""
         return None
+
+    @property
+    def offers_scores(self) -> bool:
+        """Whether it is known, without opening it, that a run could learn from its scores."""
+        return self.decision is not None
+
+    def scoring(self) -> "Oracle":
+        """Called once, in a run that learns from scores. Return the oracle whose `predict` gives scores."""
+        return self
 
     @property
     def manners(self) -> Manners:

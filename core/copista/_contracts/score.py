@@ -93,7 +93,7 @@ class Fidelity(Score):
 
     @property
     def _counts(self) -> Array:
-        return np.array(self.confusion)
+        return np.array(self.confusion, dtype=int).reshape(len(self.classes), len(self.classes))
 
     def _agreement(self, totals: Array) -> dict[Any, Score]:
         return {

@@ -184,7 +184,7 @@ class Model:
             scores = np.hstack([1 - scores, scores])
         totals = scores.sum(axis=1, keepdims=True)
         scores = np.divide(scores, totals, out=np.full(scores.shape, 1 / scores.shape[1]), where=totals > 0)
-        return scores[:, self._order] if scores.shape[1] == len(self.labels) else scores
+        return np.asarray(scores[:, self._order] if scores.shape[1] == len(self.labels) else scores)
 
     def _become(self, copy: Copy, labels: tuple[Any, ...], changes: list[Any]) -> None:
         """Take a changed copy, for which the run's figures no longer hold."""

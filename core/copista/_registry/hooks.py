@@ -10,6 +10,7 @@ from typing import Any
 import attrs
 import pluggy
 
+from copista._base.arrays import Points
 from copista._registry.arguments import Progress, Settings
 
 INTERFACE_VERSION = 2
@@ -32,7 +33,10 @@ class Component:
     install: str = attrs.field(default="", kw_only=True)
     """What to give pip to get them, such as "copista[torch]"."""
     claims: Callable[[Any], Mapping[str, Any] | None] | None = attrs.field(default=None, kw_only=True)
-    """Given what a user passed in place of a name (a path, an object), the settings that take it, or None."""
+    """Given what a user passed in place of a name (a path, an object), the settings that take it, or None.
+
+    It may raise `InputError` to say why not. That is shown if no other component takes it.
+    """
     default: Callable[[Settings], float] | None = attrs.field(default=None, kw_only=True)
     """Its rank as the default of its kind, in a run with these settings. The highest rank above 0 is chosen."""
     in_folder: Callable[[Mapping[str, Any], Path], Mapping[str, Any]] | None = attrs.field(default=None, kw_only=True)
@@ -90,6 +94,21 @@ def copista_features() -> Iterable[Feature]:
 def copista_needs() -> Iterable[str]:
     """Give the entry-point names of the plugins that this one needs. If one is absent, this plugin is skipped."""
     raise NotImplementedError
+
+
+@hookspec
+def copista_libraries() -> Iterable[str]:
+    """Give the names of the distributions whose versions a run should record, as they can change its outcome."""
+    raise NotImplementedError
+
+
+@hookspec
+def copista_fitter(fitter: Any, settings: Settings, rows: Points) -> Any:
+    """Return a `Fitter` that wraps `fitter` for a run with these settings, or None to leave it alone.
+
+    It is called before the first query, perhaps several times, and may raise `InputError`. `settings.space` is a
+    `Space`, and `rows` are the real rows that the run may learn from.
+    """
 
 
 @hookspec

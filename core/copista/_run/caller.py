@@ -1,11 +1,11 @@
-"""Send rows to the oracle in batches, and keep to its manners. Every attempt passes through here, and is counted."""
+"""Send rows to the oracle in batches, within its limits. Every attempt passes through here, and is counted."""
 
 import random
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
@@ -13,16 +13,18 @@ import pandas as pd
 
 from copista._base.arrays import Array
 from copista._base.errors import CopistaError, OracleError
-from copista._contracts.oracle import BusyError, Decision, Manners, Oracle, RejectedError, TooLargeError
-from copista._run.replies import Reply
-from copista._run.workers import Workers, own_workers
+from copista._contracts.oracle import BusyError, Decision, Manners, RejectedError, TooLargeError
+from copista._run.replies import Reply, is_plain_number
+from copista._run.workers import Workers
 
 BATCH_SIZE = 10_000
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_WAIT = 0.1, 30.0, 3600.0
 _MOST_REJECTED_IN_A_ROW = 500
 
+_Rows: TypeAlias = Callable[[slice], pd.DataFrame]
 
-class Meter:
+
+class CallCounter:
     """Counts attempts, and stops at the limit."""
 
     def __init__(self, most: int | None = None, calls: int = 0, note: Callable[[], None] = lambda: None) -> None:
@@ -55,19 +57,27 @@ class _Batch:
 
 @attrs.define
 class Caller:
+    """Calls one opened oracle."""
+
     _workers: Workers
     _manners: Manners
     _decision: Decision | None
     _batch_size: int
     _skip_rejected: bool = False
-    _meter: Meter = attrs.field(factory=Meter)
+    _learns_scores: bool = False
+    """If so, a score must be finite, and one number needs no threshold."""
+    counter: CallCounter = attrs.field(factory=CallCounter)
     rejection: str = attrs.field(default="", init=False)
     """What the original said of the last row that it rejected."""
     _rejected_in_a_row: int = attrs.field(default=0, init=False)
     _not_before: float = attrs.field(default=0.0, init=False)
+    _score_columns: int | None = attrs.field(default=None, init=False)
 
-    def call(self, count: int, rows: Callable[[slice], pd.DataFrame]) -> Iterator[tuple[slice, Reply]]:
-        """Each batch's reply, as it arrives. After a failure those in flight are still given, as they are paid for."""
+    def call(self, count: int, rows: _Rows) -> Iterator[tuple[Array, Reply]]:
+        """Each reply as it arrives, with the positions of its rows. All of a reply's rows were accepted, or none.
+
+        After a failure the replies that are in flight are still given, as they are paid for.
+        """
         queue = deque(_Batch(0, count).split(self._batch_size))
         flying: dict[Future[Any], _Batch] = {}
         failure: CopistaError | None = None
@@ -80,21 +90,18 @@ class Caller:
                 elif not flying:
                     time.sleep(pause)
                 elif done := wait(flying, pause if can_send else None, FIRST_COMPLETED).done:
-                    batch = flying.pop(future := done.pop())
-                    if reply := self._receive(future, batch, queue):
-                        yield slice(batch.start, batch.stop), reply
+                    future = done.pop()
+                    yield from self._receive(future, flying.pop(future), queue, rows)
             except CopistaError as error:
                 failure = failure or error
         if failure:
             raise failure
 
-    def _send(
-        self, queue: deque[_Batch], flying: "dict[Future[Any], _Batch]", rows: Callable[[slice], pd.DataFrame]
-    ) -> None:
+    def _send(self, queue: deque[_Batch], flying: "dict[Future[Any], _Batch]", rows: _Rows) -> None:
         batch, *rest = queue.popleft().split(self._batch_size)
         queue.extendleft(reversed(rest))
         frame = rows(slice(batch.start, batch.stop))
-        self._meter.count()
+        self.counter.count()
         if self._manners.rate:
             self._pause(1 / self._manners.rate)
         try:
@@ -102,8 +109,10 @@ class Caller:
         except RuntimeError as error:
             raise OracleError(f"the executor takes no more work: {error}") from error
 
-    def _receive(self, future: "Future[Any]", batch: _Batch, queue: deque[_Batch]) -> Reply | None:
-        """The batch's reply, or None if it has been queued again."""
+    def _receive(
+        self, future: "Future[Any]", batch: _Batch, queue: deque[_Batch], rows: _Rows
+    ) -> Iterator[tuple[Array, Reply]]:
+        """The batch's replies. There is none if it has been queued again."""
         half = (len(batch) + 1) // 2
         try:
             answer = future.result()
@@ -119,23 +128,53 @@ class Caller:
             if not self._skip_rejected:
                 raise
             if len(batch) == 1:
-                return self._rejected(error)
-            queue.extendleft(reversed(batch.split(half)))
+                yield np.array([batch.start]), self._rejected(1, str(error))
+            else:
+                queue.extendleft(reversed(batch.split(half)))
         except CopistaError:
             raise
         except Exception as error:
             raise OracleError(f"a worker failed: {type(error).__name__}: {error}") from error
         else:
-            self._rejected_in_a_row = 0
-            return Reply.of(answer, len(batch), self._decision)
-        return None
+            yield from self._answered(answer, np.arange(batch.start, batch.stop), rows)
 
-    def _rejected(self, error: RejectedError) -> Reply:
-        self.rejection = str(error)
-        self._rejected_in_a_row += 1
+    def _answered(self, answer: Any, positions: Array, rows: _Rows) -> Iterator[tuple[Array, Reply]]:
+        """The rows that have an answer come first, so that they are kept even if the others stop the run."""
+        reply = Reply.of(answer, len(positions), self._decision, finite=self._learns_scores)
+        self._check_columns(reply)
+        if reply.accepted.any():
+            self._rejected_in_a_row = 0
+            yield positions[reply.accepted], reply[reply.accepted]
+        if len(absent := positions[~reply.accepted]):
+            is_infinite = reply.scores is not None and not np.isnan(reply.scores[~reply.accepted][0]).any()
+            wanted = "label" if reply.scores is None else "score"
+            given = "an infinite score" if is_infinite else f"NaN or None in place of a {wanted}"
+            example = rows(slice(absent[0], absent[0] + 1)).astype(object).iloc[0].to_dict()
+            share = f"{len(absent):,} of {len(positions):,} rows"
+            cause = f"the original gave {given} for {share}, such as {example!r:.400}"
+            if not self._skip_rejected:
+                raise RejectedError(f"{cause}. Take such rows out of the space, or set skip_rejected to skip them.")
+            yield absent, self._rejected(len(absent), cause, counts=not reply.accepted.any())
+
+    def _check_columns(self, reply: Reply) -> None:
+        if reply.scores is None or self._decision is None or not reply.accepted.any():
+            return
+        if is_plain_number(self._decision, reply.scores) and not self._learns_scores:
+            raise OracleError(
+                "the original gave one score for each row, which has no argmax: set a threshold, or copy the number "
+                'itself with learn_from="scores"'
+            )
+        columns = reply.scores.shape[1]
+        if columns != (self._score_columns or columns):
+            raise OracleError(f"the original gave {self._score_columns} scores for each row, and now gives {columns}")
+        self._score_columns = columns
+
+    def _rejected(self, rows: int, cause: str, counts: bool = True) -> Reply:
+        self.rejection = cause
+        self._rejected_in_a_row += rows * counts
         if self._rejected_in_a_row > _MOST_REJECTED_IN_A_ROW:
-            raise OracleError(f"the original has rejected {_MOST_REJECTED_IN_A_ROW} rows on end. The last: {error}")
-        return Reply.rejection()
+            raise OracleError(f"the original has rejected {_MOST_REJECTED_IN_A_ROW} rows on end. The last: {cause}")
+        return Reply.rejection(rows)
 
     def _back_off(self, error: BusyError, failures: int) -> None:
         if failures >= self._manners.retries:
@@ -153,13 +192,3 @@ class Caller:
 def batch_size_for(manners: Manners, asked: int | None, default: int = BATCH_SIZE) -> int:
     size = asked or manners.batch_size or default
     return min(size, manners.most_rows or size)
-
-
-def label_rows(oracle: Oracle, frame: pd.DataFrame, batch_size: int | None = None) -> Array:
-    """An opened oracle's checked labels for a frame, outside any run."""
-    labels = np.empty(len(frame), dtype=object)
-    with own_workers(oracle, oracle.manners.concurrency) as workers:
-        caller = Caller(workers, oracle.manners, oracle.decision, batch_size_for(oracle.manners, batch_size))
-        for span, reply in caller.call(len(frame), lambda span: frame.iloc[span]):
-            labels[span] = reply.decided(oracle.decision).values()
-    return labels

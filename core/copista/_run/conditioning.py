@@ -1,18 +1,48 @@
-"""Hold a reference to a space's constraints, by drawing and rejecting, so that its draws stay independent."""
+"""Build a run's reference, and hold it to the space's constraints by drawing and rejecting."""
 
 import attrs
 import numpy as np
 
 from copista._base.arrays import Points
 from copista._base.errors import InputError
-from copista._contracts.interfaces import Distribution
+from copista._contracts.reference import Distribution, Evidence, Reference
+from copista._run.generators import Generators
 from copista._space.space import Space
 
 _TRIAL, _LEAST_KEPT = 20_000, 20
 _CELLS = 2**22
 
 
-def conditioned(reference: Distribution, space: Space, rng: np.random.Generator) -> Distribution:
+def build_reference(
+    reference: Reference, space: Space, generators: Generators, rows: Points | None = None
+) -> Distribution:
+    """The distribution that a run with this reference draws from. All its points keep the space's constraints."""
+    rows = np.empty((0, len(space.columns))) if rows is None else rows
+    whole = reference.build(Evidence(space, rows, generators("reference")))
+    return _conditioned(whole, space, generators("constraints"))
+
+
+@attrs.frozen
+class IndependentColumns(Reference):
+    """Draws each column by itself. It serves where no installed plugin offers a default reference."""
+
+    def build(self, evidence: Evidence) -> Distribution:
+        return _SpaceDraws(evidence.space)
+
+
+@attrs.frozen
+class _SpaceDraws(Distribution):
+    space: Space
+
+    @property
+    def description(self) -> str:
+        return "from the space, with independent columns"
+
+    def draw(self, size: int, rng: np.random.Generator) -> Points:
+        return self.space.draw(size, rng)
+
+
+def _conditioned(reference: Distribution, space: Space, rng: np.random.Generator) -> Distribution:
     if not space.constraints:
         return reference
     trial = space.snap(reference.draw(_TRIAL, rng))

@@ -3,57 +3,59 @@
 import attrs
 import numpy as np
 
-from copista._base.arrays import Points
-from copista._base.labelled import Labelled
-from copista._folder.journal import Judged
+from copista._base.arrays import Array, Labels, Points
+from copista._contracts.metric import Compared, Evaluation
 from copista._forms.fitted import Copy
-from copista._run.evaluation import Compared, Evaluation
+from copista._forms.regressor import Regressor
+from copista._model.model import Model
+from copista._run.journal import JudgingSet
 from copista._run.ledger import Ledger
 from copista._run.plan import Plan
 from copista._run.rows import Rows
+from copista._run.views import converting_copy
 
 
-def judging_size(budget: int) -> int:
-    """A tenth of a small budget, falling to a twentieth, and never over 20,000."""
-    return max(min(budget // 10, 300), min(budget // 20, 20_000))
-
-
-@attrs.frozen
 class Judge:
-    plan: Plan
-    ledger: Ledger
-    held_out: Rows
+    def __init__(self, plan: Plan, ledger: Ledger, held_out: Rows, model: Model) -> None:
+        self._plan, self._ledger, self._held_out, self._model = plan, ledger, held_out, model
+        self._copy: Copy = model._copy
+        if model.space.names != plan.space.names:
+            read = [plan.space.names.index(name) for name in model.space.names]
+            self._copy = converting_copy(model._copy, lambda points: points[:, read])
 
-    @property
-    def holds_log(self) -> bool:
-        """Whether the held-out rows come with the original's answers."""
-        return self.plan.rows.labels is not None and not len(self.plan.test_rows)
+    def evaluate(self, judging: JudgingSet | None) -> Evaluation:
+        """On the held-out rows and on the judging set. With no synthetic points, the rows stand for both."""
+        space = self._plan.space
+        synthetic = real = self._compare_real()
+        if judging:
+            answers = self._ledger.query(space._listing() if judging.exact else judging.points, "judging")
+            where = judging.measured_on(len(answers))
+            compared = self._compare(answers.points, answers.labels, answers.original_scores, where)
+            synthetic = attrs.evolve(compared, exact=judging.exact)
+        return Evaluation(space=space, copy=self._copy, synthetic=synthetic, real=real if len(real.points) else None)
 
-    def evaluate(self, copy: Copy, judged: Judged | None) -> Evaluation:
-        """On the held-out rows and on `judged`. With no synthetic points, the rows stand for both."""
-        space = self.plan.space
-        synthetic = real = self._compare_real(copy)
-        if judged:
-            data = self._labelled(space._listing() if judged.exact else judged.points)
-            where = f"all {len(data):,} possible rows, each counted once" if judged.exact else judged.measured_on
-            synthetic = attrs.evolve(self._compare(copy, data, where), exact=judged.exact)
-        return Evaluation(space=space, copy=copy, synthetic=synthetic, real=real if len(real.points) else None)
-
-    def _compare_real(self, copy: Copy) -> Compared:
-        rows = self.held_out
-        if self.holds_log and rows.labels is not None:
-            logged = Labelled(rows.points, self.ledger.classes.codes(rows.labels))
-            return self._compare(copy, logged, "held-out rows of the log")
-        answers = self.ledger.query(rows.points, "judging", real=True)
-        where = "real test rows" if len(self.plan.test_rows) else "held-out real rows"
-        compared = self._compare(copy, Labelled(answers.points, answers.labels), where)
+    def _compare_real(self) -> Compared:
+        rows, given = self._held_out, len(self._plan.test_rows)
+        if self._plan.judges_on_log:
+            return self._compare(rows.points, *self._ledger.labeller.labelled(rows.reply()), "held-out rows of the log")
+        where = "real test rows" if given else "held-out real rows"
+        if len(rows) < given:
+            where += f", a random sample of the {given:,} that were given"
+        answers = self._ledger.query(rows.points, "judging", real=True)
+        compared = self._compare(answers.points, answers.labels, answers.original_scores, where)
         return attrs.evolve(compared, truth=rows[answers.index].labels)
 
-    def _labelled(self, points: Points) -> Labelled:
-        answers = self.ledger.query(points, "judging")
-        return Labelled(answers.points, answers.labels)
-
-    def _compare(self, copy: Copy, data: Labelled, where: str) -> Compared:
-        ours = copy.predict(data.points) if len(data) else np.empty(0, dtype=np.intp)
-        classes = self.ledger.classes.labels
-        return Compared(points=data.points, original=data.labels, copy=ours, classes=classes, measured_on=where)
+    def _compare(self, points: Points, labels: Labels, scores: Array | None, where: str) -> Compared:
+        classes = self._ledger.labeller.classes.labels
+        ours = self._copy.predict(points) if len(points) else np.empty(0, dtype=np.intp)
+        compared = Compared(points=points, original=labels, copy=ours, classes=classes, measured_on=where)
+        if not isinstance(self._copy, Regressor) or scores is None or not len(points):
+            return compared
+        # A finished copy of scores has every class of the rule, in the original's order.
+        return attrs.evolve(
+            compared,
+            original=self._copy.cutoffs.decide(scores),
+            classes=self._model.labels or (None,),
+            original_scores=scores,
+            copy_scores=self._copy.original_scores(points),
+        )

@@ -1,59 +1,55 @@
-"""The ledger: the only way to the oracle. It pays once for a point, and never past the budget."""
+"""The ledger: the only way to the original. It snaps points, pays once for each, and never spends past the budget."""
 
-from collections.abc import Callable
-from itertools import groupby
-from typing import Literal, TypeAlias
+import warnings
+from collections.abc import Callable, Iterator
 
 import numpy as np
-import pandas as pd
 
-from copista._base.arrays import Array, Labels, Points
-from copista._base.labelled import Answers
-from copista._contracts.classes import Classes
-from copista._contracts.oracle import Decision
-from copista._folder.journal import Paid
-from copista._folder.leg import Leg
+from copista._base.arrays import Array, Points
+from copista._base.errors import CopistaWarning
+from copista._base.labelled import Answers, Labelled
+from copista._run.budget import Budget
 from copista._run.caller import Caller
-from copista._run.index import UNKNOWN, Index, fingerprints
-from copista._run.replies import REJECTED, Reply
-from copista._run.shelf import Shelf
-from copista._space.space import Space
-
-Purpose: TypeAlias = Literal["training", "validation", "judging"]
+from copista._run.fingerprints import UNKNOWN, FingerprintIndex, fingerprints
+from copista._run.journal import AnsweredBatch, Journal
+from copista._run.labelling import Labeller
+from copista._run.plan import Plan
+from copista._run.replies import Reply
+from copista._run.store import AnswerStore, Purpose, taken
+from copista._run.suspicions import LOOK_WITHIN, AnswerWatcher
 
 
 class Ledger:
     def __init__(
-        self,
-        caller: Caller | None,
-        space: Space,
-        budget: int,
-        notify: Callable[[str, int], None],
-        leg: Leg,
-        decision: Decision | None = None,
+        self, plan: Plan, budget: Budget, caller: Caller | None, journal: Journal, notify: Callable[[str, int], None]
     ) -> None:
-        self._caller, self._space, self._notify, self._decision = caller, space, notify, decision
-        self._index = Index()
-        # Batches come back in any order. Their labels are coded as they arrive, and recoded in the points' order.
-        self._arrivals = Classes()
-        self._set_aside = Index()
-        """Earlier legs' answers that this one has not taken up, by their codes of arrival."""
-        self.leg = leg
-        self.budget = budget
-        self.spent = sum(len(paid.points) for paid in leg.inherited)
-        self.rejected = sum(int(np.sum(paid.reply.codes == REJECTED)) for paid in leg.inherited)
-        self.reserved = 0
-        """Queries that only judging may spend."""
-        self.classes = Classes()
-        self.training = Shelf(len(space.columns))
-        self.validation = Shelf(len(space.columns))
+        self._space, self._budget, self._caller, self._journal, self._notify = (
+            plan.space,
+            budget,
+            caller,
+            journal,
+            notify,
+        )
+        self._watcher = AnswerWatcher(plan.decision)
+        self._prepaid_index, self._prepaid = FingerprintIndex(), Reply.rejection(0)
+        self.store = AnswerStore(len(plan.space.columns))
+        self.labeller = Labeller(plan.decision, keeps_scores=plan.learn_from == "scores")
+        self.spent = journal.earlier.queries
+        self.rejected = sum(int(np.sum(~batch.reply.accepted)) for batch in journal.earlier.batches)
+        self.warnings: list[str] = []
+        """Those that the result keeps."""
 
     @property
     def remaining(self) -> int:
-        return max(self.budget - self.reserved - self.spent, 0)
+        """The queries that are left, less those that are kept for the end."""
+        return max(self._budget.total - self._budget.reserved - self.spent, 0)
+
+    @property
+    def training(self) -> Labelled:
+        return self.store.training
 
     def query(
-        self, points: Points, purpose: Purpose = "training", most: int | None = None, real: bool = False
+        self, points: Points, purpose: Purpose = "training", *, most: int | None = None, real: bool = False
     ) -> Answers:
         """Label points, paying for at most `most` new ones. A known point is free.
 
@@ -62,106 +58,85 @@ class Ledger:
         """
         points = points if real else self._space.snap(points)
         prints = fingerprints(points)
-        new = self._new(prints)
+        new = self.store.first_unknown(prints)
         if self._space.constraints:
             new = new[self._space.allows(points[new])]
-        if (free := (aside := self._set_aside.get(prints[new])) != UNKNOWN).any():
-            self._record(points[new[free]], prints[new[free]], self._recoded(aside[free]), purpose, real)
-            new = new[~free]
-        allowed = self.budget - self.spent if purpose == "judging" else self.remaining
-        new = new[: allowed if most is None else min(most, allowed)]
-        new_points = _taken(points, new)
-        self._record(new_points, prints[new], self.ask(new_points, purpose, real), purpose, real)
-        labels = self._index.get(prints)
-        index = np.flatnonzero(labels >= 0)
-        if purpose == "validation":  # repeats count each time that they are drawn, as they do in traffic
-            self.validation.add(points[index], labels[index], real)
-        return Answers(_taken(points, index), labels[index], index)
+        prepaid = self._prepaid_index.get(prints[new])
+        if (is_free := prepaid != UNKNOWN).any():
+            self._keep(points[new[is_free]], prints[new[is_free]], self._prepaid[prepaid[is_free]], purpose, real)
+            new = new[~is_free]
+        allowed = self._budget.total - self.spent if purpose == "judging" else self.remaining
+        if len(new := new[: allowed if most is None else min(most, allowed)]):
+            new_points = taken(points, new)
+            self._keep(new_points, prints[new], self.ask(new_points, purpose, real), purpose, real)
+        answers = self.store.look_up(points, prints)
+        if purpose == "validation":
+            self.store.add_validation(answers, real)
+        return answers
 
-    def enter(self, points: Points, labels: Array) -> None:
-        """Take real rows whose labels are known, at no cost."""
+    def enter(self, points: Points, reply: Reply, purpose: Purpose, real: bool) -> None:
+        """Take answers that cost nothing: those of a log, or of the folder's earlier segments."""
         prints = fingerprints(points)
-        new = self._new(prints)
-        self._record(points[new], prints[new], self.classes.codes(labels[new]), "training", real=True)
+        new = self.store.first_unknown(prints)
+        self._keep(points[new], prints[new], reply[new], purpose, real)
+        if purpose == "validation":
+            self.store.add_validation(self.store.look_up(points[new], prints[new]), real)
 
-    def inherit(self, use: Callable[[str, bool, Array], tuple[Purpose, Array]]) -> None:
-        """Take the answers of earlier legs. Given their purpose, whether they are real and their fingerprints, `use`
-        says what they are for now, and which of them to set aside until they are queried."""
-        paid = [call for call in self.leg.inherited if call.purpose != "check"]
-        paid.sort(key=lambda call: call.purpose == "validation")  # last, as only a class that training lacks is moved
-        for (was, real), group in groupby(paid, lambda call: (call.purpose, call.real)):
-            calls = list(group)
-            points = np.concatenate([call.points for call in calls])
-            prints, codes = fingerprints(points), np.concatenate([self._arrived(call.reply) for call in calls])
-            purpose, aside = use(was, real, prints)
-            self._set_aside.add(prints[aside], codes[aside])
-            new = self._new(prints)
-            new = new[~aside[new]]
-            labels = self._recoded(codes[new])
-            self._record(points[new], prints[new], labels, purpose, real)
-            if purpose == "validation":
-                self.validation.add(points[new[labels >= 0]], labels[labels >= 0], real)
+    def set_aside(self, points: Points, reply: Reply) -> None:
+        """Hold earlier answers back from training. When one of these points is queried, it is free."""
+        self._prepaid_index.add(fingerprints(points), np.arange(len(points)))
+        self._prepaid = reply
 
-    def ask(self, points: Points, purpose: str = "check", real: bool = False) -> Labels:
-        """Pay for the labels of these points, known or not, and record them only in the folder."""
-        assert len(points) <= self.budget - self.spent
-        codes = np.full(len(points), UNKNOWN, dtype=np.intp)
-        if not len(points):
-            return codes
-        for paid in self.leg.recall(points, purpose):
-            codes[paid.positions] = self._paid_for(paid.reply)
-        if len(lacking := np.flatnonzero(codes == UNKNOWN)):
-            assert self._caller
-            unpaid, shared = _taken(points, lacking), {"query": self.leg.query, "of": len(points)}
-            for span, reply in self._caller.call(len(unpaid), lambda span: self._space.decode(unpaid[span])):
-                at = lacking[span]
-                self.leg.keep(
-                    Paid(**shared, positions=at, purpose=purpose, real=real, points=unpaid[span], reply=reply)
-                )
-                codes[at] = self._paid_for(reply)
-        return self._recoded(codes)
+    def ask(self, points: Points, purpose: str = "check", real: bool = False) -> Reply:
+        """Pay for the answers to these points, known or not. They go into the journal, and not into the store."""
+        assert 0 < len(points) <= self._budget.total - self.spent
+        parts = []
+        for batch in self._batches(points, purpose, real):
+            parts.append((batch.positions, batch.reply))
+            self.spent += len(batch.reply)
+            self.rejected += int(np.sum(~batch.reply.accepted))
+            self.warn(self._watcher.see(batch.reply))
+            self._notify("querying", self.spent)
+        return Reply.joined(parts, len(points))
 
     def is_known(self, points: Points) -> Array:
-        known: Array = self._index.get(fingerprints(points)) != UNKNOWN
-        return known
+        return self.store.is_known(fingerprints(points))
 
     def cost(self, points: Points) -> int:
         """The queries that these real rows would take."""
         prints = fingerprints(points)
-        return int(np.sum(self._set_aside.get(prints[self._new(prints)]) == UNKNOWN))
+        return int(np.sum(self._prepaid_index.get(prints[self.store.first_unknown(prints)]) == UNKNOWN))
 
-    def _paid_for(self, reply: Reply) -> Labels:
-        self.spent += len(reply.codes)
-        self.rejected += int(np.sum(reply.codes == REJECTED))
-        codes = self._arrived(reply)
-        self._notify("querying", self.spent)
-        return codes
+    def warn(self, message: str | None) -> None:
+        """Warn now, and keep the warning for the result."""
+        if message:
+            self.warnings.append(message)
+            warnings.warn(message, CopistaWarning, stacklevel=2)
 
-    def _arrived(self, reply: Reply) -> Labels:
-        reply = reply.decided(self._decision)
-        return np.append(self._arrivals.codes(np.array(reply.labels, dtype=object)), [REJECTED] * 2)[reply.codes]
+    def close(self) -> None:
+        """Give any warning that was waiting for more answers."""
+        self.warn(self._watcher.warning())
 
-    def _recoded(self, arrived: Labels) -> Labels:
-        order = pd.unique(arrived)
-        order = order[order != REJECTED]
-        codes = np.full(len(self._arrivals) + 2, REJECTED, dtype=np.intp)
-        codes[order] = self.classes.codes(np.array(self._arrivals.labels, dtype=object)[order])
-        return codes[arrived]
+    def _batches(self, points: Points, purpose: str, real: bool) -> Iterator[AnsweredBatch]:
+        """First those that the journal recalls, and then the original's, each recorded before it is used."""
+        is_lacking = np.ones(len(points), dtype=bool)
+        for batch in self._journal.recall(points, purpose):
+            is_lacking[batch.positions] = False
+            yield batch
+        lacking = np.flatnonzero(is_lacking)
+        early = LOOK_WITHIN - self._watcher.rows if self._watcher.wants_early_look else 0
+        for part in filter(len, (lacking[:early], lacking[early:])):
+            for at, unpaid, reply in self._called(taken(points, part)):
+                batch = AnsweredBatch(
+                    of=len(points), positions=part[at], purpose=purpose, real=real, points=unpaid, reply=reply
+                )
+                self._journal.record(batch)
+                yield batch
 
-    def _new(self, prints: Array) -> Array:
-        """The position at which each unknown point first comes."""
-        return np.flatnonzero((self._index.get(prints) == UNKNOWN) & ~pd.Index(prints).duplicated())
+    def _called(self, points: Points) -> Iterator[tuple[Array, Points, Reply]]:
+        assert self._caller
+        for at, reply in self._caller.call(len(points), lambda span: self._space.decode(points[span])):
+            yield at, taken(points, at), reply
 
-    def _record(self, points: Points, prints: Array, codes: Labels, purpose: Purpose, real: bool) -> None:
-        self._index.add(prints, codes)
-        if purpose == "training":
-            accepted = np.flatnonzero(codes != REJECTED)
-            self.training.add(_taken(points, accepted), codes[accepted], real)
-        elif purpose == "validation":
-            # A class that training has not met is worth more there, and keeps its codes free of gaps.
-            novel = codes > self.training.content.labels.max(initial=-1)
-            self.training.add(points[novel], codes[novel], real)
-
-
-def _taken(points: Points, positions: Array) -> Points:
-    return points if len(positions) == len(points) else points[positions]
+    def _keep(self, points: Points, prints: Array, reply: Reply, purpose: Purpose, real: bool) -> None:
+        self.store.add(points, prints, *self.labeller.labelled(reply), purpose, real)

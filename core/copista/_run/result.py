@@ -2,23 +2,26 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 
+from copista._base.errors import CopistaError
+from copista._contracts.capacity import Candidate
+from copista._contracts.loop import Step
 from copista._contracts.score import Fidelity, Score
+from copista._contracts.score_fidelity import ScoreFidelity
 from copista._model.model import Model
 from copista._registry.plugins import feature
-from copista._run.blinding import Floor
-from copista._run.fitting import Candidate
-from copista._run.parity import Price
-from copista._run.run import Step
+from copista._run.rechecks import Rechecks
+from copista._run.summary import summarise
 
-_UNLISTED = ("model", "_rows", "_reused")
+if TYPE_CHECKING:
+    from copista_plugins.fairness.findings import Floor, ParityCost
 
 
 @attrs.frozen(kw_only=True)
-class Rung:
+class CapacityTrial:
     """One capacity that the controller tried in the last fit."""
 
     capacity: float | None
@@ -43,60 +46,93 @@ class Result:
     """Those of `queries` that the original rejected."""
     calls: int = 0
     """Attempts to reach the original, retries included."""
+    rechecks: Rechecks = attrs.field(factory=Rechecks)
+    """How many rows were `asked` again, how many got `differing` answers, and the `noise` that this implies."""
     fidelity: Fidelity
-    """On fresh synthetic points (eq. 10)."""
+    """How often the labels differ on fresh synthetic points (eq. 10). For a plain number it is of no rows."""
     real_fidelity: Fidelity | None
-    """On real rows that the copy never met (eq. 11); None if there were too few."""
-    floor: Floor | None = None
-    """With `exclude`: how much of `fidelity`'s error no copy could avoid."""
-    real_floor: Floor | None = None
-    """The same for `real_fidelity`."""
-    parity: Price | None = None
-    """With `parity`: the gaps in selection rate, and what narrowing them cost in fidelity."""
+    """The same on real rows that the copy never met (eq. 11); None if there were too few."""
+    score_fidelity: ScoreFidelity | None = None
+    """With `learn_from="scores"`: how far the scores differ, on the points of `fidelity`."""
+    real_score_fidelity: ScoreFidelity | None = None
+    """The same on the real rows."""
+    findings: Mapping[str, Any] = attrs.field(factory=dict)
+    """What the plugins that wrapped the fitter found, by name."""
     scores: Mapping[str, Score]
     """One for each of `metrics`, by name."""
     details: Mapping[str, Any]
-    """What the hypothesis says of its copy, such as the family that `auto` chose."""
+    """What the hypothesis says of its copy, such as the family that it chose."""
+    warnings: tuple[str, ...] = ()
+    """What was wrong with the original's answers, as the run warned of it."""
     stopped: str
     """Why the run ended."""
     history: tuple[Step, ...]
-    ladder: tuple[Rung, ...]
+    ladder: tuple[CapacityTrial, ...]
     """Size against error, smallest first, if the capacity controller tried several."""
     seconds: float
     _rows: int
     _reused: bool = False
     """Whether the copy was made from a folder's answers, with no new query."""
+    _could_use_scores: bool = False
+
+    @property
+    def floor(self) -> "Floor | None":
+        """With `exclude`: how much of `fidelity`'s error no copy could avoid."""
+        return self.findings.get("floor")
+
+    @property
+    def real_floor(self) -> "Floor | None":
+        """The same for `real_fidelity`."""
+        return self.findings.get("real_floor")
+
+    @property
+    def parity(self) -> "ParityCost | None":
+        """With `parity`: the gaps in selection rate, and what narrowing them cost in fidelity."""
+        return self.findings.get("parity")
 
     def summary(self) -> str:
-        from copista._run.summary import summarise
-
+        """The figures in words, each with what it was measured on."""
         return summarise(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as values that JSON can hold."""
-        figures = attrs.asdict(self, recurse=False, filter=lambda field, _: field.name not in _UNLISTED)
-        return dict(for_json({**figures, "size": self.model.size, **self.model.provenance}))
+        names = [name for name in attrs.fields_dict(Result) if name[0] != "_" and name not in ("model", "findings")]
+        figures = {name: getattr(self, name) for name in names}
+        findings = {"floor": None, "real_floor": None, "parity": None, **self.findings}
+        return dict(for_json({**findings, **figures, "size": self.model.size, **self.model.provenance}))
 
     def __repr__(self) -> str:
         return self.summary()
 
-    def _repr_html_(self) -> str:
-        return str(feature("Result.html")(self))
+    def _repr_html_(self) -> str | None:
+        """None leaves a notebook to show the summary."""
+        try:
+            as_html = feature("Result.html")
+        except CopistaError:
+            return None
+        return str(as_html(self))
+
+
+_DERIVED_FIGURES: dict[type, tuple[str, ...]] = {
+    Fidelity: ("error", "constant_error", "balanced_error"),
+    ScoreFidelity: ("error", "moved"),
+    Rechecks: ("noise",),
+}
 
 
 def for_json(value: Any) -> Any:
-    """Scores and records as plain values, with None for NaN."""
-    if isinstance(value, Fidelity):
-        classes = [
-            {"label": label, "recall": recall, "precision": precision}
-            for (label, recall), precision in zip(value.recall.items(), value.precision.values(), strict=True)
-        ]
-        derived = {name: getattr(value, name) for name in ("error", "constant_error", "balanced_error")}
-        return for_json({**derived, **attrs.asdict(value), "by_class": classes})
+    """Figures and other attrs objects as plain dicts and lists, with None for a number that is not finite."""
     if attrs.has(type(value)):
-        return for_json(attrs.asdict(value, recurse=False))
+        derived = {name: getattr(value, name) for name in _DERIVED_FIGURES.get(type(value), ())}
+        by_class = {"by_class": _by_class(value)} if isinstance(value, Fidelity) else {}
+        return for_json({**derived, **attrs.asdict(value, recurse=False), **by_class})
     if isinstance(value, Mapping):
         return {key: for_json(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
         return [for_json(item) for item in value]
-    return None if isinstance(value, float) and math.isnan(value) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _by_class(fidelity: Fidelity) -> list[dict[str, Any]]:
+    pairs = zip(fidelity.recall.items(), fidelity.precision.values(), strict=True)
+    return [{"label": label, "recall": recall, "precision": precision} for (label, recall), precision in pairs]

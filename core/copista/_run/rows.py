@@ -1,6 +1,7 @@
 """The user's real rows: which can be used, and which are held out to judge."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, Self
 
 import attrs
@@ -10,7 +11,9 @@ import pandas as pd
 from copista._base.arrays import Array, Points
 from copista._base.errors import CopistaWarning, InputError, OracleError
 from copista._contracts.classes import checked_labels
-from copista._run.index import fingerprints
+from copista._run.fingerprints import fingerprints
+from copista._run.replies import Reply, checked_scores, score_names
+from copista._space.frames import as_frame
 from copista._space.levels import Leveled
 from copista._space.numbers import Integer
 from copista._space.space import Space
@@ -20,58 +23,59 @@ _MOST_HELD_OUT = 5_000
 
 
 @attrs.frozen(eq=False)
-class Evidence:
-    """What is known about real traffic before the first query."""
-
-    space: Space
-    rows: Points
-    """Real rows, perhaps none. Those that will judge the copy are not among them."""
-    rng: np.random.Generator
-
-
-@attrs.frozen(eq=False)
 class Rows:
     points: Points
     labels: Array | None = None
+    scores: Array | None = None
+    """A log's scores, in a run that learns from them."""
+    score_names: Sequence[Any] = ()
 
     @classmethod
-    def of(cls, space: Space, table: Any, labels: Any = None) -> Self:
-        """A table, with its labels or the name of the column that has them. Rows that cannot be sent are left out."""
+    def of(
+        cls, space: Space, table: Any, answers: Any = None, columns: Sequence[str] = (), are_scores: bool = False
+    ) -> Self:
+        """A table, with its answers or the `columns` of it that hold them. Rows that cannot be sent are left out."""
         if table is None:
             return cls(np.empty((0, len(space.columns))))
-        points = space.encode(table)
-        if isinstance(labels, str):
-            if labels not in table:
-                raise InputError(f'the table has no column "{labels}" to take labels from')
-            labels = table[labels]
-        try:
-            labels = None if labels is None else checked_labels(labels, len(points), "the list of labels")
-        except OracleError as error:
-            raise InputError(str(error)) from None
-        if labels is not None:
-            _warn_of_lookalikes(labels)
-        foreign = _foreign_cells(space, table, points)
-        usable = ~foreign.any(axis=1)
-        columns = ", ".join(f'"{name}"' for name in np.array(space.names)[foreign.any(axis=0)])
-        cause = f"an unlisted level, a missing value or a fraction that the space does not allow, in {columns}"
-        if not usable.any():
-            raise InputError(f"every row has {cause}" if len(points) else ": the table has no rows")
-        if not usable.all():
-            message = f"{np.sum(~usable):,} of {len(points):,} real rows were left out: they have {cause}."
-            warnings.warn(message, CopistaWarning, stacklevel=2)
-        allowed = space.allows(points)
-        if not (usable & allowed).any():
-            raise InputError("every row breaks a constraint of the space")
-        if breaking := np.sum(usable & ~allowed):
-            message = f"{breaking:,} of {len(points):,} real rows were left out: they break a constraint of the space."
-            warnings.warn(message, CopistaWarning, stacklevel=2)
-        return cls(points, labels)[usable & allowed]
+        frame = as_frame(table, space.names)
+        rows = cls(space.encode(frame))
+        if absent := [name for name in columns if name not in frame]:
+            raise InputError(f'the table has no column "{absent[0]}" to take labels from')
+        if answers is not None:
+            try:
+                answers = frame[list(columns)] if columns else answers
+                rows = rows._with_scores(answers) if are_scores else rows._with_labels(answers)
+            except OracleError as error:
+                raise InputError(str(error)) from None
+        return rows[sendable_rows(space, frame, rows.points)]
+
+    def _with_labels(self, answers: Any) -> Self:
+        labels = checked_labels(answers, len(self), "the list of labels")
+        _warn_of_lookalikes(labels)
+        return attrs.evolve(self, labels=labels)
+
+    def _with_scores(self, answers: Any) -> Self:
+        scores = checked_scores(answers, len(self), "the log")
+        if len(faulty := np.flatnonzero(~np.isfinite(scores).all(axis=1))):
+            raise InputError(f"every row of the log needs a finite score, and row {faulty[0] + 1} has none")
+        return attrs.evolve(self, scores=scores, score_names=score_names(answers, scores))
+
+    @property
+    def has_answers(self) -> bool:
+        return self.labels is not None or self.scores is not None
+
+    def reply(self) -> Reply:
+        """The log's answers, as if the original had just given them."""
+        if self.scores is None:
+            return Reply.of(self.labels, len(self), None)
+        return Reply(list(self.score_names), np.zeros(len(self), dtype=np.intp), self.scores)
 
     def __len__(self) -> int:
         return len(self.points)
 
     def __getitem__(self, which: Any) -> Self:
-        return type(self)(self.points[which], None if self.labels is None else self.labels[which])
+        labels, scores = (None if answers is None else answers[which] for answers in (self.labels, self.scores))
+        return type(self)(self.points[which], labels, scores, self.score_names)
 
     def warn_if_among(self, learned: Self) -> None:
         """Rows of few columns repeat by chance, about as often between two tables as within one."""
@@ -82,14 +86,39 @@ class Rows:
         by_chance = prints.duplicated(keep=False).mean() * len(self)
         if shared > by_chance + 4 * np.sqrt(by_chance + 1):
             message = f"{shared:,} of {len(self):,} test_rows are also among the rows, which the copy learns from."
-            warnings.warn(f"{message} The error on them will flatter it: keep the two apart.", CopistaWarning, 4)
+            warnings.warn(f"{message} The error on them will flatter it: keep the two apart.", CopistaWarning, 5)
 
     def split(self, affordable: int, rng: np.random.Generator) -> tuple[Self, Self]:
         """Shuffled, as rows to learn from and rows to judge on. Judging an unlabelled row costs a query."""
-        held = min(len(self) // 4, _MOST_HELD_OUT if self.labels is not None else min(affordable, _MOST_HELD_OUT))
+        held = min(len(self) // 4, _MOST_HELD_OUT if self.has_answers else min(affordable, _MOST_HELD_OUT))
         held = held if held >= LEAST_TO_JUDGE // 4 else 0
         order = rng.permutation(len(self))
         return self[order[held:]], self[order[:held]]
+
+
+def sendable_rows(space: Space, table: Any, points: Points | None = None) -> Array:
+    """The positions of the table's rows that an original with this space can be sent. It warns of the others.
+
+    Left out are rows with a value that the space does not allow, and rows that break a constraint. If that is all of
+    them, it raises `InputError`. Give `points` if you have encoded the table already.
+    """
+    points = space.encode(table) if points is None else points
+    foreign = _foreign_cells(space, table, points)
+    usable = ~foreign.any(axis=1)
+    columns = ", ".join(f'"{name}"' for name in np.array(space.names)[foreign.any(axis=0)])
+    cause = f"an unlisted level, a missing value or a fraction that the space does not allow, in {columns}"
+    if not usable.any():
+        raise InputError(f"every row has {cause}" if len(points) else "the table has no rows")
+    if not usable.all():
+        message = f"{np.sum(~usable):,} of {len(points):,} real rows were left out: they have {cause}."
+        warnings.warn(message, CopistaWarning, stacklevel=2)
+    allowed = space.allows(points)
+    if not (usable & allowed).any():
+        raise InputError("every row breaks a constraint of the space")
+    if breaking := np.sum(usable & ~allowed):
+        message = f"{breaking:,} of {len(points):,} real rows were left out: they break a constraint of the space."
+        warnings.warn(message, CopistaWarning, stacklevel=2)
+    return np.flatnonzero(usable & allowed)
 
 
 def _warn_of_lookalikes(labels: Array) -> None:

@@ -1,12 +1,16 @@
 """A result in words."""
 
+import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from copista._base.words import percent, quoted, wrapped
 from copista._contracts.score import Fidelity, Score
-from copista._run.blinding import Floor
-from copista._run.result import Result
+from copista._contracts.score_fidelity import ScoreFidelity
 from copista._run.rows import LEAST_TO_JUDGE
+
+if TYPE_CHECKING:
+    from copista._run.result import Result
 
 _STOPS = {
     "budget": "the budget was spent",
@@ -18,22 +22,28 @@ _STOPS = {
 }
 
 
-def summarise(result: Result) -> str:
-    return "\n\n".join(_paragraphs(result))
+def summarise(result: "Result") -> str:
+    parts = [_how_it_was_made(result), _cautions(result), _figures(result), _further(result)]
+    return "\n\n".join(paragraph for part in parts for paragraph in part)
 
 
-def _paragraphs(result: Result) -> Iterator[str]:
-    model, settings, real = result.model, result.model.provenance["settings"], result.real_fidelity
+def _how_it_was_made(result: "Result") -> Iterator[str]:
+    model, settings = result.model, result.model.provenance["settings"]
     family = settings["hypothesis"]["name"]
     if chosen := result.details.get("family"):
         family = f"{chosen} (chosen by {family})"
+    source = ", made from the original's scores" if model.learned_from == "scores" else ""
     yield wrapped(
-        f"Copy: {family}, of size {model.size:,}. It took {result.queries:,} of {settings['budget']:,} queries and "
-        f"{result.seconds:.1f} s, with seed {settings['seed']}. Stopped: {_STOPS.get(result.stopped, result.stopped)}. "
-        + " ".join(result.details.get("notes", ()))
+        f"Copy: {family}, of size {model.size:,}{source}. It took {result.queries:,} of {settings['budget']:,} queries "
+        f"and {result.seconds:.1f} s, with seed {settings['seed']}. "
+        f"Stopped: {_STOPS.get(result.stopped, result.stopped)}. " + " ".join(result.details.get("notes", ()))
     )
-    if model.provenance.get("changes"):
+
+
+def _cautions(result: "Result") -> Iterator[str]:
+    if result.model.provenance.get("changes"):
         yield wrapped("WARNING: the copy has been changed since this run. The figures below no longer hold for it.")
+    yield from (wrapped(f"WARNING: {warning}") for warning in result.warnings)
     if result._reused:
         yield wrapped("No query was left to spend: this copy is made from the answers that its folder already held.")
     if result.rejected:
@@ -43,37 +53,47 @@ def _paragraphs(result: Result) -> Iterator[str]:
         )
     if len(result.fidelity.classes) == 1:
         yield "WARNING: the original gave one class only. The copy is a constant, and the space is probably wrong."
-    if result.fidelity.size and result.fidelity != real:
-        yield _figures(result.fidelity) + _floor(result.floor)
-    elif not real and not result.fidelity.size:
+
+
+def _figures(result: "Result") -> Iterator[str]:
+    synthetic = [figure for figure in (result.fidelity, result.score_fidelity) if figure and figure.size]
+    real = [figure for figure in (result.real_fidelity, result.real_score_fidelity) if figure]
+    # A copy made from a log alone has the same rows for both.
+    shown = real if synthetic[:1] == real[:1] else synthetic + real
+    yield from (_of_labels(one) if isinstance(one, Fidelity) else _of_scores(one) for one in shown)
+    if not shown:
         yield "WARNING: no point was left to judge the copy on. Give the original and a larger budget."
-    if real:
-        yield _figures(real) + _floor(result.real_floor)
-    elif not result.fidelity.exact:
-        advice = f"That takes {LEAST_TO_JUDGE} rows or more and, if they are unlabelled, a budget of 250 or more."
-        lead = f"The {result._rows:,} real rows are too few to judge. {advice}" if result._rows else ""
-        yield wrapped(lead or "Not measured on real rows, where the error can be several times as large: give some.")
-    if excluded := ", ".join(map(quoted, settings["exclude"])):
-        yield wrapped(f"The copy does not read {excluded}. That does not make it fair: see copista audit for proxies.")
-    if price := result.parity:
+    if real or any(figure.exact for figure in synthetic):
+        return
+    if result._rows:
         yield wrapped(
-            f"Parity over {quoted(price.column)}, on {price.size:,} {price.measured_on}: selection rates differ by "
-            f"{_points(price.gap)} in the copy, {_points(price.unconstrained_gap)} without the constraint, and "
-            f"{_points(price.original_gap)} in the original. The price: a fidelity error of {percent(price.error)} "
-            f"in place of {percent(price.unconstrained_error)}."
+            f"The {result._rows:,} real rows are too few to judge. That takes {LEAST_TO_JUDGE} rows or more and, if "
+            "they are unlabelled, a budget of 250 or more."
         )
+    else:
+        yield "Not measured on real rows, where the error can be several times as large: give some."
+
+
+def _further(result: "Result") -> Iterator[str]:
+    if excluded := ", ".join(map(quoted, result.model.provenance["settings"]["exclude"])):
+        yield wrapped(f"The copy does not read {excluded}. That does not make it fair: other columns may be proxies.")
+    yield from (wrapped(str(finding)) for finding in result.findings.values())
     if result.scores:
         yield "\n".join(
-            f"{name}: {percent(s.value)} on {s.size:,} {s.measured_on}" for name, s in result.scores.items()
+            f"{name}: {percent(score.value)} on {score.size:,} {score.measured_on}"
+            for name, score in result.scores.items()
+        )
+    if result._could_use_scores:
+        yield wrapped(
+            'This copy was made from labels, and the original also offers scores. With learn_from="scores" a copy '
+            "reproduces those too, and usually needs far fewer queries for the same fidelity."
         )
 
 
-def _figures(fidelity: Fidelity) -> str:
-    bound = "exact" if fidelity.exact else f"at most {percent(fidelity.upper)}, with 95% confidence"
-    where = fidelity.measured_on if fidelity.exact else f"{fidelity.size:,} {fidelity.measured_on}"
+def _of_labels(fidelity: Fidelity) -> str:
     lead = wrapped(
-        f"Fidelity error: {percent(fidelity.error)} ({bound}) on {where}. "
-        f"A constant copy would have {percent(fidelity.constant_error)}."
+        f"Fidelity error: {percent(fidelity.error)} ({_bound(fidelity, percent(fidelity.upper))}) on "
+        f"{_where(fidelity)}. A constant copy would have {percent(fidelity.constant_error)}."
     )
     rows = [("class", "recall", "precision")]
     pairs = zip(fidelity.recall.items(), fidelity.precision.values(), strict=True)
@@ -82,18 +102,29 @@ def _figures(fidelity: Fidelity) -> str:
     return "\n".join([lead, *(f"  {label:{first}}   {recall:{second}}   {rest}" for label, recall, rest in rows)])
 
 
-def _floor(floor: Floor | None) -> str:
-    if floor is None:
-        return ""
-    return "\n" + wrapped(
-        f"Floor: without the excluded columns, even a perfect copy would have about {percent(floor.value)}. This one "
-        f"differs from that on about {percent(floor.own_error)}. Both are estimated with a copy that reads every "
-        f"column, whose own error is {percent(floor.guide_error)}."
-    )
+def _of_scores(fidelity: ScoreFidelity) -> str:
+    sentences = [
+        f"Score error: {_amount(fidelity.error)} on average ({_bound(fidelity, _amount(fidelity.upper))}) on "
+        f"{_where(fidelity)}. A constant copy would have {_amount(fidelity.constant_error)}.",
+        f"99% of the rows are within {_amount(fidelity.percentile_99)}.",
+    ]
+    if not math.isnan(fidelity.rank_correlation):
+        sentences.append(f"The rank correlation is {fidelity.rank_correlation:.4f}.")
+    if fidelity.bands:
+        sentences.append(f"{percent(fidelity.moved)} of the rows fall in another of {len(fidelity.moves)} score bands.")
+    return wrapped(" ".join(sentences))
 
 
-def _points(gap: float) -> str:
-    return f"{100 * gap:.1f} points"
+def _bound(figure: Fidelity | ScoreFidelity, upper: str) -> str:
+    return "exact" if figure.exact else f"at most {upper}, with 95% confidence"
+
+
+def _where(figure: Fidelity | ScoreFidelity) -> str:
+    return figure.measured_on if figure.exact else f"{figure.size:,} {figure.measured_on}"
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1_000 else f"{value:.3g}"
 
 
 def _share(score: Score) -> str:

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from copista._api import copy
-from copista._contracts.interfaces import CopyHypothesis
+from copista._base.arrays import Points
+from copista._contracts.capacity import Candidate, CapacityController, Search
+from copista._contracts.hypothesis import CopyHypothesis, Task
+from copista._contracts.sampler import Round, Sampler
 from copista._forms.encoder import Encoder
 from copista._forms.fitted import Fitted
 from copista._forms.smooth import Linear
-from copista._run.fitting import Task
+from copista._run.conditioning import IndependentColumns
 from copista._run.result import Result
 from copista._space.space import Space
 
@@ -49,6 +52,22 @@ class Centroids(CopyHypothesis):
         return Fitted(encoder, Linear(means, -(means**2).sum(axis=0) / 2))
 
 
+@attrs.frozen
+class PlainDraws(Sampler):
+    """It stands in where the sampler is no matter."""
+
+    def sample(self, round: Round) -> Points:
+        return round.reference.draw(round.remaining, round.rng)
+
+
+@attrs.frozen
+class Unconstrained(CapacityController):
+    """It stands in where the controller is no matter."""
+
+    def select(self, search: Search) -> Candidate:
+        return search.fit()
+
+
 @attrs.frozen(eq=False)
 class Case:
     title: str
@@ -70,7 +89,12 @@ class Case:
             trace.append(self.space.encode(rows).tobytes())
             return self.original(rows)
 
-        usual: dict[str, Any] = {"hypothesis": Centroids(), "sampler": "reference", "reference": "independent"}
+        usual: dict[str, Any] = {
+            "hypothesis": Centroids(),
+            "sampler": PlainDraws(),
+            "reference": IndependentColumns(),
+            "capacity": Unconstrained(),
+        }
         result = copy(original, self.space, budget=self.budget, seed=0, threads=1, **(usual | settings))
         model = result.model
         return result, [trace, model.predict(self.rows(1_000)).tolist(), model.size]

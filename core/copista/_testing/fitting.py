@@ -9,11 +9,11 @@ import attrs
 import numpy as np
 
 from copista._api import load
-from copista._contracts.interfaces import CapacityController, CopyHypothesis
+from copista._contracts.capacity import Candidate, CapacityController, Search
+from copista._contracts.hypothesis import CopyHypothesis, Task
+from copista._contracts.loop import Run
 from copista._forms.fitted import Copy, Fitted, Scored
 from copista._model.model import Model
-from copista._run.fitting import Candidate, Search, Task
-from copista._run.run import Run
 from copista._testing.cases import ONE_CLASS, PLAIN, Case, Centroids
 from copista._testing.trial import Script, require, try_cases
 
@@ -23,7 +23,7 @@ def check_hypothesis(hypothesis: Any) -> None:
 
     def outcome(hypothesis: CopyHypothesis, case: Case) -> Any:
         def inspect(run: Run, candidate: Candidate) -> None:
-            _check_copy(hypothesis, candidate.copy, candidate._task)
+            _check_copy(hypothesis, candidate.copy, candidate.task)
 
         script, controller = Script((0.5, 1), inspect), _AlsoSimplest(hypothesis, case is PLAIN)
         result, trace = case.run(hypothesis=hypothesis, loop=script, capacity=controller)
@@ -46,18 +46,27 @@ def check_capacity_controller(controller: Any) -> None:
         chosen = []
 
         def inspect(run: Run, candidate: Candidate) -> None:
-            require(
-                len(run._ledger.classes) < 2 or any(candidate is tried for tried in run._tried),
-                f"returned {candidate!r:.40}. Return one of the candidates that search.fit gave in this call.",
-            )
             chosen.append(candidate.capacity)
 
         for has_ladder, validation in ((True, 0.1), (True, 0), (False, 0.1)):
             script = Script((0.2, 0.2, 0.3, 0.5, 1), inspect, validation=validation)
-            case.run(capacity=controller, hypothesis=Centroids(has_ladder), loop=script)
+            case.run(capacity=_WatchedController(controller), hypothesis=Centroids(has_ladder), loop=script)
         return chosen
 
     try_cases("capacity", controller, outcome, "search")
+
+
+@attrs.frozen
+class _WatchedController(CapacityController):
+    controller: CapacityController
+
+    def select(self, search: Search) -> Candidate:
+        candidate = self.controller.select(search)
+        require(
+            any(candidate is tried for tried in search._tried.values()),
+            f"returned {candidate!r:.40}. Return one of the candidates that search.fit gave in this call.",
+        )
+        return candidate
 
 
 @attrs.frozen

@@ -4,7 +4,7 @@ import math
 from numbers import Integral, Real
 from typing import Any
 
-from copista._contracts.interfaces import Metric
+from copista._contracts.metric import Metric
 from copista._contracts.score import Score
 from copista._run.result import for_json
 from copista._testing.cases import PLAIN, Case

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from copista._contracts.oracle import Oracle
-from copista._run.caller import label_rows
-from copista._run.plan import _space
+from copista._run.asking import ask_labels
+from copista._run.planning import as_space
 from copista._space.space import Space
 from copista._testing.trial import blaming, built, require
 
@@ -23,14 +23,14 @@ def check_oracle(oracle: Any, space: Space | Mapping[str, Any] | str | PathLike[
         oracle: The oracle, or anything else that `copista.copy` takes as its original.
         space: The original's inputs. The rows have its types, and its missing values.
     """
-    oracle, space = built("oracle", oracle), _space(space)
+    oracle, space = built("oracle", oracle), as_space(space)
     drawn = space.draw(100 * _ROWS, np.random.default_rng(0))
     drawn = drawn[space.allows(drawn)]
     first_gaps = np.isnan(drawn).argmax(axis=0)  # so that a value which is seldom missing is missing once
     rows = space.decode(drawn[np.union1d(first_gaps, range(min(_ROWS, len(drawn))))[-_ROWS:]])
 
     def labels(opened: Oracle, rows: pd.DataFrame) -> list[Any]:
-        return list(label_rows(opened, rows.reset_index(drop=True)))
+        return list(ask_labels(opened, rows.reset_index(drop=True)))
 
     with blaming("oracle", oracle, f"{len(rows)} rows of the space"):
         with oracle.opened() as opened:

@@ -6,11 +6,10 @@ import attrs
 import numpy as np
 
 from copista._base.arrays import Points
-from copista._contracts.interfaces import Loop, Sampler
-from copista._run.fitting import Candidate
-from copista._run.run import Run
-from copista._run.sampling import Round
-from copista._testing.cases import PLAIN, Case, Centroids
+from copista._contracts.capacity import Candidate
+from copista._contracts.loop import Loop, Run
+from copista._contracts.sampler import Round, Sampler
+from copista._testing.cases import PLAIN, Case, Centroids, PlainDraws
 from copista._testing.trial import Script, require, try_cases
 
 _MOST_IDLE_STEPS = 50
@@ -42,7 +41,7 @@ def check_loop(loop: Any, *, hypothesis: Any = None) -> None:
     """
 
     def outcome(loop: Loop, case: Case) -> Any:
-        sampler = loop.defaults.get("sampler", "reference")
+        sampler = loop.defaults.get("sampler", PlainDraws())
         result, trace = case.run(loop=_WatchedLoop(loop), sampler=sampler, hypothesis=hypothesis or Centroids())
         require(
             case is not PLAIN or result.history[-1].points > 20,

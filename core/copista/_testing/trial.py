@@ -9,11 +9,11 @@ from typing import Any
 import attrs
 
 from copista._base.errors import CopistaWarning, InputError
+from copista._contracts.capacity import Candidate
 from copista._contracts.components import resolve
-from copista._contracts.interfaces import Loop, Sampler
+from copista._contracts.loop import Loop, Run
+from copista._contracts.sampler import Sampler
 from copista._registry.plugins import name_of
-from copista._run.fitting import Candidate
-from copista._run.run import Run
 from copista._testing.cases import CASES, Case
 
 

@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 
 from copista import Space
-from copista._run.caller import label_rows
-from copista._run.run import Generators
-from copista.features import Classes
+from copista.features import Classes, Generators, ask_labels
 from copista.plugin import Array, Labels, Oracle, Points, Score, imported
 from copista_plugins.audit.case import Case
 from copista_plugins.audit.findings import Audit, Group, Protected
@@ -138,7 +136,7 @@ class _Auditor:
         frame = self.case.space.decode(points)[self.case.inputs]
         parts = [frame] if self.queries else [frame[:_PROBE], frame[_PROBE:]]  # a wrong set-up costs next to nothing
         self.queries += len(frame)
-        said = [label_rows(self.oracle, part, self.case.batch_size) for part in parts if len(part)]
+        said = [ask_labels(self.oracle, part, self.case.batch_size) for part in parts if len(part)]
         return self.classes.codes(np.concatenate(said))
 
     def logged(self, log: Log) -> Labels:

@@ -11,10 +11,7 @@ import numpy as np
 import pandas as pd
 
 from copista import InputError, Model, Space
-from copista._folder.identity import SPACE_FILE
-from copista._model.archive import FILE_IN_FOLDER
-from copista._run.plan import _space
-from copista.features import Faults, quoted, structure, suggestion
+from copista.features import Faults, RunFolder, as_space, quoted, structure, suggestion
 from copista.plugin import Array, setting
 from copista_plugins.compare.ground import absent_columns, table_of
 from copista_plugins.compare.sides import Copied, Log, Original, _log, as_copy, respelled, side_of
@@ -52,7 +49,7 @@ class Case(_Options):
         with faults.under("copy"):
             copied, whole = _copy(given.get("copy"))
         with faults.under("space"):
-            stated = _space(given["space"]) if "space" in given else None
+            stated = as_space(given["space"]) if "space" in given else None
         if "rows" not in given:
             faults.add("rows: are required, since synthetic points cannot show a proxy")
         faults.raise_any()
@@ -91,9 +88,9 @@ class Case(_Options):
 def _copy(given: Any) -> tuple[Copied, Space]:
     """With the widest space that it knows of."""
     folder = Path(given) if isinstance(given, str | os.PathLike) and Path(given).is_dir() else None
-    if not (copied := as_copy(folder / FILE_IN_FOLDER if folder else given)):
+    if not (copied := as_copy(folder / "model.copista" if folder else given)):
         raise InputError(f"must be a copy, a .copista file or a run's folder; got {given!r:.80}")
-    return copied, Space.read(folder / SPACE_FILE) if folder else copied.model.space
+    return copied, RunFolder(folder).space if folder else copied.model.space
 
 
 def _described(table: pd.DataFrame) -> Space:

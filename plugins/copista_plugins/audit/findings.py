@@ -5,8 +5,7 @@ from typing import Any
 
 import attrs
 
-from copista._run.result import for_json
-from copista.features import percent, printable, quoted
+from copista.features import for_json, percent, printable, quoted
 from copista.plugin import Score
 from copista_plugins.audit.leakage import LEAST_IN_GROUP, Leakage
 from copista_plugins.compare.comparison import _wrapped as wrapped

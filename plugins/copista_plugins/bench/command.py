@@ -12,8 +12,7 @@ from rich.console import Console
 from rich.progress import track
 
 from copista import InputError
-from copista._run.plan import _cores
-from copista.features import FILE
+from copista.features import FILE, usable_cores
 from copista.plugin import imported
 from copista_plugins.bench.grid import Grid
 from copista_plugins.bench.spec import read_spec
@@ -53,7 +52,7 @@ def bench(
     if dry_run:
         return
     console = Console(stderr=True)
-    with _claimed(out), workers_for(workers or max(_cores() // read.keys.threads, 1), executor) as pool:
+    with _claimed(out), workers_for(workers or max(usable_cores() // read.keys.threads, 1), executor) as pool:
         for name in _RESULTS:
             (out / name).unlink(missing_ok=True)
         try:

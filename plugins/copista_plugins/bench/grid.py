@@ -14,13 +14,12 @@ import attrs
 import cloudpickle
 import pandas as pd
 
-from copista._contracts.interfaces import KINDS
 from copista.features import Faults
 from copista.plugin import imported
 from copista_plugins.bench.cache import Cache, Sources, key_of
 from copista_plugins.bench.cell import COUNTS, NAMES, SHARES, TIMES, Cell, metric_column, run_cell
 from copista_plugins.bench.problems import Table, load_table, prepare
-from copista_plugins.bench.spec import Spec, metrics_of, plan_of
+from copista_plugins.bench.spec import Spec, components_of, metrics_of
 from copista_plugins.bench.workers import Workers
 
 Pair = tuple[str, str]
@@ -53,8 +52,7 @@ class Grid:
             self._pair_keys[name, original] = key_of(name, _digest(self._tables[name]), original, keys.space, code)
         metrics, method_keys = metrics_of(keys.metrics), {}
         for method, arguments in spec.methods.items():
-            plan = plan_of(arguments)
-            code = sources.of(metrics, [getattr(plan, kind, None) for kind in KINDS])
+            code = sources.of(metrics, components_of(arguments))
             method_keys[method] = key_of(arguments, keys.metrics, keys.threads, code)
         self._keys: dict[Cell, str] = {}
         for pair, method, budget, seed in product(spec.pairs, spec.methods, sorted(keys.budgets), range(keys.seeds)):

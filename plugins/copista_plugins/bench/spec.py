@@ -10,9 +10,8 @@ import attrs
 
 from copista import InputError
 from copista._base.settings import converter
-from copista._run.plan import Plan, make_plan
-from copista.features import Faults, check_version, read_toml, structure, suggestion
-from copista.plugin import Metric, imported, name_of, resolve, setting
+from copista.features import Faults, check_version, chosen_components, read_toml, structure, suggestion
+from copista.plugin import Metric, Settings, imported, name_of, resolve, setting
 from copista_plugins.bench.lockstep import CONTROL, CONTROL_SAMPLER, Lockstep
 from copista_plugins.bench.problems import BUNDLED, ORIGINALS, RULE, Described
 from copista_plugins.bench.toys import TOYS
@@ -83,10 +82,12 @@ def metrics_of(given: tuple[Any, ...]) -> list[Metric]:
     return [resolve("metric", metric) for metric in given]
 
 
-def plan_of(arguments: Mapping[str, Any]) -> Plan:
+def components_of(arguments: Mapping[str, Any]) -> list[object]:
     """A method's components with the defaults filled in, as any problem would get them."""
     space = {"x": {"type": "real", "min": 0, "max": 1}}
-    return make_plan({"original": TOYS["moons"], "space": space, "budget": 100, "seed": 0, **arguments})
+    return chosen_components(
+        Settings(**{"original": TOYS["moons"], "space": space, "budget": 100, "seed": 0, **arguments})
+    )
 
 
 def _files(folder: Path) -> dict[str, Path]:
@@ -152,7 +153,7 @@ def _methods(keys: Keys) -> dict[str, dict[str, Any]]:
             found.append((f"methods.{name}", name, shared | _arguments(f"methods.{name}", arguments)))
     for where, _, arguments in found:
         with faults.under(where):
-            plan_of(arguments)
+            components_of(arguments)
     faults.add(*([] if found or faults.found else ["methods: give `samplers`, or a [methods.NAME] table"]))
     faults.add(*_repeats("methods", (name for _, name, _ in found)))
     faults.raise_any()

@@ -8,7 +8,11 @@ from copista.plugin import Component, hookimpl
 @hookimpl
 def copista_components() -> Iterator[Component]:
     yield Component(
-        "capacity", "none", "As complex as the hypothesis's settings allow.", f"{__name__}.none:Unconstrained"
+        "capacity",
+        "none",
+        "As complex as the hypothesis's settings allow.",
+        f"{__name__}.none:Unconstrained",
+        default=lambda settings: 1,
     )
     yield Component(
         "capacity",

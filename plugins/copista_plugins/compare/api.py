@@ -13,11 +13,7 @@ import numpy as np
 import pandas as pd
 
 from copista import CopistaWarning, InputError, Model, Space
-from copista._folder.journal import FILE_NAME
-from copista._run.caller import label_rows
-from copista._run.plan import _space
-from copista._run.run import Generators
-from copista.features import Classes, Faults, structure
+from copista.features import Classes, Faults, Generators, RunFolder, as_space, ask_labels, structure
 from copista.plugin import Array, Compared, Evidence, Reference, resolve, setting
 from copista_plugins.compare.change import change_since_copied
 from copista_plugins.compare.comparison import Comparison
@@ -107,13 +103,13 @@ def _prepared(
     faults, loaded = Faults(), {}
     for key, side in given.items():
         with faults.under(key):
-            loaded[key] = read_recorded(Path(side)) if _is_run_folder(side) else as_copy(side)
+            loaded[key] = read_recorded(Path(side)) if RunFolder.exists(side) else as_copy(side)
     copies = [side.model for side in loaded.values() if isinstance(side, Copied)]
     runs = [side for side in loaded.values() if isinstance(side, Recorded)]
     if len(runs) > 1 or (runs and (rows is not None or space is not None)):
         faults.add("a run's folder brings its own space and rows: give neither, and no second folder")
     with faults.under("space"):
-        space = runs[0].space if runs else space_of(copies) if space is None else _space(space)
+        space = runs[0].space if runs else space_of(copies) if space is None else as_space(space)
     faults.raise_any()
 
     table = runs[0].table if runs else None
@@ -135,10 +131,6 @@ def _prepared(
     if runs and (len(ground.index) == len(table) or not runs[0].exact):
         ground = attrs.evolve(ground, measured_on=runs[0].measured_on, exact=runs[0].exact)
     return sides, ground
-
-
-def _is_run_folder(given: Any) -> bool:
-    return isinstance(given, str | PathLike) and Path(given, FILE_NAME).is_file()
 
 
 def _conflicts(sides: Sequence[Side], space: Space | None, table: Any, options: _Options) -> Iterator[str]:
@@ -172,9 +164,9 @@ def _labels(sides: Sequence[Side], ground: Ground, batch_size: int | None) -> li
     said = {at: side.model.predict(ground.table) for at, side in enumerate(sides) if isinstance(side, Copied)}
     with ExitStack() as stack:
         asked = {at: stack.enter_context(s.oracle.opened()) for at, s in enumerate(sides) if isinstance(s, Original)}
-        probes = {at: label_rows(oracle, ground.frame[:_PROBE], batch_size) for at, oracle in asked.items()}
+        probes = {at: ask_labels(oracle, ground.frame[:_PROBE], batch_size) for at, oracle in asked.items()}
         for at, oracle in asked.items():
-            said[at] = np.concatenate([probes[at], label_rows(oracle, ground.frame[_PROBE:], batch_size)])
+            said[at] = np.concatenate([probes[at], ask_labels(oracle, ground.frame[_PROBE:], batch_size)])
     for at, side in enumerate(sides):
         if isinstance(side, Log):
             other = sides[1 - at]

@@ -8,8 +8,7 @@ import attrs
 import pandas as pd
 
 from copista import Fidelity, InputError
-from copista._run.result import for_json
-from copista.features import percent, quoted
+from copista.features import for_json, percent, quoted
 from copista.plugin import Score
 from copista_plugins.compare.regions import Region
 

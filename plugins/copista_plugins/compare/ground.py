@@ -11,10 +11,8 @@ import numpy as np
 import pandas as pd
 
 from copista import CopistaWarning, InputError, Model, Space
-from copista._run.conditioning import conditioned
-from copista._run.rows import Rows
-from copista._run.run import Generators
-from copista.plugin import Array, Evidence, Points, Reference
+from copista.features import Generators, build_reference, sendable_rows
+from copista.plugin import Array, Points, Reference
 from copista_plugins.compare.sides import Copied, Log, Original, Side
 from copista_plugins.tables.reading import PARQUET, read_grid, read_table
 
@@ -38,9 +36,7 @@ class Ground:
             points = space._listing()
             where = f"all {len(points):,} possible rows, each counted once"
         else:
-            nothing = np.empty((0, len(space.columns)))
-            whole = reference.build(Evidence(space, nothing, generators("reference")))
-            distribution = conditioned(whole, space, generators("constraints"))
+            distribution = build_reference(reference, space, generators)
             # A role of its own, so that the seed of a run does not draw the points that its copy has met.
             points = space.snap(distribution.draw(budget, generators("comparing")))
             where = f"fresh synthetic points drawn {distribution.description}"
@@ -61,8 +57,7 @@ class Ground:
             raise InputError("rows: there is no row to compare on")
         asks_original = any(isinstance(side, Original) for side in sides)
         if space and asks_original:
-            # The positions ride as labels, to learn which rows an original can be sent.
-            index = np.asarray(Rows.of(space, table.iloc[index], index).labels)
+            index = index[sendable_rows(space, table.iloc[index])]
         where = "rows of the table"
         if most is not None and most < len(index):
             index, where = np.sort(rng.choice(index, most, replace=False)), f"{where}, drawn from {len(index):,}"

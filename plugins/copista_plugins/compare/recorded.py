@@ -3,12 +3,10 @@
 from pathlib import Path
 
 import attrs
-import numpy as np
 import pandas as pd
 
 from copista import InputError, Space
-from copista._folder.journal import Journal, Judged
-from copista._run.index import fingerprints
+from copista.features import RunFolder
 from copista_plugins.compare.sides import Log
 
 
@@ -21,25 +19,8 @@ class Recorded(Log):
 
 
 def read_recorded(folder: Path) -> Recorded:
-    journal = Journal.read(folder)
-    judged = next((leg.judged for leg in reversed(journal.legs) if leg.judged), None)
-    if not judged and (held := [call.points for call in journal.paid if call.purpose == "validation"]):
-        where = "synthetic points that the unfinished run had held out"
-        judged = Judged(points=np.concatenate(held), measured_on=where, exact=False)
-    if not judged:
+    run = RunFolder(folder)
+    if not (judged := run.synthetic_judging()):
         raise InputError(f"{folder} holds no answers that judged a copy")
-    space = Space._from_document(journal.legs[-1].heading["space"])
-    paid = [call for call in journal.paid if call.purpose != "check"]
-    answers = pd.Series(
-        np.concatenate([call.reply.decided(journal.decision).values() for call in paid]),
-        index=np.concatenate([fingerprints(call.points) for call in paid]),
-    )
-    # A point counts each time that it was drawn, and may have been paid for in training.
-    points = space._listing() if judged.exact else space.snap(judged.points)
-    labels = answers[~answers.index.duplicated()].astype(object).reindex(fingerprints(points)).to_numpy()
-    answered = ~pd.isna(labels)
-    stored = judged.measured_on.replace("fresh", "stored", 1)
-    where = f"all {answered.sum():,} possible rows, each counted once" if judged.exact else stored
-    return Recorded(
-        "the recorded original", labels[answered], space, space.decode(points[answered]), where, judged.exact
-    )
+    table = run.space.decode(judged.points)
+    return Recorded("the recorded original", judged.labels, run.space, table, judged.measured_on, judged.exact)

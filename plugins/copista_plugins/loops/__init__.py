@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from copista.plugin import Component, hookimpl
+from copista.plugin import Component, Settings, hookimpl
 
 _LOOPS = {
     "alternating": ("Choose points for the current copy, refit, and repeat.", "alternating:Alternating"),
@@ -11,7 +11,16 @@ _LOOPS = {
 }
 
 
+def _rank(settings: Settings) -> float:
+    return 1
+
+
+@hookimpl
+def copista_needs() -> tuple[str, ...]:
+    return ("samplers",)
+
+
 @hookimpl
 def copista_components() -> Iterator[Component]:
     for name, (summary, target) in _LOOPS.items():
-        yield Component("loop", name, summary, f"{__name__}.{target}")
+        yield Component("loop", name, summary, f"{__name__}.{target}", default=_rank if name == "alternating" else None)

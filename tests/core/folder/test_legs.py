@@ -125,6 +125,7 @@ def test_another_threshold_needs_no_query(run, make, grid, tmp_path):
     run(scoring(make(scores=True), 0.0), sampler="uniform")
     result = run(scoring(make(scores=True, calls=0), 0.4), sampler="uniform")
     assert np.mean(result.model.predict(grid) != make(cut=0.4).predict(grid)) < 0.03
+    assert result.fidelity.error < 0.05  # the judging points are cut afresh too
     table = copista.read_answers(tmp_path / "run")
     assert np.array_equal(table["score"], make(scores=True).predict(table))
     assert np.array_equal(table["label"], make(cut=0.4).predict(table))

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 import copista
-from copista._run.caller import label_rows
+from copista.features import ask_labels
 from copista.plugin import resolve
 
 ROWS = pd.DataFrame({"x": np.linspace(0, 1, 101)})
@@ -14,7 +14,7 @@ ROWS = pd.DataFrame({"x": np.linspace(0, 1, 101)})
 
 def labels(**settings):
     with resolve("oracle", {"name": "python", **settings}).opened() as oracle:
-        return label_rows(oracle, ROWS, 30)
+        return ask_labels(oracle, ROWS, 30)
 
 
 def test_a_threshold_gives_the_second_label_from_its_value_up():

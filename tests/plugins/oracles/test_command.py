@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import copista
 from copista._cli import main
-from copista._run.caller import label_rows
+from copista.features import ask_labels
 from copista.plugin import resolve
 
 ROWS = pd.DataFrame({"text": ["=1+1", "a\rb", "$(echo x)"]})
@@ -26,7 +26,7 @@ def program(tmp_path_factory):
 
 def labels(code, *args, **settings):
     oracle = resolve("oracle", {"name": "command", "args": [sys.executable, "-S", "-c", code, *args], **settings})
-    return list(label_rows(oracle, ROWS))
+    return list(ask_labels(oracle, ROWS))
 
 
 def test_a_compiled_program_is_copied(program, assert_copies, loans):
@@ -73,4 +73,4 @@ def test_a_command_is_a_list_that_names_a_program(tmp_path):
     with pytest.raises(copista.InputError, match="args: must be a list"):
         resolve("oracle", {"name": "command", "args": "score --fast"})
     with pytest.raises(copista.OracleError, match="cannot start"):
-        label_rows(resolve("oracle", {"name": "command", "args": [str(tmp_path / "absent")]}), ROWS)
+        ask_labels(resolve("oracle", {"name": "command", "args": [str(tmp_path / "absent")]}), ROWS)

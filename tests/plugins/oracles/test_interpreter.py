@@ -15,7 +15,7 @@ from sklearn.dummy import DummyClassifier
 
 import copista
 from copista._cli import main
-from copista._run.caller import label_rows
+from copista.features import ask_labels
 from copista.plugin import resolve
 
 ROWS = pd.DataFrame({"x": [1.0, 2.0]})
@@ -43,7 +43,7 @@ def legacy(python, loans, tmp_path_factory):
 
 def labels(oracle, rows, batch_size=None):
     with resolve("oracle", oracle).opened() as opened:
-        return list(label_rows(opened, rows, batch_size))
+        return list(ask_labels(opened, rows, batch_size))
 
 
 def function(python, folder, body, **settings):

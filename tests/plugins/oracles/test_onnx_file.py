@@ -6,7 +6,7 @@ from skl2onnx.common.data_types import FloatTensorType, Int64TensorType, StringT
 from sklearn.linear_model import LogisticRegression
 
 import copista
-from copista._run.caller import label_rows
+from copista.features import ask_labels
 from copista.plugin import resolve
 
 ROWS = pd.DataFrame(np.random.default_rng(0).random((200, 2)), columns=["a", "b"])
@@ -20,7 +20,7 @@ def saved(folder, model, inputs, **options):
 
 def labels(path, rows=ROWS, **settings):
     with resolve("oracle", {"name": "onnx", "path": path, **settings}).opened() as oracle:
-        return label_rows(oracle, rows)
+        return ask_labels(oracle, rows)
 
 
 def test_a_pipeline_with_an_input_for_each_column_is_copied(loans, assert_copies, tmp_path):

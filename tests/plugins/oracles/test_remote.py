@@ -15,7 +15,7 @@ from click.testing import CliRunner
 
 import copista
 from copista._cli import main
-from copista._run.caller import label_rows
+from copista.features import ask_labels
 from copista.plugin import resolve
 
 ROWS = pd.DataFrame({"x": [0.1, np.nan, 3.0], "kind": pd.Categorical(["a", "b", None])})
@@ -36,7 +36,7 @@ def http(server, **settings):
 
 def labels(oracle, rows=ROWS, batch_size=None):
     with resolve("oracle", oracle).opened() as opened:
-        return list(label_rows(opened, rows, batch_size))
+        return list(ask_labels(opened, rows, batch_size))
 
 
 def assert_same(one, other, loans):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import copista
-from copista._run.caller import label_rows
+from copista.features import ask_labels
 from copista.plugin import resolve
 
 
@@ -63,7 +63,7 @@ def test_a_row_alone_gets_the_label_that_it_gets_among_others(server, loans):
     rows = loans.history(60)[0]
     assert rows[["income", "job"]].isna().any().all()
     with resolve("oracle", server.url).opened() as oracle:
-        assert np.array_equal(label_rows(oracle, rows), label_rows(oracle, rows, 1))
+        assert np.array_equal(ask_labels(oracle, rows), ask_labels(oracle, rows, 1))
 
 
 def test_a_wrong_space_costs_one_call_and_shows_the_reply(server):

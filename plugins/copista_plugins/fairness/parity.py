@@ -13,16 +13,12 @@ import attrs
 import numpy as np
 from scipy.special import softmax
 
-from copista._base.arrays import Array, Labels, Points
-from copista._base.errors import CopistaWarning, InputError, suggestion
-from copista._base.labelled import Labelled
-from copista._base.settings import setting, structure
-from copista._run.blinding import Blinded, with_every_class
-from copista._run.evaluation import Compared
-from copista._run.fitting import Candidate, Task
-from copista._run.membership import membership
-from copista._space.levels import Leveled
-from copista._space.space import Space
+from copista import CopistaWarning, InputError, Space
+from copista.features import structure, suggestion
+from copista.plugin import Array, Candidate, Compared, Labelled, Labels, Leveled, Points, Task, setting
+from copista_plugins.fairness.findings import ParityCost
+from copista_plugins.fairness.membership import membership
+from copista_plugins.fairness.voting import Vote, with_every_class
 
 LEAST_IN_GROUP = 30
 _MOST_ROWS = 20_000
@@ -50,7 +46,7 @@ class Parity:
             yield f'parity: "{self.column}" must be in exclude too, or the copy would treat each group by its name'
         elif not isinstance(space.columns[space.names.index(self.column)], Leveled):
             yield f'parity: "{self.column}" has no levels to make groups of'
-        elif Groups.of(space, self.column, rows, 2 * LEAST_IN_GROUP).count < 2:
+        elif Groups.of(space, self.column, rows).count < 2:  # a quarter of the rows are held out, hence the advice
             yield f'parity: needs rows, with at least {2 * LEAST_IN_GROUP} in each of two levels of "{self.column}"'
 
 
@@ -62,10 +58,10 @@ class Groups:
     codes: Array
 
     @classmethod
-    def of(cls, space: Space, name: str, rows: Points, least: int = LEAST_IN_GROUP) -> Self:
+    def of(cls, space: Space, name: str, rows: Points) -> Self:
         column = space.names.index(name)
         codes, counts = np.unique(np.nan_to_num(rows[:, column], nan=-1), return_counts=True)
-        return cls(column, codes[counts >= least])
+        return cls(column, codes[counts >= LEAST_IN_GROUP])
 
     @property
     def count(self) -> int:
@@ -80,39 +76,26 @@ class Groups:
         return float(np.ptp(rates)) if rates else float("nan")
 
 
-@attrs.frozen(kw_only=True)
-class Price:
-    """What a parity constraint gave and cost. A gap is the highest selection rate of a group less the lowest."""
-
-    column: str
-    original_gap: float
-    unconstrained_gap: float
-    gap: float
-    unconstrained_error: float
-    """The fidelity error of the copy that the same answers give without the constraint."""
-    error: float
-    size: int
-    measured_on: str
-
-    @classmethod
-    def of(cls, column: str, groups: Groups, compared: Compared, unconstrained: Labels) -> Self:
-        return cls(
-            column=column,
-            original_gap=groups.gap(compared.points, compared.original),
-            unconstrained_gap=groups.gap(compared.points, unconstrained),
-            gap=groups.gap(compared.points, compared.copy),
-            unconstrained_error=float(np.mean(unconstrained != compared.original)),
-            error=compared.fidelity().error,
-            size=len(compared.points),
-            measured_on=compared.measured_on,
-        )
+def cost_of(parity: Parity, task: Task, compared: Compared, unconstrained: Labels) -> ParityCost:
+    """`unconstrained` is what the copy would say of the compared points without the constraint."""
+    groups = Groups.of(task.space, parity.column, task.rows)
+    return ParityCost(
+        column=parity.column,
+        original_gap=groups.gap(compared.points, compared.original),
+        unconstrained_gap=groups.gap(compared.points, unconstrained),
+        gap=groups.gap(compared.points, compared.copy),
+        unconstrained_error=float(np.mean(unconstrained != compared.original)),
+        error=compared.fidelity().error,
+        size=len(compared.points),
+        measured_on=compared.measured_on,
+    )
 
 
 def constrained(
-    parity: Parity, blinded: Blinded, task: Task, unconstrained: Candidate, fit: Callable[[Task], Candidate]
+    parity: Parity, vote: Vote, task: Task, unconstrained: Candidate, fit: Callable[[Task], Candidate]
 ) -> Candidate:
     """`task` is of the whole space, and `fit` takes such a task."""
-    view, groups = blinded.view, Groups.of(task.space, parity.column, task.rows)
+    view, groups = vote.view, Groups.of(task.space, parity.column, task.rows)
 
     def gap_of(candidate: Candidate) -> float:
         return groups.gap(task.rows, candidate.copy.predict(view.points(task.rows)))
@@ -127,9 +110,9 @@ def constrained(
     real = np.concatenate([np.ones(len(rows)), task.validation.real, task.data.real, np.zeros(_DRAWS)]) > 0
     validates = np.isin(np.arange(len(points)) - len(rows), np.arange(len(task.validation)))
     # By rank, so that a stride moves about as many rows whatever the scale of the guide's scores.
-    leanings = blinded.leanings(points)
-    ladder = np.sort(np.abs(leanings[: len(rows)]))
-    leanings = np.sign(leanings) * np.interp(np.abs(leanings), ladder, np.arange(1, len(rows) + 1) / len(rows))
+    leanings = vote.leanings(points)
+    ranked = np.sort(np.abs(leanings[: len(rows)]))
+    leanings = np.sign(leanings) * np.interp(np.abs(leanings), ranked, np.arange(1, len(rows) + 1) / len(rows))
     shares = softmax(likelihood.scores(view.points(points)).astype(float), axis=1) / members.mean(axis=0)
 
     aim, tried = parity.gap, [unconstrained]
@@ -149,7 +132,7 @@ def constrained(
             CopistaWarning,
             stacklevel=2,
         )
-    return Candidate(best.copy, unconstrained._task)
+    return Candidate(best.copy, unconstrained.task)
 
 
 def _shifts(leanings: Array, shares: Array, members: Array, aim: float) -> Array:

@@ -3,12 +3,10 @@
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from copista._base.arrays import Labels, Points
-from copista._base.labelled import Labelled
-from copista._forms.encoder import Encoder
-from copista._forms.fitted import Fitted
-from copista._forms.smooth import Linear
-from copista._space.space import Space
+from copista import Space
+from copista.forms import Encoder, Fitted, Linear
+from copista.plugin import Labelled, Labels, Points
+from copista_plugins.training.descent import Batch, descended
 
 _STEPS, _BATCH = 400, 256
 _LEAST_GAIN = 0.005  # in log-likelihood for each point
@@ -16,8 +14,6 @@ _LEAST_GAIN = 0.005  # in log-likelihood for each point
 
 def membership(space: Space, points: Points, groups: Labels, rng: np.random.Generator) -> Fitted:
     """A softmax regression or, if that does no better on points that it has not met, the groups' plain shares."""
-    from copista_plugins.training.descent import Batch, descended
-
     shares = np.log((np.bincount(groups) + 0.5) / (len(groups) + 0.5 * (groups.max() + 1)))
     plain = Fitted(Encoder(()), Linear(np.zeros((0, len(shares))), shares))
     held, learned = np.split(rng.permutation(len(points)), [len(points) // 5])

@@ -1,9 +1,4 @@
-"""What the original would most often say of a point, were its excluded values not known.
-
-Without the excluded columns, a point has no one label. A fit to such labels learns noise, and a sampler that seeks
-doubt spends everything on doubt that no query can remove. So a *guide*, which reads every column and is never kept,
-steers the run. At the end it votes over the excluded values, and the copy is fitted to those votes.
-"""
+"""What the original would most often say of a point, were its excluded values not known."""
 
 from collections.abc import Iterator
 from typing import Self
@@ -12,37 +7,20 @@ import attrs
 import numpy as np
 from scipy.special import softmax
 
-from copista._base.arrays import Array, Labels, Points
-from copista._base.labelled import Labelled
-from copista._forms.fitted import Copy, Fitted, Scored
-from copista._run.evaluation import Compared
-from copista._run.exclusion import View
-from copista._run.fitting import Task
-from copista._run.index import fingerprints
-from copista._run.membership import membership
-from copista._space.geometry import Geometry
+from copista import Space
+from copista.forms import Fitted
+from copista.plugin import Array, Compared, Copy, Labelled, Labels, Points, Regressor, Scored, Task
+from copista_plugins.fairness.findings import Floor
+from copista_plugins.fairness.membership import membership
+from copista_plugins.fairness.view import View
 
 _DRAWS = 10_000
 _MOST_STAND_INS = 15
 _NEGLIGIBLE = 0.02
 
 
-@attrs.frozen(kw_only=True)
-class Floor:
-    """How much of a fidelity error is owed to the excluded columns. These are the guide's estimates, with no bound."""
-
-    value: float
-    """The error that a perfect copy would have without those columns."""
-    own_error: float
-    """How often the copy differs from that perfect one."""
-    guide_error: float
-    """How often the guide differs from the original, which says how far the estimates can be trusted."""
-    size: int
-    measured_on: str
-
-
 @attrs.frozen(eq=False)
-class Blinded:
+class Vote:
     """The guide's vote. It takes points of the whole space, and reads no excluded column."""
 
     guide: Copy
@@ -59,7 +37,7 @@ class Blinded:
         """`task` is the guide's own."""
         draws = task.reference.draw(_DRAWS, task.rng)
         values = draws[:, view.hidden]
-        stand_ins, geometry = _stand_ins(values), Geometry(tuple(view.whole.columns[at] for at in view.hidden))
+        stand_ins, geometry = _stand_ins(values), Space(tuple(view.whole.columns[at] for at in view.hidden))
         nearest = np.argmin([geometry.distance(values, one[None]) for one in stand_ins], axis=0)
         order = np.argsort(-np.bincount(nearest), kind="stable")[: len(np.unique(nearest))]
         groups = (nearest[:, None] == order).argmax(axis=1)
@@ -71,13 +49,15 @@ class Blinded:
     def votes(self, points: Points, labels: Labels | None = None) -> Labels:
         """The class that most of the weight gets. The original's `labels` are taken over the guide's, where known."""
         weights, tally = self._weights(points), np.zeros((len(points), len(self.worth)))
-        own = fingerprints(points[:, self.view.hidden])
-        for at, (swapped, print_) in enumerate(zip(self._swapped(points), fingerprints(self.stand_ins), strict=True)):
+        own = np.nan_to_num(points[:, self.view.hidden], nan=np.inf)
+        for at, swapped in enumerate(self._swapped(points)):
             second, best = np.sort(tally, axis=1)[:, -2:].T
             unsettled = np.flatnonzero(best - second <= weights[:, at:].sum(axis=1) * self.worth.max())
             if len(unsettled):
                 said = self.guide.predict(swapped[unsettled])
-                said = said if labels is None else np.where(own[unsettled] == print_, labels[unsettled], said)
+                if labels is not None:
+                    was_asked = (own[unsettled] == np.nan_to_num(self.stand_ins[at], nan=np.inf)).all(axis=1)
+                    said = np.where(was_asked, labels[unsettled], said)
                 tally[unsettled, said] += weights[unsettled, at] * self.worth[said]
         return np.asarray(tally.argmax(axis=1))
 
@@ -90,11 +70,24 @@ class Blinded:
                 total[rows] += weight[rows] * np.diff(self.guide.scores(swapped[rows]), axis=1)[:, 0]
         return total
 
+    def mean_scores(self, points: Points) -> Array:
+        """The guide's estimates of the original's scores, averaged over the stand-ins."""
+        assert isinstance(self.guide, Regressor)
+        pairs = zip(self._weights(points).T, self._swapped(points), strict=True)
+        return np.asarray(sum(weight[:, None] * self.guide.original_scores(swapped) for weight, swapped in pairs))
+
     def relabelled(self, data: Labelled) -> Labelled:
+        """The points with the vote's answers in place of the original's."""
+        if isinstance(self.guide, Regressor):
+            scores = self.mean_scores(data.points)
+            return with_every_class(
+                attrs.evolve(data, labels=self.guide.cutoffs.decide(scores), original_scores=scores), data
+            )
         return with_every_class(attrs.evolve(data, labels=self.votes(data.points, data.labels)), data)
 
     def floor(self, compared: Compared) -> Floor | None:
-        if not len(compared.points):
+        """None for a copy of scores, whose error on labels is not what its fit was after."""
+        if not len(compared.points) or isinstance(self.guide, Regressor):
             return None
         votes, said = self.votes(compared.points), self.guide.predict(compared.points)
         return Floor(
@@ -126,7 +119,11 @@ def with_every_class(data: Labelled, answered: Labelled) -> Labelled:
 
 def _stand_ins(values: Points) -> Points:
     """Every distinct row if they are few, or else rows at even steps of their sorted order."""
-    if len(np.unique(fingerprints(values))) > _MOST_STAND_INS:
+    if len(_distinct(values)) > _MOST_STAND_INS:
         steps = ((np.arange(_MOST_STAND_INS) + 0.5) / _MOST_STAND_INS * len(values)).astype(np.intp)
         values = values[np.lexsort(values.T)[steps]]
-    return values[np.unique(fingerprints(values), return_index=True)[1]]
+    return _distinct(values)
+
+
+def _distinct(values: Points) -> Points:
+    return values[np.unique(np.nan_to_num(values, nan=np.inf), axis=0, return_index=True)[1]]

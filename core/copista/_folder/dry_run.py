@@ -8,18 +8,18 @@ from typing import Any
 import attrs
 import pandas as pd
 
-from copista._folder.durable import settled
-from copista._folder.journal import Journal
-from copista._folder.leg import Leg
-from copista._run.caller import Meter
-from copista._run.engine import PROBE, Engine
+from copista._folder.history import History, taken_together
+from copista._folder.resuming import settled
+from copista._run.budget import PROBE
+from copista._run.conditioning import build_reference
+from copista._run.generators import Generators
 from copista._run.plan import Plan
 
 _SHOWN = 5
 
 
 @attrs.frozen(kw_only=True, eq=False)
-class Rehearsal:
+class DryRun:
     sample: pd.DataFrame
     queries: int
     held: int
@@ -48,19 +48,21 @@ class Rehearsal:
         return f"Nothing was sent. The rows would be like these:\n\n{rows}\n\n{textwrap.fill(' '.join(words), 100)}"
 
 
-def rehearse(plan: Plan) -> Rehearsal:
+def dry_run(plan: Plan) -> DryRun:
     held, made = 0, 0
     if plan.folder:
-        journal = Journal.read(plan.folder)
-        plan = settled(plan, journal, plan.folder)
-        held, made = sum(len(paid.points) for paid in journal.paid), journal.calls
-    engine = Engine(plan, None, Meter(), Leg())
-    total = len(plan.space._listing()) + len(engine.judge.held_out) if plan.lists_space else plan.budget
+        history = History.read(plan.folder)
+        plan = settled(plan, history, plan.folder)
+        held, made = taken_together(history.segments).queries, history.calls
+    rows, held_out = plan.divided_rows()
+    generators = Generators(plan.seed)
+    reference = build_reference(plan.reference, plan.space, generators, rows.points)
+    total = len(plan.space._listing()) + len(held_out) if plan.lists_space else plan.budget
     queries = max(min(total, plan.budget) - held, 0) if plan.oracle else 0
     calls = sum(math.ceil(rows / plan.batch_size) for rows in (min(queries, PROBE), max(queries - PROBE, 0)))
     rate = plan.oracle.manners.rate if plan.oracle else None
-    return Rehearsal(
-        sample=plan.space.decode(plan.space.snap(engine.reference.draw(_SHOWN, engine.generators("probe")))),
+    return DryRun(
+        sample=plan.space.decode(plan.space.snap(reference.draw(_SHOWN, generators("probe")))),
         queries=queries,
         held=held,
         batch_size=plan.batch_size,

@@ -1,0 +1,170 @@
+"""Make a plan from a user's settings, and report all of their faults at once, before any query."""
+
+import importlib.util
+import os
+import secrets
+import warnings
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor
+from typing import Any
+
+import attrs
+
+from copista._base.errors import CopistaWarning, InputError
+from copista._base.settings import Faults, structure
+from copista._contracts.components import default_name, resolve
+from copista._contracts.oracle import Decision, Manners, Oracle
+from copista._registry.arguments import Settings
+from copista._registry.plugins import feature
+from copista._run.caller import BATCH_SIZE, batch_size_for
+from copista._run.conditioning import IndependentColumns
+from copista._run.conflicts import conflicts
+from copista._run.plan import Options, Plan
+from copista._run.rows import Rows
+from copista._space.space import Space
+
+_SHARED_BATCH_SIZE = 1_000  # small enough for a round to keep many workers busy
+
+
+def make_plan(settings: Settings, has_history: bool = False) -> Plan:
+    """`has_history` says that the run's folder holds a journal, whose answers can stand in for the original."""
+    faults = Faults()
+    faults.add(*_executor_faults(settings.executor))
+    with faults.under():
+        given = {name: getattr(settings, name) for name in attrs.fields_dict(Options)}
+        options = structure(Options, {name: value for name, value in given.items() if value is not None})
+        settings = attrs.evolve(settings, learn_from=options.learn_from, exclude=options.exclude)
+    space = oracle = None
+    with faults.under("space"):
+        space = as_space(settings.space)
+    settings = attrs.evolve(settings, space=space)
+    with faults.under("oracle"):
+        oracle = _oracle(settings)
+    components = _components(settings, faults)
+    tables = _tables(settings, faults)
+    faults.raise_any()
+
+    assert space is not None
+    default_size = BATCH_SIZE if settings.executor is None else _SHARED_BATCH_SIZE
+    chosen: dict[str, Any] = {
+        "seed": secrets.randbits(32) if options.seed is None else options.seed,
+        "threads": options.threads or usable_cores(),
+        "batch_size": batch_size_for(oracle.manners if oracle else Manners(), options.batch_size, default_size),
+    }
+    parts: dict[str, Any] = {**attrs.asdict(options, recurse=False), **chosen, **components, **tables}
+    plan = Plan(
+        **parts,
+        settings=settings,
+        space=space,
+        oracle=oracle,
+        decision=(oracle and oracle.decision) or (Decision() if options.learn_from == "scores" else None),
+        executor=settings.executor,
+        progress=settings.progress,
+    )
+    faults.add(*conflicts(plan, has_history))
+    faults.raise_any()
+    _warn_of_test_rows(plan)
+    return plan
+
+
+def chosen_components(settings: Settings) -> list[object]:
+    """The components that a run with these settings would use. It raises their faults, and opens and asks nothing."""
+    plan = make_plan(settings)
+    parts = [plan.oracle, plan.reference, plan.sampler, plan.hypothesis, plan.capacity, plan.loop, plan.target]
+    return [part for part in (*parts, *plan.metrics) if part is not None]
+
+
+def as_space(given: Any) -> Space:
+    """The space that `copista.copy` would take this for: a `Space`, a mapping of columns, or a space file's path."""
+    if given is None:
+        raise InputError("is required: it describes the original's inputs. See: copista space --help")
+    if isinstance(given, Space):
+        return given
+    if isinstance(given, str | os.PathLike):
+        return Space.read(given)
+    if isinstance(given, Mapping):
+        inline = "columns" in given and "type" not in given["columns"]
+        return Space._from_document(given) if inline else Space.from_dict(given)
+    raise InputError(f"must be a Space (see Space.from_table), or a space file's path; got {type(given).__name__}")
+
+
+def usable_cores() -> int:
+    """The number of cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _executor_faults(executor: Any) -> Iterator[str]:
+    if not isinstance(executor, Executor | str | None):
+        yield f"executor: must be a concurrent.futures executor or a Dask scheduler's address; got {executor!r:.80}"
+    elif isinstance(executor, str) and not importlib.util.find_spec("distributed"):
+        yield 'executor: a Dask cluster needs an extra. Install it with: pip install "copista[dask]"'
+
+
+def _oracle(settings: Settings) -> Oracle | None:
+    if settings.original is None:
+        return None
+    oracle: Oracle = resolve("oracle", settings.original)
+    return oracle.scoring() if settings.learn_from == "scores" else oracle
+
+
+def _components(settings: Settings, faults: Faults) -> dict[str, Any]:
+    """Each is the user's choice, or else the loop's, or else the one that ranks itself highest as the default."""
+    components: dict[str, Any] = {}
+    for kind in ("loop", "sampler", "hypothesis", "capacity", "reference"):
+        chosen = getattr(settings, kind)
+        if chosen is None and "loop" in components:
+            chosen = components["loop"].defaults.get(kind)
+        if chosen is None:
+            chosen = default_name(kind, settings) or (IndependentColumns() if kind == "reference" else None)
+        with faults.under(kind):
+            if chosen is None:
+                raise InputError("is required, since no installed plugin offers a default")
+            components[kind] = resolve(kind, chosen)
+    return components
+
+
+def _tables(settings: Settings, faults: Faults) -> dict[str, Rows]:
+    tables = {}
+    for table_name, labels_name in (("rows", "answers"), ("test_rows", "test_labels")):
+        table, labels = getattr(settings, table_name), getattr(settings, labels_name)
+        if labels is not None and table is None:
+            faults.add(f"{labels_name}: needs {table_name}, the rows that they belong to")
+        elif settings.space is not None:
+            are_scores = labels_name == "answers" and settings.learn_from == "scores"
+            with faults.under(table_name):
+                tables[table_name] = _rows(settings.space, table, labels, are_scores)
+    for logged in _column_names(settings.answers, settings.learn_from == "scores"):
+        if settings.space is not None and logged in settings.space.names:
+            faults.add(
+                f'answers: "{logged}" is also a column of the space, so the copy would read its answer there. '
+                "Take it out of the space (copista space --drop)."
+            )
+    return tables
+
+
+def _column_names(labels: Any, are_scores: bool) -> list[str]:
+    """Labels are in one column of the table. Scores may be in several."""
+    if are_scores and isinstance(labels, list | tuple) and all(isinstance(name, str) for name in labels):
+        return list(labels)
+    return [labels] if isinstance(labels, str) else []
+
+
+def _rows(space: Space, table: Any, labels: Any, are_scores: bool) -> Rows:
+    names = _column_names(labels, are_scores)
+    if isinstance(table, str | os.PathLike):
+        read_table = feature("Space.read_table")
+        path, table = table, read_table(table, space)
+        if found := [name for name in names if name in table]:  # as numbers or booleans, where that is what they are
+            table[found] = read_table(path)[found]
+    return Rows.of(space, table, labels, names, are_scores)
+
+
+def _warn_of_test_rows(plan: Plan) -> None:
+    if plan.affordable_test_rows < len(plan.test_rows):
+        warnings.warn(
+            f"labelling all {len(plan.test_rows):,} test_rows would take over half of the budget of {plan.budget:,}, "
+            f"so the copy is judged on a random sample of {plan.affordable_test_rows:,}.",
+            CopistaWarning,
+            stacklevel=4,
+        )
+    plan.test_rows.warn_if_among(plan.rows)
