@@ -45,7 +45,7 @@ def surface():
         for name in module.__all__:
             yield f"{module.__name__}.{name}", members(thing := getattr(module, name))
             for member in members(thing) if inspect.isclass(thing) else ():
-                if inspect.isroutine(method := getattr(thing, member, None)):
+                if inspect.isroutine(method := getattr(thing, member, None)) and callable(method):
                     parameters = [one for one in inspect.signature(method).parameters if one != "self"]
                     yield from [(f"{module.__name__}.{name}.{member}", parameters)] if parameters else []
     context = click.Context(main)
