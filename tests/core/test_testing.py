@@ -8,8 +8,19 @@ import pytest
 
 from copista import testing
 from copista._testing.cases import Centroids
-from copista.forms import Linear
-from copista.plugin import CapacityController, Copy, CopyHypothesis, Loop, Metric, Oracle, Sampler, Score
+from copista.forms import Cutoffs, Fitted, Linear, Link
+from copista.plugin import (
+    CapacityController,
+    Copy,
+    CopyHypothesis,
+    Distribution,
+    Loop,
+    Metric,
+    Oracle,
+    Reference,
+    Sampler,
+    Score,
+)
 
 
 def component(interface, method, body, **members):
@@ -196,3 +207,42 @@ def test_an_oracle_is_sent_no_more_than_its_check_says(recorded, lender, loans):
 def test_a_wrong_name_is_an_assertion_too():
     with pytest.raises(AssertionError, match='Did you mean "boundary"'):
         testing.check_sampler("boundry")
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        (lambda space, size, rng: space.draw(size, rng), None),
+        (lambda space, size, rng: space.draw(size + 1, rng), "when asked for 0 points"),
+        (lambda space, size, rng: 2 * space.draw(size, rng), "outside the space"),
+        (lambda space, size, rng: space.draw(size, np.random.default_rng(0)), "same points from another generator"),
+        (lambda space, size, rng: space.draw(size, np.random.default_rng()), "is unseeded"),
+        (lambda space, size, rng: np.sort(space.draw(size, rng), axis=0), "depend on the ones before"),
+        (lambda space, size, rng: space.draw(size, rng).clip(0 if size < 9 else -1), "another distribution"),
+    ],
+)
+def test_references(body, words):
+    def build(evidence, _):
+        members = {"description": "somehow", "draw": lambda self, size, rng: body(evidence.space, size, rng)}
+        return type("Draws", (Distribution,), members)()
+
+    assert_caught(testing.check_reference, component(Reference, "build", build), words)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda copy: copy, None),
+        (lambda copy: attrs.evolve(copy, link=Link("logistic", low=0.9)), "missed simple scores"),
+        (lambda copy: attrs.evolve(copy, link=Link(complement=True)), "original_scores of shape"),
+        (lambda copy: attrs.evolve(copy, cutoffs=Cutoffs((0.5,))), "not task.cutoffs"),
+        (lambda copy: Fitted(copy.encoder, copy.form), "not a Regressor"),
+    ],
+)
+def test_hypotheses_that_fit_scores(change, words):
+    def fit(task, _):
+        copy = Centroids().fit(task)
+        return change(copy) if task.learn_from == "scores" else copy
+
+    broken = component(CopyHypothesis, "fit", fit, offers=("scores", "original scores"), forms=("linear",))
+    assert_caught(testing.check_hypothesis, broken, words)

@@ -21,7 +21,7 @@ from copista._registry.plugins import registry
 ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 BLOCK = re.compile(r'^( *)```(\w+)(?: title="(.+?)")?\n(.*?)^\1```', re.MULTILINE | re.DOTALL)
-# On other pages, commands name the reader's own files. Those of plugins.md install a package: see .ci/plugin.
+# On other pages, commands name the reader's own files. Those of plugins.md install a package: see .ci/wheel.
 WITH_COMMANDS = ("first-copy.md", "bench.md")
 WHOLE = [
     name

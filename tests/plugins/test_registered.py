@@ -18,6 +18,7 @@ CHECKS = {
     "capacity": testing.check_capacity_controller,
     "metric": testing.check_metric,
     "loop": testing.check_loop,
+    "reference": lambda reference: testing.check_reference(reference, rows=True),
 }
 # Settings that have no default, and those that only shorten a long fit.
 SETTINGS = {
@@ -91,3 +92,10 @@ def test_it_passes_its_check(record, request, square):
         testing.check_oracle({"name": record.name, **settings}, square)
     else:
         CHECKS[record.kind]({"name": record.name, **SETTINGS.get(record.name, {})})
+
+
+@pytest.mark.parametrize(
+    "record", [record for record in RECORDS if record.kind in ("sampler", "loop")], ids=lambda record: record.name
+)
+def test_samplers_and_loops_run_on_scores(record):
+    CHECKS[record.kind]({"name": record.name, **SETTINGS.get(record.name, {})}, learn_from="scores")

@@ -12,7 +12,7 @@ FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
 """The click type of a file or a folder that must exist."""
 
 
-class _Component(click.ParamType[Any]):
+class _Component(click.ParamType):  # type: ignore[type-arg]  # early releases of click take no type here
     """A name, or an inline TOML table that has the name and settings."""
 
     name = "name"

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-import copista
+from copista._api import copy
 from copista._base.settings import Faults
 from copista._cli.arguments import COMPONENT, FILE
 from copista._cli.config import read_config
@@ -83,7 +83,7 @@ def run(config: Path | None, as_json: bool, dry_run: bool, **flags: Any) -> None
         return
     try:
         with progress_bar() as progress:
-            result = copista.copy(**arguments, progress=progress)
+            result = copy(**arguments, progress=progress)
     except KeyboardInterrupt:
         click.echo(f"\nThe answers so far are in {arguments['folder']}. The same command resumes.", err=True, nl=False)
         raise

@@ -20,7 +20,7 @@ from copista._run.replies import Reply
 from copista._space.space import Space
 
 _LEAST_PROBE, _MOST_PROBE = 8, 32
-_REPEATS = 5
+_REPEATED_ROWS, _REPEATS = 80, 3
 _BY_CHANCE = 1e-4  # how seldom noise may be taken for another original
 
 
@@ -57,7 +57,7 @@ def check_original(
     points, recorded = _probe_rows(answered, size)
     if not (differing := int(np.sum(~_agree(ask(points), recorded)))):
         return
-    more_points, more_recorded = _probe_rows(answered, _MOST_PROBE)
+    more_points, more_recorded = _probe_rows(answered, _REPEATED_ROWS)
     if not _is_noise([ask(more_points) for _ in range(_REPEATS)], more_recorded, measured.noise):
         raise InputError(
             f"folder: {folder} holds the answers of a different original: asked about {len(points)} recorded rows, "

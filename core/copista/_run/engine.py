@@ -15,6 +15,7 @@ from copista._run.budget import PROBE, Budget
 from copista._run.caller import CallCounter, Caller
 from copista._run.conditioning import build_reference
 from copista._run.earlier import inherit, stored_judging
+from copista._run.executors import workers_for
 from copista._run.fingerprints import fingerprints
 from copista._run.finishing import finished_model, result_of
 from copista._run.generators import Generators
@@ -25,7 +26,6 @@ from copista._run.plan import Plan
 from copista._run.rechecks import Rechecks, recheck
 from copista._run.result import Result
 from copista._run.run import LiveRun
-from copista._run.workers import workers_for
 
 _MOST_PROBES = 8
 _MOST_IDLE_STEPS = 100

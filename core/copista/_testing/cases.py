@@ -6,14 +6,17 @@ from typing import Any
 import attrs
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from copista._api import copy
 from copista._base.arrays import Points
+from copista._base.errors import InputError
 from copista._contracts.capacity import Candidate, CapacityController, Search
 from copista._contracts.hypothesis import CopyHypothesis, Task
 from copista._contracts.sampler import Round, Sampler
 from copista._forms.encoder import Encoder
 from copista._forms.fitted import Fitted
+from copista._forms.regressor import FittedRegressor
 from copista._forms.smooth import Linear
 from copista._run.conditioning import IndependentColumns
 from copista._run.result import Result
@@ -32,13 +35,16 @@ _MIXED: dict[str, dict[str, Any]] = {
 
 @attrs.frozen
 class Centroids(CopyHypothesis):
-    """The nearest class mean, in as many features as the capacity says. It stands in where the family is no matter."""
+    """The nearest class mean, in as many features as the capacity says; on scores, least squares.
+
+    It stands in where the family is no matter.
+    """
 
     has_ladder: bool = True
 
     @property
     def offers(self) -> Collection[str]:
-        return ("scores", "anchor")
+        return ("scores", "anchor", "original scores")
 
     def capacities(self, task: Task) -> Sequence[float]:
         return (0, 1, 2) if self.has_ladder else ()
@@ -46,6 +52,10 @@ class Centroids(CopyHypothesis):
     def fit(self, task: Task) -> Fitted:
         encoder = Encoder.standardised(task.space, task.data)
         features = encoder.encode(task.data.points)
+        if task.data.original_scores is not None:
+            design = np.column_stack([features, np.ones(len(features))])
+            solution = np.linalg.lstsq(design, task.data.original_scores)[0]
+            return FittedRegressor(encoder, Linear(solution[:-1], solution[-1]), cutoffs=task.cutoffs)
         means = np.column_stack([features[task.data.labels == label].mean(axis=0) for label in range(task.classes)])
         if task.capacity is not None:
             means[int(task.capacity) :] = 0
@@ -77,6 +87,7 @@ class Case:
     space: Space
     original: Callable[[pd.DataFrame], Any]
     budget: int = 300
+    learn_from: str = "labels"
 
     def rows(self, size: int) -> pd.DataFrame:
         return self.space.decode(self.space.draw(size, np.random.default_rng(1)))
@@ -95,6 +106,7 @@ class Case:
             "reference": IndependentColumns(),
             "capacity": Unconstrained(),
         }
+        usual["learn_from"] = self.learn_from
         result = copy(original, self.space, budget=self.budget, seed=0, threads=1, **(usual | settings))
         model = result.model
         return result, [trace, model.predict(self.rows(1_000)).tolist(), model.size]
@@ -121,3 +133,25 @@ TINY = Case(
     budget=20,
 )
 CASES = (PLAIN, MIXED, ONE_CLASS, TINY)
+
+PROBABILITIES = Case(
+    "the probabilities of three classes",
+    "With scores, the copy is a Regressor that has task.cutoffs, and gives a column for each of the original's.",
+    PLAIN.space,
+    lambda rows: softmax(np.column_stack([2 * rows.x, rows.y, -rows.x]), axis=1),
+    learn_from="scores",
+)
+NUMBER = Case(
+    "a plain number, from mixed types",
+    "One number comes as scores of shape (n, 1), and no rule cuts it.",
+    MIXED.space,
+    lambda rows: np.round(500 + 100 * rows.x.fillna(0) + 40 * (rows.job == "cook")),
+    learn_from="scores",
+)
+SCORE_CASES = (PROBABILITIES, NUMBER)
+
+
+def cases_for(learn_from: str) -> Sequence[Case]:
+    if learn_from not in ("labels", "scores"):
+        raise InputError(f"learn_from: must be 'labels' or 'scores'; got {learn_from!r:.80}")
+    return CASES if learn_from == "labels" else SCORE_CASES

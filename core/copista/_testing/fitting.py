@@ -13,13 +13,17 @@ from copista._contracts.capacity import Candidate, CapacityController, Search
 from copista._contracts.hypothesis import CopyHypothesis, Task
 from copista._contracts.loop import Run
 from copista._forms.fitted import Copy, Fitted, Scored
+from copista._forms.regressor import Regressor
 from copista._model.model import Model
-from copista._testing.cases import ONE_CLASS, PLAIN, Case, Centroids
-from copista._testing.trial import Script, require, try_cases
+from copista._testing.cases import CASES, ONE_CLASS, PLAIN, SCORE_CASES, Case, Centroids
+from copista._testing.trial import Script, built, require, try_cases
 
 
 def check_hypothesis(hypothesis: Any) -> None:
-    """Check that a hypothesis learns, that its copies give what it says they offer, and that they can be saved."""
+    """Check that a hypothesis learns, that its copies give what it says they offer, and that they can be saved.
+
+    One that offers "original scores" is also tried on probabilities and on a plain number.
+    """
 
     def outcome(hypothesis: CopyHypothesis, case: Case) -> Any:
         def inspect(run: Run, candidate: Candidate) -> None:
@@ -32,11 +36,18 @@ def check_hypothesis(hypothesis: Any) -> None:
             f"missed a straight boundary on {result.fidelity.error:.0%} of points. A copy gives class codes, "
             "as task.data.labels holds them.",
         )
+        if scores := result.score_fidelity:
+            require(
+                scores.error < scores.constant_error / 2,
+                f"missed simple scores by {scores.error:.3g}, where a constant misses by {scores.constant_error:.3g}. "
+                "original_scores gives them on the original's own scale.",
+            )
         if hypothesis.forms and case is not ONE_CLASS:
             _check_saving(hypothesis, result.model, case)
         return trace
 
-    try_cases("hypothesis", hypothesis, outcome, "task")
+    fits_scores = "original scores" in built("hypothesis", hypothesis).offers
+    try_cases("hypothesis", hypothesis, outcome, "task", (*CASES, *SCORE_CASES) if fits_scores else CASES)
 
 
 def check_capacity_controller(controller: Any) -> None:
@@ -84,6 +95,10 @@ class _AlsoSimplest(CapacityController):
 
 def _check_copy(hypothesis: CopyHypothesis, copy: Copy, task: Task) -> None:
     points = task.space.draw(50, np.random.default_rng(2))
+    if isinstance(copy, Regressor) and task.data.original_scores is not None:
+        shape, wanted = np.shape(copy.original_scores(points)), (len(points), task.data.original_scores.shape[1])
+        require(shape == wanted, f"gave original_scores of shape {shape}, and the original's would have {wanted}.")
+        require(copy.cutoffs == task.cutoffs, "made a copy whose cutoffs are not task.cutoffs.")
     if "scores" in hypothesis.offers:
         require(isinstance(copy, Scored), 'offers "scores", but its copy is not a copista.plugin.Scored.')
         assert isinstance(copy, Scored)

@@ -9,18 +9,19 @@ from copista._base.arrays import Points
 from copista._contracts.capacity import Candidate
 from copista._contracts.loop import Loop, Run
 from copista._contracts.sampler import Round, Sampler
-from copista._testing.cases import PLAIN, Case, Centroids, PlainDraws
-from copista._testing.trial import Script, require, try_cases
+from copista._testing.cases import PLAIN, Case, Centroids, PlainDraws, cases_for
+from copista._testing.trial import Script, require, require_inside, try_cases
 
 _MOST_IDLE_STEPS = 50
 
 
-def check_sampler(sampler: Any, *, hypothesis: Any = None) -> None:
+def check_sampler(sampler: Any, *, hypothesis: Any = None, learn_from: str = "labels") -> None:
     """Check that a sampler gives valid new points, within its round, with a copy and without one.
 
     Args:
         sampler: The sampler, or its name.
         hypothesis: The family of its copies, if it needs more of them than scores.
+        learn_from: With "scores", it is tried in runs that learn from the original's scores.
     """
 
     def outcome(sampler: Sampler, case: Case) -> Any:
@@ -29,15 +30,16 @@ def check_sampler(sampler: Any, *, hypothesis: Any = None) -> None:
         rows = case.rows(40) if "real rows" in sampler.needs else None
         return case.run(sampler=sampler, loop=script, hypothesis=hypothesis or Centroids(), rows=rows)[1]
 
-    try_cases("sampler", sampler, outcome, "round")
+    try_cases("sampler", sampler, outcome, "round", cases_for(learn_from))
 
 
-def check_loop(loop: Any, *, hypothesis: Any = None) -> None:
+def check_loop(loop: Any, *, hypothesis: Any = None, learn_from: str = "labels") -> None:
     """Check that a loop spends queries, fits a copy, and comes to an end.
 
     Args:
         loop: The loop, or its name.
         hypothesis: The family of its copies, if it needs more of them than scores.
+        learn_from: With "scores", it is tried in runs that learn from the original's scores.
     """
 
     def outcome(loop: Loop, case: Case) -> Any:
@@ -49,7 +51,7 @@ def check_loop(loop: Any, *, hypothesis: Any = None) -> None:
         )
         return trace
 
-    try_cases("loop", loop, outcome, "run")
+    try_cases("loop", loop, outcome, "run", cases_for(learn_from))
 
 
 @attrs.frozen
@@ -69,13 +71,8 @@ class _WatchedSampler(Sampler):
             f"returned {len(points)} points with {round.remaining} left in its round's budget, so the last would be "
             "dropped. Read round.remaining after your last round.query.",
         )
-        outside = ~np.isclose(points, space.snap(points.astype(float)), rtol=1e-6, equal_nan=True)
-        for row, column in np.argwhere(outside)[:1]:
-            require(
-                False,
-                f'returned points outside the space, such as {points[row, column]:g} for "{space.names[column]}". '
-                "They would be moved before they were labelled: choose among round.space.snap(points).",
-            )
+        remedy = "They would be moved before they were labelled: choose among round.space.snap(points)."
+        require_inside(points, space, "returned", remedy)
         if self.case is PLAIN and round.size > 20:
             require(
                 round.remaining < round.size or not round.is_known(space.snap(points)).all(),

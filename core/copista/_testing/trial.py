@@ -1,19 +1,22 @@
 """What every check does: try each case, and see that the seed alone decides the outcome."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any
 
 import attrs
+import numpy as np
 
+from copista._base.arrays import Points
 from copista._base.errors import CopistaWarning, InputError
 from copista._contracts.capacity import Candidate
 from copista._contracts.components import resolve
 from copista._contracts.loop import Loop, Run
 from copista._contracts.sampler import Sampler
 from copista._registry.plugins import name_of
+from copista._space.space import Space
 from copista._testing.cases import CASES, Case
 
 
@@ -24,6 +27,13 @@ class FaultError(Exception):
 def require(holds: object, fault: str) -> None:
     if not holds:
         raise FaultError(fault)
+
+
+def require_inside(points: Points, space: Space, verb: str, remedy: str) -> None:
+    outside = ~np.isclose(points, space.snap(points.astype(float)), rtol=1e-6, equal_nan=True)
+    for row, column in np.argwhere(outside)[:1]:
+        example = f'{points[row, column]:g} for "{space.names[column]}"'
+        raise FaultError(f"{verb} points outside the space, such as {example}. {remedy}")
 
 
 def built(kind: str, given: Any) -> Any:
@@ -46,28 +56,31 @@ def blaming(kind: str, component: object, where: str, advice: str = "") -> Itera
         raise AssertionError(f"{subject} raised {type(error).__name__}: {error}\n{advice}".strip()) from error
 
 
-def try_cases(kind: str, given: Any, outcome: Callable[[Any, Case], Any], context: str | None) -> None:
+def try_cases(
+    kind: str, given: Any, outcome: Callable[[Any, Case], Any], context: str | None, cases: Sequence[Case] = CASES
+) -> None:
     """Each case is run on an unused twin of the component, and on one that has been through the cases before it.
 
     `context` names what offers `rng` and `state` to this kind.
     """
-    unused = built(kind, given)
-    veteran = deepcopy(unused)
-    remedy = f"in {context}.state, which the run owns" if context else "in local variables"
+    new = built(kind, given)
+    used = deepcopy(new)
+    has_state = context not in (None, "evidence")
+    remedy = f"in {context}.state, which the run owns" if has_state else "in local variables"
     keeps_state = f"keeps state between runs: it acts otherwise once it has been used. Keep what it learns {remedy}."
-    source = f"Draw from {context}.rng alone" if kind in ("sampler", "hypothesis", "loop") else "Use no randomness"
-    for case in CASES:
-        with blaming(kind, unused, case.title, case.advice):
-            first = outcome(deepcopy(unused), case)
+    source = f"Draw from {context}.rng alone" if context not in (None, "search") else "Use no randomness"
+    for case in cases:
+        with blaming(kind, new, case.title, case.advice):
+            first = outcome(deepcopy(new), case)
             try:
-                if outcome(veteran, case) == first:
+                if outcome(used, case) == first:
                     continue
                 failure = None
             except Exception as error:
                 failure = error
             # Two more, since an unseeded choice among few can come out alike by chance.
             require(
-                all(outcome(deepcopy(unused), case) == first for _ in range(2)),
+                all(outcome(deepcopy(new), case) == first for _ in range(2)),
                 f"is unseeded: one seed gave two outcomes. {source}, and keep nothing in the class or its module.",
             )
             raise FaultError(keeps_state) from failure

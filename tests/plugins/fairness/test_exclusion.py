@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import copista
-from copista.plugin import Loop
+from copista.plugin import CopyHypothesis, Loop, resolve
 
 STAFF = copista.Space.from_dict(
     {
@@ -102,3 +102,40 @@ def test_a_setting_for_an_excluded_column_is_refused_after_the_first_round(blind
     with pytest.raises(copista.InputError, match='reads no column "age"'):
         blind(original, exclude=["age"], hypothesis=card, loop="alternating")
     assert original.queries < 1_000
+
+
+def test_only_and_anchor_reach_the_hypothesis(quick):
+    tasks = []
+
+    class Watching(CopyHypothesis):
+        def fit(self, task):
+            tasks.append(task)
+            return resolve("hypothesis", "logistic").fit(task)
+
+    class Forgetful(Loop):
+        def step(self, run):
+            run.sample(100)
+            if final := len(run.history) == 2:
+                run.stop("budget")
+            return run.fit(final=final, only=np.arange(len(run.seen) - 60, len(run.seen)), anchor=0.5)
+
+    space = {name: {"type": "real", "min": -1, "max": 1} for name in "xyz"}
+    quick(lambda rows: rows.x + rows.z / 9 > 0, space, exclude=["z"], hypothesis=Watching(), loop=Forgetful())
+    assert (tasks[-1].final, tasks[-1].anchor, tasks[-1].space.names) == (True, 0.5, ["x", "y"])
+    assert tasks[-1].previous is not None
+    assert 60 <= len(tasks[-1].data) <= 64
+
+
+def test_a_copy_of_scores_averages_over_the_excluded_column(quick, fresh, square):
+    model = quick(
+        lambda rows: 3 * rows.x + rows.y + 1,
+        square,
+        exclude=["y"],
+        learn_from="scores",
+        hypothesis="logistic",
+        reference="independent",
+        budget=300,
+    ).model
+    rows = fresh(square, 100)
+    assert model.space.names == ["x"]
+    assert np.allclose(model.predict(rows), 3 * rows.x + 1, atol=0.1)

@@ -1,4 +1,4 @@
-from copista.plugin import Component, hookimpl
+from copista.plugin import Command, Component, hookimpl
 
 
 @hookimpl
@@ -6,3 +6,8 @@ def copista_components():
     yield Component("sampler", "gaps", "Halves the gaps between unlike neighbours.", f"{__name__}.gaps:Gaps")
     yield Component("hypothesis", "random-layer", "A linear fit on a random layer.", f"{__name__}.layer:RandomLayer")
     yield Component("metric", "worst-class", "The error on the worst class.", f"{__name__}.worst:WorstClass")
+
+
+@hookimpl
+def copista_commands():
+    yield Command("shares", "Print each label's share of a run's answers.", f"{__name__}.shares:shares")

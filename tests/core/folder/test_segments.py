@@ -12,6 +12,7 @@ from click.testing import CliRunner
 import copista
 from copista._cli import main
 from copista._folder.records import appending, read_records
+from copista.features import RunFolder
 from copista.plugin import CopyHypothesis, Metric, Score, resolve
 
 GOLDEN = Path(__file__).parent / "golden"
@@ -231,3 +232,33 @@ def test_a_later_version_is_refused(run, make, tmp_path):
         appender.append({"kind": "format", "format": "copista-run", "version": 2})
     with pytest.raises(copista.InputError, match="run folder has version 2"):
         run(make())
+
+
+def test_a_new_log_is_divided_by_the_folders_own_seed(run, make, grid, tmp_path):
+    run(make())
+    judges = [Watched(), Watched()]
+    for number, judge in enumerate(judges):
+        folder = shutil.copytree(tmp_path / "run", tmp_path / f"twin-{number}")
+        run(make(), seed=None, budget=1_500, rows=grid, answers=make().predict(grid), folder=folder, **judge.settings)
+    assert len(judges[0].real) == 500
+    assert judges[0].real == judges[1].real
+
+
+def test_the_folder_gives_the_real_rows_that_judged_its_last_copy_and_no_others(run, make, grid, tmp_path):
+    run(make(), rows=grid[:500], **(first := Watched()).settings)
+    held = RunFolder(tmp_path / "run").real_judging()
+    assert set(held.points[:, 1]) == first.real
+    run(make(), budget=1_500, rows=grid[500:], answers=make().predict(grid[500:]))
+    assert RunFolder(tmp_path / "run").real_judging() is None
+
+
+def test_too_many_test_rows_are_sampled_alike_in_every_run(run, make, grid):
+    first, second = Watched(), Watched()
+    with pytest.warns(copista.CopistaWarning, match="a random sample of 250"):
+        result = run(make(), test_rows=grid, **first.settings)
+    assert (result.real_fidelity.size, result.queries) == (250, 1_000)
+    assert "a random sample of the 2,000" in result.real_fidelity.measured_on
+    assert first.real != set(grid["value"][:250])
+    with pytest.warns(copista.CopistaWarning, match="a random sample of 250"):
+        run(None, test_rows=grid, **second.settings)
+    assert first.real == second.real
