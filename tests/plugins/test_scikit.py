@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -95,3 +96,26 @@ def test_a_loaded_copy_can_be_inspected(tmp_path):
     assert curve[0] < 0.1 < 0.9 < curve[-1]
     ((clerk, cook),) = partial_dependence(loaded, rows, ["job"], categorical_features=["job"])["average"]
     assert cook > clerk + 0.2
+
+
+def test_a_frame_of_another_library_is_read_by_name(original):
+    copy = copier(original, budget=400).fit(pl.from_pandas(X[["idle", "down", "up"]]).lazy())
+    assert copy.feature_names_in_.tolist() == ["idle", "down", "up"]
+    for rows in (pl.from_pandas(X), X.to_records(index=False), X.to_dict("records")):
+        assert np.mean(copy.predict(rows) == Y) > 0.9
+
+
+def test_after_a_fit_on_an_array_known_names_still_count(original):
+    copy = copier(original, budget=400).fit(X.to_numpy())
+    expected = copy.predict(X.to_numpy())
+    assert (copy.predict(X[["down", "up", "idle"]]) == expected).all()
+    with pytest.raises(copista.InputError, match='no column "up"'):
+        copy.predict(X[["down", "up", "idle"]].rename(columns={"up": "Up"}))
+    with pytest.warns(copista.CopistaWarning, match="read by position"):
+        assert (copy.predict(X.set_axis(["a", "b", "c"], axis=1)) == expected).all()
+
+
+def test_numbered_columns_are_found_by_number_where_the_space_has_them():
+    rows = X.set_axis([0, 1, 2], axis=1)
+    copy = copier(lambda r: np.where(r[0] > r[1], "yes", "no"), space=copista.Space.from_table(rows), budget=400)
+    assert np.mean(copy.fit(rows[[2, 1, 0]]).predict(rows[[1, 0, 2]]) == Y) > 0.9

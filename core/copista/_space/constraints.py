@@ -67,6 +67,7 @@ class _Evaluator:
         raise self.rule.fault(f"it must compare things, as debt <= value does. {_ALLOWED}.")
 
     def compare(self, op: ast.cmpop, left: ast.expr, right: ast.expr) -> Any:
+        """The truth of one comparison."""
         if isinstance(op, ast.In | ast.NotIn) and isinstance(right, ast.List | ast.Tuple) and right.elts:
             found = reduce(np.maximum, (self.compare(ast.Eq(), left, item) for item in right.elts))
             return found if isinstance(op, ast.In) else 1 - found
@@ -81,6 +82,7 @@ class _Evaluator:
         return np.where(np.isnan(one) | np.isnan(other), _UNKNOWN, _COMPARISONS[type(op)](one, other))
 
     def number(self, node: ast.expr) -> Any:
+        """The value of an arithmetic expression. Dates count in days."""
         if (value := literal_number(node)) is not None:
             return value
         match node:
@@ -115,10 +117,12 @@ class _Evaluator:
         return float(ids[text])
 
     def has_text(self, node: ast.expr) -> bool:
+        """Whether the node is a column with text among its levels."""
         column = self.column(node)[0] if isinstance(node, ast.Name) else None
         return isinstance(column, Leveled) and any(isinstance(value, str) for value in column.values)
 
     def column(self, node: ast.Name) -> tuple[Column, Array]:
+        """The column that a name stands for, and its cells."""
         position = self.rule.position(node, [column.name for column in self.columns])
         return self.columns[position], self.points[:, position]
 

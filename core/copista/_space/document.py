@@ -25,6 +25,7 @@ _PREAMBLE = """\
 
 
 def parse_columns(described: Any) -> tuple[Column, ...]:
+    """The columns of a mapping from names to descriptions. All the faults are reported in one error."""
     if not isinstance(described, Mapping) or not described:
         raise InputError(
             'a space needs at least one column, such as {"age": {"type": "integer", "min": 18, "max": 90}}'
@@ -77,6 +78,7 @@ def _points_described(description: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def write_toml(document: Mapping[str, Any]) -> str:
+    """The text of a space file, with long lists wrapped so that people can read and edit it."""
     lines = [_PREAMBLE, *(_entry(key, value) for key, value in document.items() if key not in ("columns", "derived"))]
     for name, description in document["columns"].items():
         lines += ["", f"[columns.{tomlkit.key(name).as_string()}]"]

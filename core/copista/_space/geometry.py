@@ -13,13 +13,14 @@ from copista._space.numbers import Ordered
 
 @attrs.frozen
 class Geometry:
-    """What a sampler may do with points, so that none has to know a column's type.
+    """Operations on points of mixed types, so that a sampler never has to know a column's type.
 
-    A cell is *on a line* when it is an ordinary value of an ordered column. Levels, missing and special values are
-    not: nothing lies between two of them, and any two that differ are one unit apart.
+    A cell is *on a line* when it is an ordinary value of a numeric or date column. Levels, missing and special values
+    are not: nothing lies between two of them, and any two that differ are one unit apart.
     """
 
     columns: tuple[Column, ...]
+    """The columns, in the order in which the original takes them."""
 
     @cached_property
     def scales(self) -> Array:
@@ -27,7 +28,7 @@ class Geometry:
         return np.array([column.scale if isinstance(column, Ordered) else 1.0 for column in self.columns])
 
     def on_line(self, points: Points) -> Array:
-        """Which cells can be moved by a small amount."""
+        """Which cells can be moved by a small amount: numbers and dates that are neither missing nor special."""
         movable: Array = ~np.isnan(points)
         for position, column in enumerate(self.columns):
             if not isinstance(column, Ordered):
@@ -47,11 +48,11 @@ class Geometry:
         return points
 
     def draw(self, size: int, rng: np.random.Generator, shape: Shape = "described") -> Points:
-        """Points whose columns are independent."""
+        """Random points whose columns are independent. They may break the constraints. `shape` is as in `quantile`."""
         return self.quantile(rng.random((len(self.columns), size)).T, shape)
 
     def snap(self, points: Points) -> Points:
-        """The nearest valid points."""
+        """The nearest valid points: in range, rounded where a column is whole, and missing only where allowed."""
         snapped = np.empty(points.shape)
         for start in range(0, len(points), 4096):  # a block that stays in the cache while its columns are walked
             block = slice(start, start + 4096)
@@ -62,7 +63,7 @@ class Geometry:
     def between(self, start: Points, end: Points, share: float | Array, rng: np.random.Generator) -> Points:
         """Points `share` of the way from each start to its end: one share for all, or one for each row.
 
-        A cell with no line between the two takes the end's value with that probability.
+        Where nothing lies between the two cells, as with levels, the end's value is taken with probability `share`.
         """
         share = np.reshape(share, (-1, 1))
         points: Points = start + share * (end - start)
@@ -72,13 +73,14 @@ class Geometry:
         return self.snap(points)
 
     def midpoint(self, start: Points, end: Points, rng: np.random.Generator) -> Points:
+        """The points halfway from each start to its end. A level is taken from one of the two at random."""
         return self.between(start, end, 0.5, rng)
 
     def perturb(self, points: Points, scale: float | Array, rng: np.random.Generator) -> Points:
-        """Points near these: noise of `scale` standard deviations, one scale for all or one for each row.
+        """Points near these, with noise of `scale` standard deviations: one scale for all, or one for each row.
 
-        Any cell is drawn afresh with probability scale squared over two, which is how levels change, how a value
-        goes missing, and how a coarse integer gets past its rounding.
+        Each cell is also drawn afresh with probability `scale**2 / 2`. That is how a level changes, how a value goes
+        missing, and how an integer with few values changes although small noise would be rounded away.
         """
         scale = np.reshape(scale, (-1, 1))
         moved = np.where(self.on_line(points), points + scale * self.scales * rng.standard_normal(points.shape), points)
@@ -94,9 +96,11 @@ class Geometry:
     @property
     def count(self) -> float:
         """How many distinct points there are, constraints aside; infinite when a column is real."""
-        return math.prod(1.0 if c.missing == 1 else float(c._count() + (c.missing > 0)) for c in self.columns)
+        varying = (column for column in self.columns if column.missing < 1)
+        return math.prod((float(column._count() + (column.missing > 0)) for column in varying), start=1.0)
 
     def _listing(self) -> Points:
+        """Every point of a finite space."""
         points = np.empty((1, 0))
         for column in self.columns:
             values = np.append(column._listing() if column.missing < 1 else [], [np.nan] * (column.missing > 0))

@@ -1,4 +1,4 @@
-"""Columns whose values lie on a line: real and integer."""
+"""Columns with a range of values: real and integer."""
 
 import math
 from abc import abstractmethod
@@ -78,6 +78,7 @@ class Ordered(Column):
         return {"uniform": flat, "described": described, "normal": normal}
 
     def _stretched(self, probabilities: Array, shares: Array) -> tuple[Array, Array]:
+        """A distribution on [0, 1], rescaled to the column's range."""
         return probabilities, self.line.low * (1 - shares) + self.line.high * shares
 
     @cached_property
@@ -106,6 +107,7 @@ class Ordered(Column):
         return values
 
     def _on_grid(self, values: Array) -> Array:
+        """The values rounded to the column's step, and clipped to its range."""
         line = self.line
         # Rounding up to zero gives -0.0, which an original that reads text would see. Adding 0 drops the sign.
         return np.clip(np.rint(values / line.step) * line.step + 0.0 if line.step else values, line.low, line.high)
@@ -114,9 +116,8 @@ class Ordered(Column):
         line = self.line
         if line.high > line.low and not line.step:
             return math.inf
-        return (
-            (line.high - line.low) // (line.step or 1) + 1 + sum(not line.low <= v <= line.high for v in line.special)
-        )
+        in_range = (line.high - line.low) // (line.step or 1) + 1
+        return in_range + sum(not line.low <= value <= line.high for value in line.special)
 
     def _listing(self) -> Array:
         line = self.line

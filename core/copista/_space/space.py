@@ -88,12 +88,16 @@ class Space(Geometry):
 
     @classmethod
     def from_table(cls, table: Any) -> Self:
-        """From the quantiles and level frequencies of a table's columns. No row is kept."""
+        """Make a space from the quantiles and level frequencies of a table's columns. No row is kept.
+
+        The table may be a frame of pandas, polars, pyarrow or another library, a structured array, or mappings. The
+        original will get pandas frames with the table's column labels, dtypes and order of levels.
+        """
         return cls.from_dict(feature("Space.from_table")(as_frame(table)))
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Self:
-        """From a TOML file, such as `copista space` prints."""
+        """Read a space from a TOML file, such as `copista space` prints."""
         return cls._from_document(read_toml(Path(path)))
 
     @classmethod
@@ -122,7 +126,7 @@ class Space(Geometry):
         return document.first_difference(self._to_document(), Space._from_document(stored)._to_document())
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
-        """The columns, as `from_dict` takes them."""
+        """The columns, as `from_dict` takes them. Constraints and derived columns are not included."""
         return {column.name: column._description() for column in self.columns}
 
     def to_toml(self) -> str:
@@ -143,7 +147,10 @@ class Space(Geometry):
         return pd.DataFrame(cells, copy=False)
 
     def encode(self, table: Any) -> Points:
-        """A table's rows as points, unsnapped. An unknown level becomes NaN."""
+        """A table's rows as points. Columns are found by name, and only a bare matrix is read by position.
+
+        A number outside its range is kept as it is, and an unknown level becomes NaN.
+        """
         frame = self._matched(table)
         points, faults = np.empty(frame.shape), Faults()
         for position, column in enumerate(self.columns):
@@ -161,7 +168,8 @@ class Space(Geometry):
             raise InputError.of([f'the table has no column "{name}".{suggestion(name, spare)}' for name in absent])
         frame = frame.set_axis(found, axis=1)[self.names]
         if frame.columns.has_duplicates:
-            raise InputError(f'the table has two columns named "{frame.columns[frame.columns.duplicated()][0]}"')
+            repeated = frame.columns[frame.columns.duplicated()][0]
+            raise InputError(f'the table has two columns named "{repeated}". Remove or rename one.')
         return frame
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
 """A copy as a scikit-learn classifier."""
 
+import warnings
 from collections.abc import Sequence
 from os import PathLike
 from typing import Any, Literal, Self
@@ -7,11 +8,13 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 import copista
+from copista.features import as_frame
 from copista.plugin import Array
 
 
@@ -64,35 +67,45 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None) -> Self:
         """Spend the budget on the original, and keep the copy."""
         settings = self.get_params(deep=False)
-        original, space, jobs, seed = map(settings.pop, ("original", "space", "n_jobs", "random_state"))
-        space = copista.Space.read(space) if isinstance(space, str | PathLike) else space
-        space = copista.Space.from_dict(space) if isinstance(space, dict) else space
-        named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+        original = settings.pop("original")
+        space = _as_space(settings.pop("space"))
+        settings["seed"] = _as_seed(settings.pop("random_state"))
+        settings["threads"] = effective_n_jobs(settings.pop("n_jobs"))
+
         names = space.names if space else getattr(original, "feature_names_in_", None)
-        rows = X if named else _framed(X, names)
-        if not named and names is None and callable(original) and not hasattr(original, "forward"):
-            original = _on_arrays(original)
-        self.result_ = copista.copy(
-            original,
-            space or copista.Space.from_table(rows),
-            rows=rows,
-            seed=int(seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31)),
-            threads=effective_n_jobs(jobs),
-            **settings,
-        )
-        return self._adopt(self.result_.model, list(rows.columns), named)
+        rows = _as_frame(X)
+        named = _has_names(rows) or (isinstance(X, pd.DataFrame) and _are_numbered_as(rows, names))
+        if not named:
+            rows = _named_by_position(rows, names)
+            is_function = callable(original) and not hasattr(original, "forward")
+            if names is None and is_function:
+                original = _on_arrays(original)
+        self.result_ = copista.copy(original, space or copista.Space.from_table(rows), rows=rows, **settings)
+        return self._adopt(self.result_.model, [str(label) for label in rows.columns], named)
 
     def predict(self, X: Any) -> Array:
+        """The copy's label for each row. A frame is read by its column names, and an array by position."""
         rows = self._rows(X)
         return self.model_.predict(rows)
 
     def predict_proba(self, X: Any) -> Array:
-        """The copy's own confidence in each of `classes_`. These are not the original's probabilities."""
+        """A probability for each of `classes_`.
+
+        With `learn_from="scores"` these estimate the original's. Otherwise they are only the copy's own confidence.
+        """
         rows = self._rows(X)
         return self.model_.predict_proba(rows)
 
     def _adopt(self, model: copista.Model, names: list[str], named: bool) -> Self:
-        self.model_, self.classes_, self.n_features_in_, self._names = model, model.classes_, len(names), names
+        if not model.labels:
+            raise copista.InputError(
+                "this copy predicts a plain number, so it is no classifier. Give the original a threshold, or use the "
+                "copy itself: `copista.load` gives it, and after a fit it is `result_.model`."
+            )
+        self.model_ = model
+        self.classes_ = model.classes_
+        self.n_features_in_ = len(names)
+        self._names = names
         if named:
             self.feature_names_in_ = np.array(names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
@@ -100,9 +113,16 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _rows(self, X: Any) -> pd.DataFrame:
-        check_is_fitted(self)
-        named = isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
-        return X if named and hasattr(self, "feature_names_in_") else _framed(X, self._names)
+        check_is_fitted(self, "model_")
+        rows = _as_frame(X)
+        if not _has_names(rows):
+            by_label = isinstance(X, pd.DataFrame) and _are_numbered_as(rows, self._names)
+            return rows if by_label else _named_by_position(rows, self._names)
+        if hasattr(self, "feature_names_in_") or not set(self._names).isdisjoint(map(str, rows.columns)):
+            return rows
+        message = "X has column names, but CopyClassifier was fitted on an array, so they are read by position."
+        warnings.warn(message, copista.CopistaWarning, stacklevel=3)
+        return _named_by_position(rows, self._names)
 
     def __sklearn_clone__(self) -> Self:
         # The usual clone would hand on an original that has forgotten its training.
@@ -116,9 +136,38 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def _framed(X: Any, names: Sequence[str] | None) -> pd.DataFrame:
-    """Rows whose columns are known by their position."""
-    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False))
+def _as_space(space: Any) -> Any:
+    if isinstance(space, str | PathLike):
+        return copista.Space.read(space)
+    return copista.Space.from_dict(space) if isinstance(space, dict) else space
+
+
+def _as_seed(random_state: Any) -> int:
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def _as_frame(X: Any) -> pd.DataFrame:
+    """A table of any library as a pandas frame. A bare array is checked as scikit-learn checks one."""
+    if not issparse(X):
+        frame = as_frame(X)
+        if frame is X or _has_names(frame):
+            return frame
+    return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False))
+
+
+def _has_names(frame: pd.DataFrame) -> bool:
+    """As in scikit-learn, columns that are only numbered count as unnamed."""
+    return not all(map(pd.api.types.is_integer, frame.columns))
+
+
+def _are_numbered_as(frame: pd.DataFrame, names: Sequence[str] | None) -> bool:
+    """Whether the expected names are the frame's own numbers, so that its columns can be found by them."""
+    return names is not None and set(names) <= set(map(str, frame.columns))
+
+
+def _named_by_position(frame: pd.DataFrame, names: Sequence[str] | None) -> pd.DataFrame:
     if names is not None and len(names) != frame.shape[1]:
         raise copista.InputError(f"X has {frame.shape[1]} features, but CopyClassifier is expecting {len(names)}")
     headings = [f"x{at}" for at in range(frame.shape[1])] if names is None else list(names)

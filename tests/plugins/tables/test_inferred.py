@@ -94,5 +94,12 @@ def test_a_spreadsheets_error_among_numbers_is_missing(saved, error):
     pd.testing.assert_frame_equal(frame, pd.DataFrame({"a": [1.5, None, 3], "tag": ["#1", "#SALE", "#1"]}))
 
 
+def test_amounts_of_money_are_numbers_unless_they_are_a_few_repeated_prices(saved):
+    with pytest.warns(CopistaWarning) as notes:
+        frame = read_table(saved("paid,plan\n" + "".join(f'"$1,{at:03}.50",${at % 2}9\n' for at in range(30))))
+    assert (frame.paid[1], frame.plan[1]) == (1001.5, "$19")
+    assert 'in "paid", amounts with a currency sign were read as numbers' in str(notes[0].message)
+
+
 def test_a_power_is_not_a_digit(saved):
     assert read_table(saved("a\n10²\n")).a.tolist() == ["10²"]

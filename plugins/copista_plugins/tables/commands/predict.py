@@ -2,11 +2,18 @@
 
 import io
 import json
+import warnings
 from pathlib import Path
+from typing import Any
 
 import click
+import pandas as pd
 
+import copista
 from copista.features import FILE, FILE_OR_FOLDER
+from copista.plugin import Array
+from copista_plugins.tables.reading import read_table
+from copista_plugins.tables.writing import write_csv
 
 LABEL = "prediction"
 
@@ -14,32 +21,84 @@ LABEL = "prediction"
 @click.command()
 @click.argument("copy", type=FILE_OR_FOLDER)
 @click.argument("table", type=FILE)
-@click.option("--json", "as_json", is_flag=True, help='Print {"predictions": [...]}, one label for each row.')
-def predict(copy: Path, table: Path, as_json: bool) -> None:
+@click.option(
+    "--reasons",
+    metavar="N",
+    type=click.IntRange(1, 100),
+    help="Add the N columns that pushed each row most towards its label. These are the copy's reasons.",
+)
+@click.option("--json", "as_json", is_flag=True, help='Print {"predictions": [...]}, with any "scores" and "reasons".')
+def predict(copy: Path, table: Path, reasons: int | None, as_json: bool) -> None:
     """Label the rows of a table with a saved copy.
 
     COPY is a .copista file or a run's folder, and TABLE a CSV (plain or gzipped), Parquet or xlsx file. Columns are
-    matched by name. The table is printed as CSV, with the label in a last column called "prediction".
+    matched by name. The table is printed as CSV, with the label in a last column called "prediction". A copy that was
+    made from scores prints its scores before that column.
     """
-    import copista
-    from copista_plugins.tables.reading import read_table
-    from copista_plugins.tables.writing import write_csv
-
+    if reasons and not hasattr(copista, "top_reasons"):
+        raise copista.InputError('--reasons needs the plugin "readable", which is not installed or is disabled')
     model = copista.load(copy)
     rows = read_table(table, model.space)
-    labels = model.predict(rows)
-    if as_json:
-        click.echo(json.dumps({"predictions": labels.tolist()}))
-        return
+    predictions = model.predict(rows)
+    scores = _scores(model, rows)
+    ranked = copista.top_reasons(model, rows, reasons) if reasons else None
 
-    # One missing value makes floats of a column of whole numbers, and 3 would be printed as 3.0.
-    for name, column in model.space.to_dict().items():
-        if column["type"] == "integer" and name in rows and rows[name].dtype.kind == "f":
-            rows[name] = rows[name].convert_dtypes()
-    heading, repeat = LABEL, 1
-    while heading in rows:
-        repeat += 1
-        heading = f"{LABEL}_{repeat}"
+    if as_json:
+        click.echo(json.dumps(_as_json(predictions, scores, ranked)))
+        return
+    added = _score_columns(model, scores)
+    if ranked is not None:
+        added |= {str(name): column for name, column in ranked.items()}
+    added[LABEL] = predictions
     text = io.StringIO()
-    write_csv(rows.assign(**{heading: labels}), text)
+    write_csv(_with_columns(_with_whole_numbers(rows, model.space), added), text)
     click.echo(text.getvalue().encode(), nl=False)
+
+
+def _scores(model: copista.Model, rows: pd.DataFrame) -> Array | None:
+    """None for a copy made from labels, and for a copy of a plain number, whose score is its prediction."""
+    if model.learned_from == "labels" or not model.labels:
+        return None
+    # `predict` has already warned of the rows that lie outside the space.
+    with warnings.catch_warnings(action="ignore", category=copista.CopistaWarning):
+        return model.predict_scores(rows)
+
+
+def _as_json(predictions: Array, scores: Array | None, ranked: pd.DataFrame | None) -> dict[str, Any]:
+    output = {"predictions": predictions.tolist()}
+    if scores is not None:
+        output["scores"] = scores.tolist()
+    if ranked is not None:
+        output["reasons"] = [[name for name in names if name is not None] for names in ranked.to_numpy()]
+    return output
+
+
+def _score_columns(model: copista.Model, scores: Array | None) -> dict[str, Any]:
+    if scores is None:
+        return {}
+    if scores.ndim == 1:
+        return {"score": scores}
+    # Where the labels are bands of one score, they do not name the columns.
+    names = model.labels if len(model.labels) == scores.shape[1] else range(scores.shape[1])
+    return {f"score_{name}": column for name, column in zip(names, scores.T, strict=True)}
+
+
+def _with_whole_numbers(rows: pd.DataFrame, space: copista.Space) -> pd.DataFrame:
+    """One missing value makes floats of a column of whole numbers, and 3 would be printed as 3.0."""
+    rows = rows.copy(deep=False)
+    for column in space.columns:
+        if column.type == "integer" and rows[column.name].dtype.kind == "f":
+            rows[column.name] = rows[column.name].convert_dtypes()
+    return rows
+
+
+def _with_columns(rows: pd.DataFrame, added: dict[str, Any]) -> pd.DataFrame:
+    """The rows and then the added columns. One whose name is taken gets a number: prediction_2, prediction_3."""
+    renamed: dict[str, Any] = {}
+    for name, cells in added.items():
+        heading, repeat = name, 1
+        while heading in rows or heading in renamed:
+            repeat += 1
+            heading = f"{name}_{repeat}"
+        renamed[heading] = cells
+    return pd.concat([rows, pd.DataFrame(renamed, rows.index)], axis=1)
