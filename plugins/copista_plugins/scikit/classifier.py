@@ -31,6 +31,7 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         space: Any = None,
         budget: int = 100_000,
+        learn_from: Literal["labels", "scores"] = "labels",
         hypothesis: Any = None,
         sampler: Any = None,
         loop: Any = None,
@@ -46,6 +47,7 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.original = original
         self.space = space
         self.budget = budget
+        self.learn_from = learn_from
         self.hypothesis = hypothesis
         self.sampler = sampler
         self.loop = loop

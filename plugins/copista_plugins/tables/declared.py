@@ -44,12 +44,22 @@ def read_declared(grid: Grid, specs: Mapping[str, Spec]) -> pd.DataFrame:
     for name, cells in grid.cells.items():
         spec = specs.get(str(name))
         try:
-            columns[name] = READERS[spec["type"]](cells, spec, numbers) if spec else cells.mask(cells == "")
+            columns[name] = _read_column(cells, spec, numbers) if spec else cells.mask(cells == "")
         except InputError as error:
             faults.append(f'{grid.source}, column "{name}": {error}')
     if faults:
         raise InputError.of(faults)
     return pd.DataFrame(columns, grid.cells.index)
+
+
+def _read_column(cells: "pd.Series[str]", spec: Spec, numbers: NumberReader) -> "pd.Series[Any]":
+    """Each distinct cell is read only once, since most columns of a large table have few."""
+    reader = READERS[spec["type"]]
+    codes, distinct = pd.factorize(cells)
+    try:
+        return reader(pd.Series(distinct), spec, numbers).take(codes).set_axis(cells.index)
+    except InputError:
+        return reader(cells, spec, numbers)  # it raises again, and now with the right rows
 
 
 def _complete(read: "pd.Series[Any]", values: "pd.Series[str]", expected: str) -> "pd.Series[Any]":
@@ -108,8 +118,7 @@ def _levels(cells: "pd.Series[str]", spec: Spec, _numbers: NumberReader) -> "pd.
             return exact.get(cell.strip(), float("nan"))
         return loose.get(_key(cell), float("nan") if re.fullmatch(ERROR_CELL, cell) else cell)
 
-    codes, written = pd.factorize(cells)
-    read = pd.Series([level_of(cell) for cell in written], dtype=object).take(codes).set_axis(cells.index)
+    read = pd.Series([level_of(cell) for cell in cells.tolist()], cells.index, dtype=object)
     # Left as objects where a missing value would turn the levels 1 and 2 into 1.0 and 2.0.
     return read if read.isna().any() and not all(isinstance(level, str) for level in levels) else read.infer_objects()
 

@@ -90,9 +90,14 @@ def _blocks(source: str, rows: Iterator[list[str]]) -> Iterator[pd.DataFrame]:
             return
         width = max(lengths)
         check_width(source, width)
-        block = np.full((len(lengths), width), None)
-        block[np.arange(width) < np.array(lengths)[:, None]] = texts
-        yield pd.DataFrame(block, dtype="str")
+        cells = pd.Series(texts, dtype="str").array
+        ends = np.cumsum(lengths)
+        starts = ends - lengths
+        columns = {}
+        for place in range(width):
+            positions = np.where(starts + place < ends, starts + place, -1)
+            columns[place] = cells.take(positions, allow_fill=True)
+        yield pd.DataFrame(columns, pd.RangeIndex(len(lengths)))
 
 
 def _records(head: list[str], separator: str, *, padded: bool) -> list[list[str]]:

@@ -1,10 +1,13 @@
 """Spaces that users have stored. No file under golden/ may ever be rewritten."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
+import copista
 from copista import Space
 
 GOLDEN = Path(__file__).parent / "golden"
@@ -25,6 +28,26 @@ def table():
             7: (at % 11).astype("uint16"),
         }
     )
+
+
+def original(rows):
+    return np.where((rows.income > 6) & (rows.grade != "low"), "yes", "no")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(GOLDEN / "typed-rows", tmp_path / "run")
+
+
+def test_a_folder_of_the_first_release_goes_on_under_the_space_that_its_rows_now_give(folder, recorded):
+    before = copista.read_answers(folder)
+    asked = recorded(original)
+    result = copista.copy(asked, Space.from_table(table()), rows=table(), budget=300, folder=folder, **SETTINGS)
+    assert len(before) > 150
+    assert copista.read_answers(folder).label[: len(before)].equals(before.label)
+    assert asked.queries < 300 - len(before) + 50, "only a few recorded rows are asked again, to check the original"
+    assert asked.batches[-1].dtypes.equals(table().dtypes)
+    assert result.fidelity.error < 0.1
 
 
 def test_the_first_difference_in_meaning_is_named():
