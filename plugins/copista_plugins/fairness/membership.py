@@ -6,7 +6,7 @@ from scipy.special import log_softmax, softmax
 from copista import Space
 from copista.forms import Encoder, Fitted, Linear
 from copista.plugin import Labelled, Labels, Points
-from copista_plugins.training.descent import Batch, descended
+from copista_plugins.training.descent import Batch, train_with_adam
 
 _STEPS, _BATCH = 400, 256
 _LEAST_GAIN = 0.005  # in log-likelihood for each point
@@ -25,6 +25,6 @@ def membership(space: Space, points: Points, groups: Labels, rng: np.random.Gene
         return encoder.encode(points[rows]), lambda scores: (softmax(scores, axis=1) - targets[groups[rows]]) / _BATCH
 
     start = Linear(np.zeros((encoder.width, len(shares))), shares)
-    regression = Fitted(encoder, descended([start], "relu", batch, _STEPS, [0.05])[0])
+    regression = Fitted(encoder, train_with_adam([start], "relu", batch, _STEPS, [0.05])[0])
     likelihoods = log_softmax(regression.scores(points[held]), axis=1)[np.arange(len(held)), groups[held]]
     return regression if np.mean(likelihoods - shares[groups[held]]) > _LEAST_GAIN else plain

@@ -10,6 +10,7 @@ _FAMILIES = {
     "tree": ("One CART tree, as in the paper.", "cart:Tree"),
     "forest": ("A random forest.", "cart:Forest"),
     "boosted": ("Gradient-boosted trees (xgboost).", "boosted:Boosted"),
+    "gp-trees": ("Boosted trees taught by a Gaussian process. For a few thousand scores.", "gp_trees:GpTrees"),
     "logistic": ("Logistic regression.", "logistic:Logistic"),
     "relu-net": ("One wide hidden layer, fitted hard. Needs no torch.", "nets:ReluNet"),
     "rbf-net": ("Gaussian bumps with learned centres. Needs no torch.", "nets:RbfNet"),
@@ -23,6 +24,7 @@ def _claims_estimator(given: Any) -> dict[str, Any] | None:
 
 @hookimpl
 def copista_components() -> Iterator[Component]:
+    """Announce the hypotheses."""
     for name, (summary, target) in _FAMILIES.items():
         default = (lambda settings: 1) if name == "auto" else None
         yield Component("hypothesis", name, summary, f"{__name__}.{target}", default=default)
@@ -41,3 +43,9 @@ def copista_components() -> Iterator[Component]:
         f"{__name__}.estimator:Estimator",
         claims=_claims_estimator,
     )
+
+
+@hookimpl
+def copista_libraries() -> tuple[str, ...]:
+    """The libraries that fit copies, whose versions a run records."""
+    return ("scikit-learn", "torch", "xgboost")

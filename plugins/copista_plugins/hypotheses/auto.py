@@ -1,3 +1,5 @@
+"""The default hypothesis: a race among several families."""
+
 from collections.abc import Collection, Iterator
 
 import attrs
@@ -7,10 +9,14 @@ from copista import InputError, Space
 from copista.plugin import Copy, CopyHypothesis, Scored, Task, name_of, setting
 from copista_plugins.hypotheses.boosted import Boosted
 from copista_plugins.hypotheses.cart import Tree
+from copista_plugins.hypotheses.gp_trees import MOST_POINTS, GpTrees
 from copista_plugins.hypotheses.logistic import Logistic
 from copista_plugins.hypotheses.nets import RbfNet, ReluNet
 from copista_plugins.hypotheses.race import CandidateFamily, Committee, fit_each, survivors
+from copista_plugins.hypotheses.regression import OFFERS
+from copista_plugins.hypotheses.score_race import ScoreRace
 
+_FAMILIES = (Logistic(), Boosted(), ReluNet(), RbfNet())
 _DECIDED_AT = 0.45  # of the budget
 _MOST_FOR_HOLDOUT = 20_000
 _ROUNDING = 2e-3  # of the usual margin
@@ -27,11 +33,12 @@ class _Race:
 
 @attrs.frozen
 class Auto(CopyHypothesis):
-    """The first family runs alone for as long as it makes no mistake. Then the others join, and the losers drop out."""
+    """The first family runs alone for as long as it makes no mistake. Then the others join, and the losers drop out.
 
-    families: tuple[CopyHypothesis, ...] = setting(
-        (Logistic(), Boosted(), ReluNet(), RbfNet()), help="the hypotheses to race, the cheapest first"
-    )
+    On a few thousand scores, `gp-trees` joins the default families.
+    """
+
+    families: tuple[CopyHypothesis, ...] = setting(_FAMILIES, help="the hypotheses to race, the cheapest first")
 
     def __attrs_post_init__(self) -> None:
         if not self.families:
@@ -39,23 +46,27 @@ class Auto(CopyHypothesis):
 
     @property
     def forms(self) -> Collection[str]:
+        """Those of all its families, if each has some."""
         each = [family.forms for family in self.families]
         return {form for forms in each for form in forms} if all(each) else ()
 
     @property
     def offers(self) -> Collection[str]:
-        return ("scores",) if all("scores" in family.offers for family in self.families) else ()
+        """What all of its families offer."""
+        return tuple(offer for offer in OFFERS if all(offer in family.offers for family in self.families))
 
     def faults(self, space: Space) -> Iterator[str]:
+        """The faults of its families."""
         return (f"families[{at}].{fault}" for at, one in enumerate(self.families) for fault in one.faults(space))
 
     def fit(self, task: Task) -> Copy:
+        """Judge the families on the points that have come since the last fit, and fit those that keep up."""
         if "race" not in task.state:
-            allowed = [
-                CandidateFamily(one) for one in self.families if task.forms is None or set(one.forms) & set(task.forms)
-            ]
-            task.state["race"] = _Race(allowed[:1], allowed[1:])
-        race: _Race = task.state["race"]
+            first, *others = self._candidates(task)
+            task.state["race"] = ScoreRace(first, others) if task.learn_from == "scores" else _Race([first], others)
+        race: _Race | ScoreRace = task.state["race"]
+        if isinstance(race, ScoreRace):
+            return race.fit(task)
         if race.waiting and not _fits_every_point(race.running[0], task):
             _admit_waiting(race, task)
         elif not race.waiting:
@@ -65,6 +76,12 @@ class Auto(CopyHypothesis):
         if isinstance(copy, Scored) and (rivals or task.final):
             return Committee(copy, name_of(race.running[0].family), tuple(rivals))
         return copy
+
+    def _candidates(self, task: Task) -> list[CandidateFamily]:
+        families = self.families
+        if families == _FAMILIES and task.learn_from == "scores" and task.budget <= 2 * MOST_POINTS:
+            families = (*families, GpTrees())
+        return [CandidateFamily(one) for one in families if task.forms is None or set(one.forms) & set(task.forms)]
 
 
 def _fits_every_point(candidate: CandidateFamily, task: Task) -> bool:

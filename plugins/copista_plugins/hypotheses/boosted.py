@@ -1,3 +1,5 @@
+"""Gradient-boosted trees, grown by xgboost."""
+
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -8,11 +10,15 @@ from copista import Space
 from copista.forms import Encoder, Indicators, Scaled
 from copista.plugin import Copy, CopyHypothesis, Task, setting
 from copista_plugins.hypotheses import monotone
-from copista_plugins.hypotheses.booster import Booster
+from copista_plugins.hypotheses.booster import Booster, RegressionBooster
 from copista_plugins.hypotheses.capacities import doublings
+from copista_plugins.hypotheses.regression import OFFERS, Regression
+from copista_plugins.hypotheses.score_boosting import boost
+from copista_plugins.hypotheses.threshold_bins import binned
 
 _AFFORDABLE = 40  # columns times trees in a round, past which there are fewer rounds, on fewer points
 _SMALL_BUDGET = 30_000
+_SCORE_RATE = 0.35  # of the learning rate: a step on a squared error goes further than one on a cross-entropy
 _FEW = 4_000  # points, which are cheap to fit afresh
 
 
@@ -34,26 +40,57 @@ class Boosted(CopyHypothesis):
 
     @property
     def forms(self) -> Collection[str]:
+        """Its copies are trees."""
         return ("trees",)
 
+    @property
+    def offers(self) -> Collection[str]:
+        """It fits scores as well as labels."""
+        return OFFERS
+
     def faults(self, space: Space) -> Iterator[str]:
+        """Monotone columns that the space lacks, or that have no order."""
         return monotone.faults(self.monotone, space)
 
     def capacities(self, task: Task) -> Sequence[float]:
+        """One round, two, four and so on."""
         return doublings(1, self._rounds(task))
 
     def fit(self, task: Task) -> Copy:
+        """Boost on the cross-entropy of the labels, or on the squared error of the scores."""
         import xgboost
 
+        if task.learn_from == "scores":
+            return self.fit_scores(Regression.of(task))
         guides, is_cheap = not (task.final or task.capacity), len(task.data) <= _FEW
         last = task.previous if isinstance(task.previous, Booster) and guides and not is_cheap else None
         data, encoder = task.data, last.encoder if last else Encoder.for_trees(task.space, task.data)
-        matrix = xgboost.DMatrix(encoder.encode(data.points), data.labels, weight=data.weights, nthread=task.threads)
+        settings = self._settings(task, encoder)
+        features, settings["max_bin"] = binned(task, encoder, settings["max_bin"])
+        matrix = xgboost.DMatrix(features, data.labels, weight=data.weights, nthread=task.threads)
         rounds = int(task.capacity or self._rounds(task))
         if guides:
             rounds = rounds // (20 if last else 4 if is_cheap else 8) + 2
-        settings = self._settings(task, encoder)
         return Booster(encoder, xgboost.train(settings, matrix, rounds, xgb_model=last.model if last else None))
+
+    def fit_scores(self, regression: Regression) -> RegressionBooster:
+        """Boost on targets whose scale is settled already."""
+        task, encoder = regression.task, regression.tree_encoder()
+        outputs = regression.targets.values.shape[1]
+        work = np.clip(_AFFORDABLE / (len(task.space.columns) * outputs), 0.1, 1) ** 0.5
+        rounds = int(task.capacity or self.rounds or np.clip(3 * task.budget**0.5, 200, 700) * work)
+        rate = self.learning_rate * _SCORE_RATE / work**0.5
+        if not (task.final or task.capacity):
+            rounds, rate = rounds // 5 + 1, 2.5 * rate
+        depth = int(np.clip(np.log2(len(task.data) / outputs) / 2 - 1.2, 3, 8))
+        settings = {
+            "max_depth": self.depth or depth,
+            "eta": min(rate, 1),
+            "colsample_bynode": 1 if len(task.data) <= _FEW else 0.4 + 0.6 / encoder.width,
+        }
+        if self.monotone:
+            settings["monotone_constraints"] = tuple(self._signs(task, encoder))
+        return boost(regression, encoder, settings, rounds)
 
     def _rounds(self, task: Task) -> int:
         return self.rounds or int(np.clip(48 * task.budget**0.25, 200, 1000) * _affordable_share(task))
@@ -73,7 +110,7 @@ class Boosted(CopyHypothesis):
         return settings | {"nthread": task.threads, "seed": int(task.rng.integers(2**31))}
 
     def _signs(self, task: Task, encoder: Encoder) -> Iterator[int]:
-        directions, towards = monotone.directions(self.monotone, task), 1 if monotone.later_class(task) else -1
+        directions, towards = monotone.directions(self.monotone, task), monotone.upward(task)
         for block in encoder.blocks:
             sign = towards * directions.get(block.column, 0)
             if isinstance(block, Indicators):  # of a boolean: false, true and missing

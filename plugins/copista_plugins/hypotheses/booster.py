@@ -6,8 +6,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista.forms import Encoder, Fitted, Trees
-from copista.plugin import Array, Points, Scored
+from copista.forms import Cutoffs, Encoder, Fitted, FittedRegressor, Link, Trees
+from copista.plugin import Array, Points, Regressor, Scored
 
 
 @attrs.frozen(eq=False)
@@ -18,19 +18,54 @@ class Booster(Scored):
     model: Any
 
     def scores(self, points: Points) -> Array:
+        """The margins of the classes. Of two, the first has 0."""
         margins = self.model.inplace_predict(self.encoder.encode(points), predict_type="margin")
         return np.asarray(np.column_stack([np.zeros_like(margins), margins]) if margins.ndim == 1 else margins)
 
     @property
     def size(self) -> int:
+        """The leaves of all trees."""
         return self.finished().size
 
     def finished(self) -> Fitted:
-        stored = json.loads(self.model.save_raw("json"))["learner"]["gradient_booster"]["model"]
-        outputs = stored["tree_info"] if any(stored["tree_info"]) else [1] * len(stored["trees"])
-        bias = np.zeros(max(outputs) + 1)
-        trees = [_plain(tree, output, bias) for tree, output in zip(stored["trees"], outputs, strict=True)]
-        return Fitted(self.encoder, Trees.joined(trees))
+        """The same trees as plain arrays."""
+        return Fitted(self.encoder, _plain_trees(self.model, lone_output=1))
+
+
+@attrs.frozen(eq=False)
+class RegressionBooster(Regressor):
+    """The model gives the targets less `middle`, in units of `spread`."""
+
+    encoder: Encoder
+    model: Any
+    middle: Array
+    spread: float
+    link: Link
+    cutoffs: Cutoffs
+
+    def original_scores(self, points: Points) -> Array:
+        """The trees' outputs, passed through the link."""
+        outputs = self.model.inplace_predict(self.encoder.encode(points), predict_type="margin")
+        return self.link.apply(outputs.reshape(len(points), len(self.middle)) * self.spread + self.middle)
+
+    @property
+    def size(self) -> int:
+        """The leaves of all trees."""
+        return self.finished().size
+
+    def finished(self) -> FittedRegressor:
+        """The same trees as plain arrays."""
+        trees = _plain_trees(self.model, lone_output=0)
+        trees = attrs.evolve(trees, values=trees.values * np.float32(self.spread), bias=self.middle)
+        return FittedRegressor(self.encoder, trees, link=self.link, cutoffs=self.cutoffs)
+
+
+def _plain_trees(model: Any, lone_output: int) -> Trees:
+    """A model with one output adds to the output `lone_output` of the form."""
+    stored = json.loads(model.save_raw("json"))["learner"]["gradient_booster"]["model"]
+    outputs = stored["tree_info"] if any(stored["tree_info"]) else [lone_output] * len(stored["trees"])
+    bias = np.zeros(max(outputs) + 1)
+    return Trees.joined([_plain(tree, output, bias) for tree, output in zip(stored["trees"], outputs, strict=True)])
 
 
 def _plain(tree: dict[str, Any], output: int, bias: Array) -> Trees:

@@ -9,6 +9,7 @@ import numpy as np
 from copista import InputError
 from copista.forms import Encoder
 from copista.plugin import Array, Copy, CopyHypothesis, Labels, Points, Scored, Task, setting
+from copista_plugins.training.scikit_warnings import many_classes_allowed
 
 
 @attrs.frozen
@@ -27,9 +28,11 @@ class Estimator(CopyHypothesis):
 
     @property
     def offers(self) -> Collection[str]:
+        """Its copies have scores if the classifier gives probabilities."""
         return ("scores",) if hasattr(self.estimator, "predict_proba") else ()
 
     def fit(self, task: Task) -> Copy:
+        """Fit a clone, seeded from the run where the user has set no seed."""
         from sklearn.base import clone
         from sklearn.utils.validation import has_fit_parameter
 
@@ -38,7 +41,8 @@ class Estimator(CopyHypothesis):
         model.set_params(**{key: int(task.rng.integers(2**31)) for key in unseeded})
         weighted = np.ptp(data.weights) > 0 and has_fit_parameter(model, "sample_weight")
         encoder = Encoder.standardised(task.space, data)
-        model.fit(encoder.encode(data.points), data.labels, **({"sample_weight": data.weights} if weighted else {}))
+        with many_classes_allowed():
+            model.fit(encoder.encode(data.points), data.labels, **({"sample_weight": data.weights} if weighted else {}))
         return (_ScoredEstimator if self.offers else _FittedEstimator)(encoder, model)
 
 

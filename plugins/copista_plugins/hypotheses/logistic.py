@@ -1,3 +1,5 @@
+"""Linear copies: logistic regression on labels, and least squares on scores."""
+
 from collections.abc import Collection, Sequence
 
 import attrs
@@ -6,6 +8,8 @@ from scipy import linalg, optimize
 
 from copista.forms import Encoder, Fitted, Linear
 from copista.plugin import Array, CopyHypothesis, Labelled, Task, setting
+from copista_plugins.hypotheses.least_squares import fit_linear
+from copista_plugins.hypotheses.regression import OFFERS
 
 _MOST_FOR_NEWTON = 800  # parameters
 _MOST_STEPS = 60
@@ -20,12 +24,22 @@ class Logistic(CopyHypothesis):
 
     @property
     def forms(self) -> Collection[str]:
+        """Its copies are linear."""
         return ("linear",)
 
+    @property
+    def offers(self) -> Collection[str]:
+        """It fits scores as well as labels."""
+        return OFFERS
+
     def capacities(self, task: Task) -> Sequence[float]:
+        """The powers of ten below `c`."""
         return [10.0**power for power in range(-4, 12) if 10.0**power < self.c]
 
     def fit(self, task: Task) -> Fitted:
+        """Least squares on scores, and on labels Newton's method from the last copy."""
+        if task.learn_from == "scores":
+            return fit_linear(task, 1 / (task.capacity or self.c))
         encoder, last = Encoder.standardised(task.space, task.data), task.previous
         loss = _Loss(encoder.encode(task.data.points), task.data, 1 / (task.capacity or self.c))
         matrix = np.zeros((task.classes, encoder.width + 1))

@@ -1,3 +1,5 @@
+"""A multilayer perceptron, trained with torch."""
+
 import itertools
 from collections.abc import Collection, Sequence
 from typing import Literal
@@ -34,16 +36,20 @@ class Mlp(CopyHypothesis):
 
     @property
     def forms(self) -> Collection[str]:
+        """Its copies are networks."""
         return ("network",)
 
     @property
     def offers(self) -> Collection[str]:
+        """Its copies have scores, and a fit can be held near the last one."""
         return ("scores", "anchor")
 
     def capacities(self, task: Task) -> Sequence[float]:
+        """Shares of each layer's width."""
         return (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 
     def fit(self, task: Task) -> Fitted:
+        """Train with Adam, going on from the last copy if there is one."""
         import torch
 
         last = task.previous

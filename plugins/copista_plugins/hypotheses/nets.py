@@ -11,11 +11,12 @@ import numpy as np
 from copista.forms import Encoder, Fitted, Form, Kernel, Linear, Network
 from copista.plugin import Array, CopyHypothesis, Task, setting
 from copista_plugins.hypotheses.capacities import doublings
+from copista_plugins.hypotheses.regression import OFFERS
+from copista_plugins.hypotheses.score_nets import MOST_DEVIATIONS, fit_rbf, fit_relu
 from copista_plugins.training.classification import train_on_labels
 from copista_plugins.training.layers import Dense, InputProjection, Layer, RadialBasis
 
 _LEAST_STEPS = 60
-_MOST_DEVIATIONS = 1e3
 _MOST_PROJECTED = 256  # inputs, past which a projection would cost more than the rest of the network
 
 
@@ -34,15 +35,24 @@ class _Net(CopyHypothesis):
     penalty: float
     effort: float = setting(1.0, help="scales the number of training steps", above=0)
 
+    @property
+    def offers(self) -> Collection[str]:
+        """It fits scores as well as labels."""
+        return OFFERS
+
     def capacities(self, task: Task) -> Sequence[float]:
+        """Two units, four, eight and so on."""
         return doublings(2, self.width)
 
     def fit(self, task: Task) -> Fitted:
+        """Go on training the network of the last fit, if there was one."""
+        if task.learn_from == "scores":
+            return self._fit_scores(task, int(task.capacity or self.width))
         progress: _Progress | None = task.state.get(task.capacity)
         if progress is None or progress.copy is not task.previous:
             encoder = Encoder.standardised(task.space, task.data)
             progress = _Progress(encoder, self._untrained(task, encoder, int(task.capacity or self.width)))
-        features = np.clip(progress.encoder.encode(task.data.points), -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        features = np.clip(progress.encoder.encode(task.data.points), -MOST_DEVIATIONS, MOST_DEVIATIONS)
         steps = self._steps(task, progress)
         train_on_labels(progress.layers, features, task.data, steps, self._rate, self.penalty, task.rng)
         progress.points, progress.copy = len(task.data), Fitted(progress.encoder, self._form(progress.layers))
@@ -55,6 +65,9 @@ class _Net(CopyHypothesis):
         return max(int(self.effort * 12 * task.budget**0.56 * share), _LEAST_STEPS * (1 if progress.points else 3))
 
     @abstractmethod
+    def _fit_scores(self, task: Task, width: int) -> Fitted: ...
+
+    @abstractmethod
     def _untrained(self, task: Task, encoder: Encoder, width: int) -> list[Layer]: ...
 
     @abstractmethod
@@ -63,6 +76,8 @@ class _Net(CopyHypothesis):
 
 @attrs.frozen(kw_only=True)
 class ReluNet(_Net):
+    """One or two hidden layers of rectified linear units."""
+
     _rate: ClassVar[float] = 0.015
     width: int = setting(256, help="units in the first hidden layer", least=1, most=4096)
     second: int = setting(0, help="units in a second one, if any", least=0, most=4096)
@@ -70,7 +85,11 @@ class ReluNet(_Net):
 
     @property
     def forms(self) -> Collection[str]:
+        """Its copies are networks."""
         return ("network",)
+
+    def _fit_scores(self, task: Task, width: int) -> Fitted:
+        return fit_relu(task, width, self.second, self.penalty, self.effort)
 
     def _untrained(self, task: Task, encoder: Encoder, width: int) -> list[Layer]:
         widths = [encoder.width, width, *([self.second] if self.second else [])]
@@ -92,7 +111,11 @@ class RbfNet(_Net):
 
     @property
     def forms(self) -> Collection[str]:
+        """Its copies are kernel forms."""
         return ("kernel",)
+
+    def _fit_scores(self, task: Task, width: int) -> Fitted:
+        return fit_rbf(task, width, self.effort)
 
     def _untrained(self, task: Task, encoder: Encoder, width: int) -> list[Layer]:
         draws = encoder.encode(task.reference.draw(1024 + width, task.rng))

@@ -1,3 +1,5 @@
+"""A support vector machine with a Gaussian kernel, fitted by scikit-learn."""
+
 from collections.abc import Collection, Sequence
 
 import attrs
@@ -17,12 +19,15 @@ class RbfSvm(CopyHypothesis):
 
     @property
     def forms(self) -> Collection[str]:
+        """Its copies are kernel forms."""
         return ("kernel",)
 
     def capacities(self, task: Task) -> Sequence[float]:
+        """Ten halvings of gamma, the smoothest first."""
         return [self._gamma(task) / 2**halvings for halvings in range(10, 0, -1)]
 
     def fit(self, task: Task) -> Fitted:
+        """Fit the machines to a sample of the synthetic points."""
         from sklearn.svm import SVC
 
         data, gamma = self._sample(task), task.capacity or self._gamma(task)

@@ -17,5 +17,6 @@ _DEFAULT_RANKS: dict[str, Callable[[Settings], float]] = {
 
 @hookimpl
 def copista_components() -> Iterator[Component]:
+    """Announce the references."""
     for name, (summary, target) in _REFERENCES.items():
         yield Component("reference", name, summary, f"{__name__}.{target}", default=_DEFAULT_RANKS.get(name))

@@ -1,3 +1,5 @@
+"""The default reference: the space's own columns, with guessed correlations."""
+
 from functools import cached_property
 
 import attrs
@@ -16,6 +18,7 @@ class Correlated(Reference):
     """A Gaussian copula whose correlations are guessed anew for each point: each column may follow an earlier one."""
 
     def build(self, evidence: Evidence) -> Distribution:
+        """Guess the correlations from the columns' order and shapes."""
         return Copula(evidence.space, *links(evidence.space, evidence.rng))
 
 
@@ -29,9 +32,11 @@ class Copula(Distribution):
 
     @property
     def description(self) -> str:
+        """Where its points come from, in words."""
         return "from the space's own distributions, with guessed correlations"
 
     def draw(self, size: int, rng: np.random.Generator) -> Points:
+        """Independent points."""
         return self.points(self.normal_scores(size, rng))
 
     def normal_scores(self, size: int, rng: np.random.Generator) -> Array:

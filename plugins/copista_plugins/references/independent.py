@@ -1,3 +1,5 @@
+"""A reference whose columns are independent."""
+
 from typing import Literal
 
 import attrs
@@ -11,9 +13,12 @@ _Shape = Literal["described", "uniform", "normal"]
 
 @attrs.frozen
 class Independent(Reference):
+    """Draws each column by itself."""
+
     shape: _Shape = setting("described", help="each column's distribution")
 
     def build(self, evidence: Evidence) -> Distribution:
+        """It needs only the space."""
         return _Columns(evidence.space, self.shape)
 
 

@@ -1,3 +1,5 @@
+"""A reference that makes points from the user's real rows."""
+
 import attrs
 import numpy as np
 from scipy.special import ndtri
@@ -23,6 +25,7 @@ class NearRows(Reference):
     unguided: float = setting(0.12, help='share of "correlated" points, for what the rows lack', least=0, most=1)
 
     def build(self, evidence: Evidence) -> Distribution:
+        """Find each row's neighbours. With few rows, more of the points are unguided."""
         if not (count := len(evidence.rows)):
             raise InputError('reference: "near-rows" needs rows')
         space, rows = evidence.space, evidence.rows[evidence.rng.permutation(count)[:_MOST_ROWS]]

@@ -22,6 +22,13 @@ _SAMPLERS = {
 
 @hookimpl
 def copista_components() -> Iterator[Component]:
+    """Announce the samplers."""
     for name, (summary, target) in _SAMPLERS.items():
         default = (lambda settings: 1) if name == "reference" else None
         yield Component("sampler", name, summary, f"{__name__}.{target}", default=default)
+
+
+@hookimpl
+def copista_needs() -> tuple[str, ...]:
+    """The adaptive sampler reads what the default hypothesis has learned."""
+    return ("hypotheses",)

@@ -1,12 +1,15 @@
+"""The default sampler."""
+
 import attrs
 import numpy as np
 
 from copista.forms import Fitted
-from copista.plugin import Array, Points, Round, Sampler, Scored, setting
+from copista.plugin import Array, Points, Regressor, Round, Sampler, Scored, setting
 from copista_plugins.samplers import rare
 from copista_plugins.samplers.class_search import search_for_classes
 from copista_plugins.samplers.correlations import GaussianCopula, LearnedCorrelations
 from copista_plugins.samplers.disagreement import Disagreement
+from copista_plugins.samplers.for_scores import sample_for_scores
 from copista_plugins.training.cores import side_by_side
 
 _CHUNK = 8192
@@ -31,6 +34,12 @@ class Adaptive(Sampler):
     pool: int = setting(24, help="the most draws for each point that is chosen", least=1)
 
     def sample(self, round: Round) -> Points:
+        """On scores, only a part of the round goes to the decision, and the rest to where the score is hard to copy."""
+        if isinstance(round.copy, Regressor) and round.learn_from == "scores":
+            return sample_for_scores(round, round.copy, self._for_decision)
+        return self._for_decision(round)
+
+    def _for_decision(self, round: Round) -> Points:
         search_for_classes(round)
         copy = round.copy
         if copy is None or not round.remaining:

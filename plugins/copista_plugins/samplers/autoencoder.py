@@ -1,3 +1,5 @@
+"""Sample in the latent space of an autoencoder."""
+
 import itertools
 import warnings
 from collections.abc import Collection
@@ -32,9 +34,11 @@ class Autoencoder(Sampler):
 
     @property
     def needs(self) -> Collection[str]:
+        """It learns from real rows."""
         return ("real rows",)
 
     def sample(self, round: Round) -> Points:
+        """The autoencoder is trained in the first round, and kept."""
         if self not in round.state:
             round.state[self] = _Latent.learned(self, round.space, round.rows, round.rng)
         latent: _Latent = round.state[self]

@@ -1,3 +1,5 @@
+"""Give every class about the same number of points."""
+
 from collections.abc import Collection
 
 import attrs
@@ -22,9 +24,11 @@ class Balanced(Sampler):
 
     @property
     def needs(self) -> Collection[str]:
+        """What the exploring sampler needs."""
         return self.base.needs
 
     def sample(self, round: Round) -> Points:
+        """Explore, and then fill up the classes in several passes."""
         parts = round.split([self.explore, *[(1 - self.explore) / _PASSES] * _PASSES])
         next(parts).spend(self.base)
         for part in parts:

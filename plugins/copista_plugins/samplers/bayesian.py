@@ -1,3 +1,5 @@
+"""Sample where a Gaussian process is least sure of the label."""
+
 import attrs
 import numpy as np
 
@@ -22,6 +24,7 @@ class Bayesian(Sampler):
     pool: int = setting(8, help="draws for each point that is chosen", least=1)
 
     def sample(self, round: Round) -> Points:
+        """The process is fitted afresh in each round."""
         if not warm_up(round):
             return round.reference.draw(round.remaining, round.rng)
         rng, encoder = round.rng, Encoder.standardised(round.space, round.seen)

@@ -1,3 +1,5 @@
+"""Sample along the original's boundary, which bisection finds."""
+
 import attrs
 import numpy as np
 
@@ -20,6 +22,7 @@ class Boundary(Sampler):
     explore: float = setting(0.15, help="share of each round drawn plainly, to start walks from", above=0, most=1)
 
     def sample(self, round: Round) -> Points:
+        """Start walks until the round is spent, or the boundary has no new point."""
         round.query(round.reference.draw(int(np.ceil(round.remaining * self.explore)), round.rng))
         while (before := round.remaining) and round.seen.labels.any():
             walks = max(before // (self.depth + self.steps * (self.depth + 2)), 1)

@@ -1,9 +1,12 @@
+"""Sample where a committee of trees is split."""
+
 import attrs
 import numpy as np
 
 from copista.forms import Encoder
 from copista.plugin import Array, Points, Round, Sampler, setting
 from copista_plugins.samplers.pool import lowest, warm_up
+from copista_plugins.training.scikit_warnings import many_classes_allowed
 
 
 @attrs.frozen
@@ -14,6 +17,7 @@ class Disagreement(Sampler):
     pool: int = setting(8, help="draws for each point that is chosen", least=1)
 
     def sample(self, round: Round) -> Points:
+        """The draws on which the committee's two best classes are closest."""
         from sklearn.ensemble import RandomForestClassifier
 
         if not warm_up(round):
@@ -22,7 +26,8 @@ class Disagreement(Sampler):
         encoder = Encoder.for_trees(round.space, seen)
         seed, resample = int(round.rng.integers(2**31)), min(len(seen), 50_000)
         committee = RandomForestClassifier(self.members, max_samples=resample, random_state=seed)
-        committee.fit(encoder.encode(seen.points), seen.labels)
+        with many_classes_allowed():
+            committee.fit(encoder.encode(seen.points), seen.labels)
 
         def lead(points: Points) -> Array:
             votes = np.sort(committee.predict_proba(encoder.encode(points)), axis=1)

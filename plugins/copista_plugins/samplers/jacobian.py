@@ -1,3 +1,5 @@
+"""Sample by following the copy's gradient to its boundary."""
+
 from collections.abc import Collection
 
 import attrs
@@ -21,9 +23,11 @@ class Jacobian(Sampler):
 
     @property
     def needs(self) -> Collection[str]:
+        """The gradient is that of the copy's scores."""
         return ("scores",)
 
     def sample(self, round: Round) -> Points:
+        """Plain draws until there is a copy, and then draws that have been moved."""
         points = round.reference.draw(round.remaining, round.rng)
         if isinstance(round.copy, Scored):
             for _ in range(self.steps):

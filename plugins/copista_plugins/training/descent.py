@@ -44,6 +44,3 @@ def train_with_adam(
         slopes = slopes_at(signals[-1]).astype(features.dtype)
         backward(stack, signals, slopes, rate=min(5 * (step + 1) / steps, 1.25 * (1 - step / steps)))
     return tuple(layer.plain() for layer in stack)
-
-
-descended = train_with_adam

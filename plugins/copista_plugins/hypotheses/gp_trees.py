@@ -1,0 +1,200 @@
+"""A Gaussian process learns from the answers, and boosted trees then learn from the process.
+
+With a few thousand scores, the process generalises better than trees that are grown on them directly. It cannot be
+saved or exported, but it can be asked about any number of points at no cost, and so teach trees that can.
+"""
+
+from collections.abc import Collection
+
+import attrs
+import numpy as np
+from scipy.special import softmax
+
+from copista.forms import Cutoffs, Encoder, Fitted, Link
+from copista.plugin import Array, Copy, CopyHypothesis, Labelled, Points, Regressor, Task, setting
+from copista_plugins.hypotheses.boosted import Boosted
+from copista_plugins.hypotheses.gaussian_process import GaussianProcess, Posterior
+from copista_plugins.hypotheses.ramps import Ramps
+from copista_plugins.hypotheses.regression import OFFERS, Regression, scores_of
+from copista_plugins.hypotheses.scale import Scale
+
+MOST_POINTS = 5_000  # time grows with their cube
+_RAMPS = 400
+_SOFTENING = 0.03
+_DRAWS = 2_000  # from the reference, which place the ramps
+_TUNING_POINTS, _FINAL_TUNING_POINTS = 500, 800
+_STEPS, _FINAL_STEPS = 36, 12  # of tuning: those shared among a run's guiding fits, and those added by the last
+
+
+@attrs.frozen
+class GpTrees(CopyHypothesis):
+    """Boosted trees, taught by a Gaussian process. A fit that only guides the next round is the process itself."""
+
+    points: int = setting(15, help="points that the process teaches the trees, for each of the original's", least=1)
+
+    @property
+    def forms(self) -> Collection[str]:
+        """Its finished copies are trees."""
+        return ("trees",)
+
+    @property
+    def offers(self) -> Collection[str]:
+        """It fits scores as well as labels."""
+        return OFFERS
+
+    def fit(self, task: Task) -> Copy:
+        """Tune the process further, and condition it on the points."""
+        if len(task.data) > MOST_POINTS:
+            task = attrs.evolve(task, data=task.data[np.sort(task.rng.permutation(len(task.data))[:MOST_POINTS])])
+        regression = _on_labels(task) if task.learn_from == "labels" else Regression.of(task)
+        if "process" not in task.state:
+            task.state["process"] = _Tuning.start(regression)
+        copy = ProcessCopy(task, self.points, *task.state["process"].fit(regression))
+        return copy.finished() if task.final else copy
+
+
+@attrs.frozen(eq=False)
+class _Outputs:
+    """What the process is fitted to: a scale's targets or, with softening, the logs of probabilities plus a little.
+
+    Softening suits an average of trees, whose smallest probabilities are mostly noise.
+    """
+
+    scale: Scale
+    softening: float = 0.0
+
+    def of(self, scores: Array) -> Array:
+        if not self.softening:
+            return self.scale.targets(scores).values
+        logs = np.log((np.hstack([1 - scores, scores]) if scores.shape[1] == 1 else scores) + self.softening)
+        return np.asarray(logs - logs.mean(axis=1, keepdims=True))
+
+    def to_scores(self, outputs: Array) -> Array:
+        """They are not rounded."""
+        link = self.scale.link
+        if not self.softening:
+            return attrs.evolve(link, step=None).apply(outputs)
+        shares = np.maximum(softmax(outputs, axis=1) * (1 + outputs.shape[1] * self.softening) - self.softening, 1e-3)
+        shares /= shares.sum(axis=1, keepdims=True)
+        return np.asarray(shares[:, 1:] if link.function == "logistic" and not link.complement else shares)
+
+
+@attrs.frozen(eq=False)
+class _Predictor:
+    encoder: Encoder
+    ramps: Ramps
+    posterior: Posterior
+    outputs: _Outputs
+
+    def scores(self, points: Points) -> Array:
+        blocks = np.array_split(points, len(points) // 4096 + 1)
+        outputs = [self.posterior.predict(self.ramps.expand(self.encoder.encode(block))) for block in blocks]
+        return self.outputs.to_scores(np.concatenate(outputs))
+
+
+@attrs.define(eq=False)
+class _Tuning:
+    """What is kept from round to round."""
+
+    encoder: Encoder
+    ramps: Ramps
+    process: GaussianProcess
+    points: int = 0
+    choice: int = -1
+    """Which of the outputs did best in the last fit. The kernel is tuned for those."""
+
+    @classmethod
+    def start(cls, regression: Regression) -> "_Tuning":
+        task, encoder = regression.task, regression.standardised_encoder()
+        draws = encoder.encode(task.reference.draw(_DRAWS, task.rng))
+        ramps = Ramps.at_quantiles(draws, _RAMPS)
+        return cls(encoder, ramps, GaussianProcess(ramps.expand(draws), ramps.sources))
+
+    def fit(self, regression: Regression) -> tuple[_Predictor, Array]:
+        """The process, and how much of a surprise each point is to the others."""
+        task, scores = regression.task, scores_of(regression.task.data)
+        features = self.ramps.expand(self.encoder.encode(task.data.points))
+        choices = [_Outputs(regression.scale)]
+        if regression.scale.link.function != "identity":
+            choices.append(_Outputs(regression.scale, _SOFTENING))
+        values = [outputs.of(scores) for outputs in choices]
+        self._tune(task, features, values[min(self.choice, len(values) - 1)])
+
+        posterior, left_out, variances = self.process.posterior(features, np.hstack(values))
+        columns = np.split(np.arange(left_out.shape[1]), [values[0].shape[1]])
+        errors = [
+            np.abs(outputs.to_scores(own - left_out[:, at]) - scores).mean()
+            for outputs, own, at in zip(choices, values, columns, strict=False)
+        ]
+        self.choice, self.points = int(np.argmin(errors)), len(task.data)
+        at = columns[self.choice]
+        posterior = attrs.evolve(posterior, coefficients=posterior.coefficients[:, at], mean=posterior.mean[at])
+        surprises = np.linalg.norm(left_out[:, at], axis=1) / np.sqrt(variances)
+        return _Predictor(self.encoder, self.ramps, posterior, choices[self.choice]), surprises
+
+    def _tune(self, task: Task, features: Array, values: Array) -> None:
+        """Each step is on a sample of the points. A fit takes its new points' share of the steps."""
+        budget = min(task.budget, MOST_POINTS)
+        steps = max(round(_STEPS * (len(values) - self.points) / budget), 2 if self.points else 8)
+        sizes = [_TUNING_POINTS] * steps + [_FINAL_TUNING_POINTS] * _FINAL_STEPS * task.final
+        for size in sizes:
+            some = task.rng.permutation(len(values))[:size]
+            self.process.tune(features[some], values[some], rate=1 if size == _TUNING_POINTS else 0.6)
+
+
+@attrs.frozen(eq=False)
+class ProcessCopy(Regressor):
+    """The process as a copy. Finishing it teaches the trees."""
+
+    _task: Task
+    _lessons: int
+    _predictor: _Predictor
+    surprises: Array
+    """For each of `points`, its residual when it is left out, over the deviation that the process expects."""
+
+    @property
+    def cutoffs(self) -> Cutoffs:  # type: ignore[override]
+        """The task's rule or, on labels, the highest score."""
+        return self._task.cutoffs if self._task.learn_from == "scores" else Cutoffs()
+
+    @property
+    def points(self) -> Points:
+        """Those that the process was fitted to."""
+        return self._task.data.points
+
+    @property
+    def size(self) -> int:
+        """The coefficients of the process."""
+        return self._predictor.posterior.coefficients.size
+
+    def original_scores(self, points: Points) -> Array:
+        """The posterior mean, on the original's scale."""
+        return self._predictor.scores(points)
+
+    def finished(self) -> Fitted:
+        """Boosted trees, fitted to the original's answers and to the process's answers around them."""
+        task = self._task
+        points = _points_around(task, self._lessons * max(len(task.data), 100))
+        scores = self.original_scores(points)
+        data = task.data + Labelled(points, self.cutoffs.decide(scores), original_scores=scores)
+        taught = attrs.evolve(task, data=data, budget=len(data), previous=None, capacity=None, final=True)
+        if task.learn_from == "labels":
+            return Boosted().fit(taught).finished()
+        return Boosted().fit_scores(Regression.of(taught, self._predictor.outputs.scale)).finished()
+
+
+def _on_labels(task: Task) -> Regression:
+    """Labels are fitted as scores of 1 for the class that was given, and -1 for the others."""
+    scores = np.where(task.data.labels[:, None] == np.arange(task.classes), 1.0, -1.0)
+    scored = attrs.evolve(task, data=attrs.evolve(task.data, original_scores=scores))
+    return Regression.of(scored, Scale(Link(), resolution=0))
+
+
+def _points_around(task: Task, size: int) -> Points:
+    """Draws from the reference, and variations on the known points, which lie where the sampler found it mattered."""
+    rng, known = task.rng, task.data.points
+    draws = task.reference.draw(size, rng)
+    starts, ends = known[rng.integers(len(known), size=(2, size))]
+    moved = task.space.between(starts, ends, rng.uniform(0, 0.3, size), rng)
+    shares = np.where(rng.random((size, 1)) < 0.2, 1, rng.uniform(0, 0.4, (size, 1)))
+    return np.where(rng.random(draws.shape) < shares, draws, moved)

@@ -1,3 +1,0 @@
-from copista_plugins.hypotheses.capacities import doublings
-
-__all__ = ["doublings"]

@@ -1,0 +1,34 @@
+"""Boost regression trees on the original's scores."""
+
+from typing import Any
+
+import numpy as np
+
+from copista.forms import Encoder
+from copista.plugin import Array
+from copista_plugins.hypotheses.booster import RegressionBooster
+from copista_plugins.hypotheses.regression import Regression
+from copista_plugins.hypotheses.threshold_bins import binned
+
+_BINS = 256
+_EXACT = 2e-5  # of the targets' spread: no tree is added once every residual is smaller
+
+
+def boost(regression: Regression, encoder: Encoder, settings: dict[str, Any], rounds: int) -> RegressionBooster:
+    """One tree for each output in each round, on a weighted squared error that respects the targets' bounds."""
+    import xgboost
+
+    task, targets, weights = regression.task, regression.targets, regression.weights
+    middle, spread = targets.values.mean(axis=0), float(targets.values.std(axis=0).mean()) or 1.0
+    features, bins = binned(task, encoder, _BINS)
+    matrix = xgboost.DMatrix(features, (targets.values - middle) / spread, nthread=task.threads)
+    settings = {**settings, "base_score": 0.0, "max_bin": bins, "lambda": 2, "min_child_weight": 0.1}
+    settings |= {"nthread": task.threads, "seed": int(task.rng.integers(2**31))}
+    model, curvatures = xgboost.Booster(settings, [matrix]), weights.astype(np.float32)
+    for done in range(rounds):
+        outputs: Array = model.predict(matrix, output_margin=True, training=True).reshape(weights.shape)
+        residuals = targets.residuals(outputs * spread + middle, weights) / spread
+        if done and np.abs(residuals).max() < _EXACT:
+            break
+        model.boost(matrix, done, grad=(residuals * weights).astype(np.float32), hess=curvatures)
+    return RegressionBooster(encoder, model, middle, spread, regression.scale.link, task.cutoffs)

@@ -1,0 +1,115 @@
+"""Fit the two small networks to scores."""
+
+import itertools
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+from scipy import linalg
+
+from copista.forms import Encoder, FittedRegressor, Kernel, Linear, Network
+from copista.plugin import Array, Task
+from copista_plugins.hypotheses import votes
+from copista_plugins.hypotheses.regression import Regression, scores_of
+from copista_plugins.training.backpropagation import scheduled
+from copista_plugins.training.layers import Dense, RadialBasis
+from copista_plugins.training.regression import solved_output, train_on_targets, train_with_solved_output
+
+MOST_DEVIATIONS = 1e3
+_MEMBER_WIDTH = 128
+_RELU_RATE, _RBF_RATE = 0.01, 0.08
+_MOST_IN_A_STEP, _MOST_SOLVED = 2_500, 40_000  # points
+
+
+@attrs.define
+class _Progress:
+    encoder: Encoder
+    outputs: int
+    members: list[list[Dense]] = attrs.field(factory=list)
+    basis: RadialBasis | None = None
+    points: int = 0
+
+    @classmethod
+    def of(cls, regression: Regression) -> "_Progress":
+        """That of the last fit at this capacity, if this one can go on from it."""
+        task, outputs = regression.task, regression.targets.values.shape[1]
+        progress: _Progress | None = task.state.get(task.capacity)
+        if progress is None or progress.outputs != outputs:
+            progress = task.state[task.capacity] = cls(regression.standardised_encoder(), outputs)
+        return progress
+
+    def features(self, points: Array) -> Array:
+        return np.clip(self.encoder.encode(points), -MOST_DEVIATIONS, MOST_DEVIATIONS)
+
+    def share_of_run(self, task: Task) -> float:
+        """The share of the budget that has come since the last fit."""
+        share = max(len(task.data) - self.points, 0) / task.budget
+        self.points = len(task.data)
+        return share
+
+
+def fit_relu(task: Task, width: int, second: int, penalty: float, effort: float) -> FittedRegressor:
+    """The mean of a few narrower networks, which errs less than one wide one. A guiding fit trains only the first."""
+    regression = Regression.of(task)
+    progress, targets = _Progress.of(regression), regression.targets
+    features = progress.features(task.data.points)
+    middle, spread = targets.values.mean(axis=0), float(targets.values.std(axis=0).mean()) or 1.0
+    # A point far from the others is fitted worse, and would otherwise pull the hardest.
+    lengths = (features**2).sum(axis=1, keepdims=True)
+    weights = regression.weights / (1 + lengths / (np.median(lengths) or 1))
+    weights /= weights.mean()
+
+    def residuals(batch: Array, outputs: Array) -> Array:
+        return targets[batch].residuals(outputs * spread + middle, weights[batch]) / spread
+
+    count, steps = -(-width // _MEMBER_WIDTH), effort * 14 * task.budget**0.56
+    share = progress.share_of_run(task)
+    for at in range(count if task.final else 1):
+        if at == len(progress.members):
+            widths = [width // count, *([-(-second // count)] if second else [])]
+            progress.members.append(_untrained(task, [features.shape[1], *widths, progress.outputs]))
+        own_steps = max(int(steps * (1 if task.final else share)), 100)
+        train_on_targets(progress.members[at], features, residuals, weights, own_steps, _RELU_RATE, penalty, task.rng)
+    *hidden, last = _mean_network(progress.members[: count if task.final else 1])
+    last = Linear(last.weights * np.float32(spread), last.bias * spread + middle)
+    return regression.copy(progress.encoder, Network((*hidden, last)))
+
+
+def fit_rbf(task: Task, width: int, effort: float) -> FittedRegressor:
+    """Gaussian units with learned centres, under a linear output that is solved for at every step."""
+    regression, scores = Regression.of(task), scores_of(task.data)
+    progress, are_votes = _Progress.of(regression), votes.are_votes(scores)
+    features = progress.features(task.data.points)
+    values = votes.summed_margins(scores) if are_votes else regression.targets.values
+    if progress.basis is None:
+        # Two draws are mixed into each centre, so that none starts at a real row.
+        draws = progress.features(task.reference.draw(1024 + 2 * width, task.rng))
+        middle = draws.mean(axis=0)
+        centres = middle + 0.4 * (draws[:width] + draws[-width:] - 2 * middle)
+        progress.basis = RadialBasis(centres, 1 / max(float(draws.var(axis=0).sum()), 1e-3))
+    basis, share = progress.basis, progress.share_of_run(task)
+    steps = max(int(effort * 4 * task.budget**0.45 * (share + 1.5 * task.final)), 15)
+    for step in range(steps):
+        some = task.rng.permutation(len(features))[:_MOST_IN_A_STEP]
+        train_with_solved_output(basis, features[some], values[some], scheduled(_RBF_RATE, step, steps))
+    some = task.rng.permutation(len(features))[:_MOST_SOLVED]
+    hidden = basis.forward(features[some])
+    output = solved_output(hidden, values[some])
+    head = votes.voting_network(hidden, output, scores[some], 400 if task.final else 30) if are_votes else output
+    return regression.copy(progress.encoder, Kernel(basis.matrix.T.copy(), basis.gamma, head))
+
+
+def _untrained(task: Task, widths: Sequence[int]) -> list[Dense]:
+    matrices = [task.rng.normal(0, 0.3 / np.sqrt(ins + 1), (ins + 1, outs)) for ins, outs in itertools.pairwise(widths)]
+    return [*map(Dense, matrices[:-1]), Dense(matrices[-1], activation=None)]
+
+
+def _mean_network(members: Sequence[Sequence[Dense]]) -> list[Linear]:
+    """The layers of one network whose outputs are the mean of the members'."""
+    first, *middle, last = zip(*([layer.plain() for layer in member] for member in members), strict=True)
+    layers = [Linear(np.hstack([one.weights for one in first]), np.hstack([one.bias for one in first]))]
+    for side_by_side in middle:
+        weights = linalg.block_diag(*(one.weights for one in side_by_side))
+        layers.append(Linear(weights, np.hstack([one.bias for one in side_by_side])))
+    weights, bias = np.vstack([one.weights for one in last]), np.sum([one.bias for one in last], axis=0)
+    return [*layers, Linear(weights / len(members), bias / len(members))]

@@ -1,0 +1,98 @@
+"""How the adaptive sampler spends a round when the run learns from scores."""
+
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from copista.forms import Encoder, Indicators
+from copista.plugin import Array, Points, Regressor, Round
+from copista_plugins.hypotheses.gp_trees import ProcessCopy
+from copista_plugins.hypotheses.regression import score_errors
+from copista_plugins.hypotheses.scale import Scale
+from copista_plugins.samplers.correlations import GaussianCopula, LearnedCorrelations
+from copista_plugins.samplers.roughness import Roughness
+
+_FOR_DECISION = {"balanced": 0.6}
+_USUALLY_FOR_DECISION = 0.3
+_POOL = 6
+_DRAWS = 2_000
+_ENOUGH = 2  # points with each level
+_LEAST_SLOPE = 0.02
+_ROUGHNESS_POWER = 2
+
+
+def sample_for_scores(round: Round, copy: Regressor, for_decision: Callable[[Round], Points]) -> Points:
+    """Ask about unseen levels, then about the decision, and then where the copy's score is likely to be most wrong."""
+    _ask_about_unseen_levels(round)
+    points, errors = _honest_errors(round, copy)
+    roughness = Roughness.fitted(round.space, round.reference.draw(_DRAWS, round.rng), points, errors, round.rng)
+    tilted = attrs.evolve(round, size=round.remaining, reference=roughness.tilted(round.reference))
+    share = _FOR_DECISION.get(round.objective, _USUALLY_FOR_DECISION) * copy.cutoffs.decides
+    parts = tilted.split([share, 1 - share])
+    if (part := next(parts)).remaining:
+        part.query(for_decision(part))
+    if (part := next(parts)).remaining:
+        part.query(_likely_wrong(part, copy, roughness))
+    _note_errors(round, copy)
+    return points[:0]
+
+
+def _ask_about_unseen_levels(round: Round) -> None:
+    """A level, or a missing or special value, has a weight of its own that no other point can teach."""
+    seen, lacking = round.seen, []
+    for block in Encoder.standardised(round.space, seen).blocks:
+        if isinstance(block, Indicators):
+            counts = Encoder((block,)).encode(seen.points).sum(axis=0)
+            lacking += [
+                (block.column, value) for value, count in zip(block.values, counts, strict=True) if count < _ENOUGH
+            ]
+    chosen = round.rng.permutation(len(lacking))[: round.remaining // 3]
+    if len(chosen):
+        points = round.reference.draw(len(chosen), round.rng)
+        for point, (column, value) in zip(points, (lacking[at] for at in chosen), strict=True):
+            point[column] = np.nan if value is None else value
+        round.query(points)
+
+
+def _honest_errors(round: Round, copy: Regressor) -> tuple[Points, Array]:
+    """Points, and the size of the error at each of a copy that had not been fitted to it."""
+    round.state.setdefault("judged up to", len(round.seen))
+    if isinstance(copy, ProcessCopy):
+        return copy.points, copy.surprises
+    return round.state.get("errors", (round.seen.points[:1], np.zeros(1)))  # type: ignore[no-any-return]
+
+
+def _note_errors(round: Round, copy: Regressor) -> None:
+    """Keep the copy's errors on the round's new points, relative to their mean, since errors fall with each round."""
+    new = round.seen[round.state["judged up to"] :]
+    round.state["judged up to"] = len(round.seen)
+    if (errors := score_errors(copy, new)).any():
+        errors /= _slopes(round, copy.original_scores(new.points))
+        points, earlier = round.state.get("errors", (new.points[:0], errors[:0]))
+        round.state["errors"] = np.concatenate([points, new.points]), np.concatenate([earlier, errors / errors.mean()])
+
+
+def _likely_wrong(round: Round, copy: Regressor, roughness: Roughness) -> Points:
+    """Draws that are kept with a chance that grows with the error expected of the copy's score there.
+
+    Keeping only the worst would put every point in a corner of the space that traffic seldom reaches.
+    """
+    reference, size, rng = round.reference, round.remaining, round.rng
+    if isinstance(reference, GaussianCopula):
+        scores = reference.normal_scores(_POOL * size, rng)
+        LearnedCorrelations(copy).blend(scores, rng)
+        pool = reference.points(scores)
+    else:
+        pool = reference.draw(_POOL * size, rng)
+    chances = roughness.at(pool) ** _ROUGHNESS_POWER * _slopes(round, copy.original_scores(pool))
+    waits = np.where(round.is_known(pool), np.inf, rng.exponential(size=len(pool)) / chances)
+    return pool[np.argsort(waits, kind="stable")[:size]]
+
+
+def _slopes(round: Round, scores: Array) -> Array:
+    """How far an error on the copy's own scale would move each row of scores, allowing for the copy's being wrong."""
+    assert round.seen.original_scores is not None
+    targets = Scale.of(round.seen.original_scores).targets(scores)
+    slopes = np.where(targets.sides == 0, targets.slopes, 0).max(axis=1)
+    return np.asarray(np.sqrt(slopes + _LEAST_SLOPE))
