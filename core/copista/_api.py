@@ -38,6 +38,7 @@ def copy(
     parity: str | Mapping[str, Any] | None = None,
     target: Any = None,
     test_rows: Any = None,
+    test_answers: Any = None,
     test_labels: Any = None,
     metrics: Sequence[Any] = (),
     batch_size: int | None = None,
@@ -78,6 +79,7 @@ def copy(
         target: The name of the exporter that the copy is meant for. Only families that it can hold are used.
         test_rows: Real rows that only judge the copy. Each costs a query. If they would take over half of the
             budget, a random sample of them is used.
+        test_answers: What the original said for `test_rows`, given as `answers` is. Those rows then cost no query.
         test_labels: The true labels of `test_rows`, or the name of the column that holds them.
         metrics: Further figures, which go to `result.scores`.
         batch_size: The most rows in one call to the original. The default is 10,000, or 1,000 for a server or an
@@ -113,6 +115,7 @@ def copy(
         parity=parity,
         target=target,
         test_rows=test_rows,
+        test_answers=test_answers,
         test_labels=test_labels,
         metrics=metrics,
         batch_size=batch_size,

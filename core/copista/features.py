@@ -12,7 +12,9 @@ from copista._contracts.components import UnknownComponentError
 from copista._folder.reading import RecordedAnswers, RunFolder
 from copista._run.asking import ask_labels, ask_scores
 from copista._run.conditioning import build_reference
+from copista._run.executors import dask_client
 from copista._run.generators import Generators
+from copista._run.judging import every_point
 from copista._run.planning import as_space, chosen_components, usable_cores
 from copista._run.result import for_json
 from copista._run.rows import sendable_rows
@@ -39,6 +41,8 @@ __all__ = [
     "check_version",
     "checked_labels",
     "chosen_components",
+    "dask_client",
+    "every_point",
     "for_json",
     "percent",
     "printable",

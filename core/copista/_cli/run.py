@@ -40,6 +40,7 @@ from copista._run.planning import make_plan
 @click.option("--parity", type=COMPONENT, metavar="COLUMN", help="An excluded column to even selection rates over.")
 @click.option("--target", type=COMPONENT, help="The exporter that the copy is meant for.")
 @click.option("--test-rows", type=FILE, help="A table of real rows that only judge the copy.")
+@click.option("--test-answers", metavar="COLUMN", help="The column of --test-rows that logs the original's decisions.")
 @click.option("--test-labels", metavar="COLUMN", help="The column of --test-rows that holds the true labels.")
 @click.option("--metric", "metrics", type=COMPONENT, multiple=True, help="A further figure. Repeatable.")
 @click.option("--batch-size", type=int, help="The most rows in one call to the original.")

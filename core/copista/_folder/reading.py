@@ -54,6 +54,11 @@ class RunFolder:
         assert segment
         return Space._from_document(segment.heading["space"])
 
+    @property
+    def queries(self) -> int:
+        """The queries that the folder has paid for. A budget must be at least this."""
+        return self._earlier.queries
+
     def answers(self) -> pd.DataFrame:
         """The table that `copista.read_answers` gives."""
         if self._answers is None:

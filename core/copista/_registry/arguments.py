@@ -39,6 +39,7 @@ class Settings:
     parity: str | Mapping[str, Any] | None = None
     target: Any = None
     test_rows: Any = None
+    test_answers: Any = None
     test_labels: Any = None
     metrics: Sequence[Any] = ()
     batch_size: int | None = None

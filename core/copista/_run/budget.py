@@ -36,22 +36,24 @@ class Budget:
     @classmethod
     def divided(cls, plan: Plan, held_out: int, earlier: EarlierSegments) -> Self:
         total = plan.budget
+        # A repair from a log adds few queries to a large folder. Shares of the whole would leave it none to spend.
+        basis = total - earlier.queries if plan.test_rows.has_answers else total
         off_list = sum(len(batch.points) for batch in earlier.batches if batch.real or batch.purpose == "check")
         budget = cls(
             total=total,
-            lists_space=plan.lists_space and plan.space.count + len(plan.test_rows) + off_list <= total,
+            lists_space=plan.lists_space and plan.space.count + plan.unlabelled_test_rows + off_list <= total,
             is_spent=False,
-            probe=min(PROBE, total // 4),
+            probe=min(PROBE, basis // 4),
             # A tenth of a small budget, falling to a twentieth.
-            judging=max(min(total // 10, 300), min(total // 20, 20_000)),
+            judging=max(min(basis // 10, 300), min(basis // 20, 20_000)),
             held_out=held_out,
-            rechecks=min(total // 100, 20),
-            noise_checks=min(total // 10, 100),
-            log_checks=min(total // 20, 100),
+            rechecks=min(basis // 100, 20),
+            noise_checks=min(basis // 10, 100),
+            log_checks=min(basis // 20, 100),
         )
         if not earlier.count:
             return budget
-        was_listed = earlier.judging is not None and earlier.judging.exact and not len(plan.test_rows)
+        was_listed = earlier.judging is not None and earlier.judging.exact and not plan.unlabelled_test_rows
         has_room = budget.lists_space or total - budget.reserved > earlier.queries
         if plan.oracle is None or was_listed or (earlier.judging is not None and not has_room):
             return attrs.evolve(budget, total=earlier.queries, is_spent=True)

@@ -17,7 +17,7 @@ def conflicts(plan: Plan, has_history: bool) -> Iterator[str]:
     yield from _of_fitter(plan)
     yield from _of_budget(plan, has_history)
     yield from _of_hypothesis(plan)
-    has = {"real rows": len(plan.test_rows) > 0, "true labels": plan.test_rows.labels is not None}
+    has = {"real rows": len(plan.test_rows) > 0, "true labels": plan.test_rows.truth is not None}
     for metric in plan.metrics:
         if lacking := [need for need in metric.needs if not has.get(need)]:
             yield f'metrics: "{name_of(metric)}" needs {" and ".join(lacking)}: give test_rows and test_labels'
@@ -42,7 +42,7 @@ def _of_budget(plan: Plan, has_history: bool) -> Iterator[str]:
     if plan.oracle is None:
         if not plan.rows.has_answers:
             yield "original: is required, unless rows and answers give a log of its decisions"
-        if plan.budget or len(plan.test_rows):
+        if plan.budget or plan.unlabelled_test_rows:
             yield "original: is required to spend a budget or to label test_rows; for a log alone, set budget to 0"
         return
     if plan.budget < _LEAST_BUDGET and not plan.lists_space:

@@ -165,7 +165,7 @@ class Engine:
         trains_on_all = self.budget.lists_space or bool(stored and stored.exact)
         synthetic = stored.points if stored else self.rows.points[:0]
         inherit(self.ledger, self.journal.earlier, synthetic, self.held_out.points, trains_on_all)
-        cost = self.ledger.cost(self.held_out.points) if len(self.plan.test_rows) else 0
+        cost = self.ledger.cost(self.held_out.points) if self.plan.unlabelled_test_rows else 0
         if cost > self.budget.total - self.ledger.spent:
             raise InputError(
                 f"test_rows: {cost:,} of them are new to the folder: give the original and a larger budget"

@@ -13,6 +13,12 @@ from copista._run.ledger import Ledger
 from copista._run.plan import Plan
 from copista._run.rows import Rows
 from copista._run.views import converting_copy
+from copista._space.space import Space
+
+
+def every_point(space: Space) -> Points:
+    """All the points of a space that keep its constraints. `space.count` must be small enough to list."""
+    return space._listing()
 
 
 class Judge:
@@ -28,7 +34,7 @@ class Judge:
         space = self._plan.space
         synthetic = real = self._compare_real()
         if judging:
-            answers = self._ledger.query(space._listing() if judging.exact else judging.points, "judging")
+            answers = self._ledger.query(every_point(space) if judging.exact else judging.points, "judging")
             where = judging.measured_on(len(answers))
             compared = self._compare(answers.points, answers.labels, answers.original_scores, where)
             synthetic = attrs.evolve(compared, exact=judging.exact)
@@ -37,13 +43,15 @@ class Judge:
     def _compare_real(self) -> Compared:
         rows, given = self._held_out, len(self._plan.test_rows)
         if self._plan.judges_on_log:
-            return self._compare(rows.points, *self._ledger.labeller.labelled(rows.reply()), "held-out rows of the log")
+            labels, scores = self._ledger.labeller.labelled(rows.reply())
+            compared = self._compare(rows.points, labels, scores, "held-out rows of the log")
+            return attrs.evolve(compared, truth=rows.truth)
         where = "real test rows" if given else "held-out real rows"
         if len(rows) < given:
             where += f", a random sample of the {given:,} that were given"
         answers = self._ledger.query(rows.points, "judging", real=True)
         compared = self._compare(answers.points, answers.labels, answers.original_scores, where)
-        return attrs.evolve(compared, truth=rows[answers.index].labels)
+        return attrs.evolve(compared, truth=rows[answers.index].truth)
 
     def _compare(self, points: Points, labels: Labels, scores: Array | None, where: str) -> Compared:
         classes = self._ledger.labeller.classes.labels

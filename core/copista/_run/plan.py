@@ -69,17 +69,22 @@ class Plan(Options):
     @property
     def lists_space(self) -> bool:
         """Whether the budget pays for every possible row."""
-        return self.oracle is not None and self.space.count + len(self.test_rows) <= self.budget
+        return self.oracle is not None and self.space.count + self.unlabelled_test_rows <= self.budget
+
+    @property
+    def unlabelled_test_rows(self) -> int:
+        """How many of the test rows would cost a query."""
+        return 0 if self.test_rows.has_answers else len(self.test_rows)
 
     @property
     def judges_on_log(self) -> bool:
         """Whether the real rows that judge the copy come with the original's answers."""
-        return self.rows.has_answers and not len(self.test_rows)
+        return (self.test_rows if len(self.test_rows) else self.rows).has_answers
 
     @property
     def affordable_test_rows(self) -> int:
         """All of them if they take up to half of the budget, and otherwise as many as take a quarter."""
-        fit = len(self.test_rows) <= self.budget / 2 or self.lists_space
+        fit = self.unlabelled_test_rows <= self.budget / 2 or self.lists_space
         return len(self.test_rows) if fit else self.budget // 4
 
     @property

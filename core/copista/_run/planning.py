@@ -20,7 +20,7 @@ from copista._run.caller import BATCH_SIZE, batch_size_for
 from copista._run.conditioning import IndependentColumns
 from copista._run.conflicts import conflicts
 from copista._run.plan import Options, Plan
-from copista._run.rows import Rows
+from copista._run.rows import Rows, column_names
 from copista._space.space import Space
 
 _SHARED_BATCH_SIZE = 1_000  # small enough for a round to keep many workers busy
@@ -124,39 +124,33 @@ def _components(settings: Settings, faults: Faults) -> dict[str, Any]:
 
 
 def _tables(settings: Settings, faults: Faults) -> dict[str, Rows]:
-    tables = {}
-    for table_name, labels_name in (("rows", "answers"), ("test_rows", "test_labels")):
-        table, labels = getattr(settings, table_name), getattr(settings, labels_name)
-        if labels is not None and table is None:
-            faults.add(f"{labels_name}: needs {table_name}, the rows that they belong to")
-        elif settings.space is not None:
-            are_scores = labels_name == "answers" and settings.learn_from == "scores"
-            with faults.under(table_name):
-                tables[table_name] = _rows(settings.space, table, labels, are_scores)
-    for logged in _column_names(settings.answers, settings.learn_from == "scores"):
-        if settings.space is not None and logged in settings.space.names:
+    space, are_scores, tables = settings.space, settings.learn_from == "scores", {}
+    for key, table in (("answers", "rows"), ("test_answers", "test_rows"), ("test_labels", "test_rows")):
+        if getattr(settings, key) is not None and getattr(settings, table) is None:
+            faults.add(f"{key}: needs {table}, the rows that they belong to")
+    if space is None:
+        return {}
+    with faults.under("rows"):
+        tables["rows"] = _rows(space, settings.rows, settings.answers, None, are_scores)
+    with faults.under("test_rows"):
+        tables["test_rows"] = _rows(space, settings.test_rows, settings.test_answers, settings.test_labels, are_scores)
+    for key in ("answers", "test_answers"):
+        for logged in set(column_names(getattr(settings, key), are_scores)) & set(space.names):
             faults.add(
-                f'answers: "{logged}" is also a column of the space, so the copy would read its answer there. '
+                f'{key}: "{logged}" is also a column of the space, so the copy would read its answer there. '
                 "Take it out of the space (copista space --drop)."
             )
     return tables
 
 
-def _column_names(labels: Any, are_scores: bool) -> list[str]:
-    """Labels are in one column of the table. Scores may be in several."""
-    if are_scores and isinstance(labels, list | tuple) and all(isinstance(name, str) for name in labels):
-        return list(labels)
-    return [labels] if isinstance(labels, str) else []
-
-
-def _rows(space: Space, table: Any, labels: Any, are_scores: bool) -> Rows:
-    names = _column_names(labels, are_scores)
+def _rows(space: Space, table: Any, answers: Any, truth: Any, are_scores: bool) -> Rows:
     if isinstance(table, str | os.PathLike):
         read_table = feature("Space.read_table")
         path, table = table, read_table(table, space)
+        names = dict.fromkeys([*column_names(answers, are_scores), *column_names(truth, False)])
         if found := [name for name in names if name in table]:  # as numbers or booleans, where that is what they are
             table[found] = read_table(path)[found]
-    return Rows.of(space, table, labels, names, are_scores)
+    return Rows.of(space, table, answers, truth, are_scores)
 
 
 def _warn_of_test_rows(plan: Plan) -> None:

@@ -26,33 +26,37 @@ _MOST_HELD_OUT = 5_000
 class Rows:
     points: Points
     labels: Array | None = None
+    """The original's logged labels."""
     scores: Array | None = None
-    """A log's scores, in a run that learns from them."""
+    """Its logged scores, in a run that learns from them."""
     score_names: Sequence[Any] = ()
+    truth: Array | None = None
+    """The true labels."""
 
     @classmethod
-    def of(
-        cls, space: Space, table: Any, answers: Any = None, columns: Sequence[str] = (), are_scores: bool = False
-    ) -> Self:
-        """A table, with its answers or the `columns` of it that hold them. Rows that cannot be sent are left out."""
+    def of(cls, space: Space, table: Any, answers: Any = None, truth: Any = None, are_scores: bool = False) -> Self:
+        """A table, with the original's answers and the true labels, each of which may name columns of the table.
+
+        Rows that cannot be sent are left out.
+        """
         if table is None:
             return cls(np.empty((0, len(space.columns))))
         frame = as_frame(table, space.names)
         rows = cls(space.encode(frame))
-        if absent := [name for name in columns if name not in frame]:
-            raise InputError(f'the table has no column "{absent[0]}" to take labels from')
-        if answers is not None:
-            try:
-                answers = frame[list(columns)] if columns else answers
-                rows = rows._with_scores(answers) if are_scores else rows._with_labels(answers)
-            except OracleError as error:
-                raise InputError(str(error)) from None
+        try:
+            if answers is not None:
+                answers = _cells(frame, answers, are_scores)
+                rows = rows._with_scores(answers) if are_scores else attrs.evolve(rows, labels=rows._labels(answers))
+            if truth is not None:
+                rows = attrs.evolve(rows, truth=rows._labels(_cells(frame, truth, False)))
+        except OracleError as error:
+            raise InputError(str(error)) from None
         return rows[sendable_rows(space, frame, rows.points)]
 
-    def _with_labels(self, answers: Any) -> Self:
-        labels = checked_labels(answers, len(self), "the list of labels")
+    def _labels(self, given: Any) -> Array:
+        labels = checked_labels(given, len(self), "the list of labels")
         _warn_of_lookalikes(labels)
-        return attrs.evolve(self, labels=labels)
+        return labels
 
     def _with_scores(self, answers: Any) -> Self:
         scores = checked_scores(answers, len(self), "the log")
@@ -74,8 +78,9 @@ class Rows:
         return len(self.points)
 
     def __getitem__(self, which: Any) -> Self:
-        labels, scores = (None if answers is None else answers[which] for answers in (self.labels, self.scores))
-        return type(self)(self.points[which], labels, scores, self.score_names)
+        given = (self.labels, self.scores, self.truth)
+        labels, scores, truth = (None if column is None else column[which] for column in given)
+        return type(self)(self.points[which], labels, scores, self.score_names, truth)
 
     def warn_if_among(self, learned: Self) -> None:
         """Rows of few columns repeat by chance, about as often between two tables as within one."""
@@ -94,6 +99,20 @@ class Rows:
         held = held if held >= LEAST_TO_JUDGE // 4 else 0
         order = rng.permutation(len(self))
         return self[order[held:]], self[order[:held]]
+
+
+def column_names(given: Any, are_scores: bool) -> list[str]:
+    """The columns that `given` names, if it does. Labels are in one column of a table, and scores may be in several."""
+    if are_scores and isinstance(given, list | tuple) and all(isinstance(name, str) for name in given):
+        return list(given)
+    return [given] if isinstance(given, str) else []
+
+
+def _cells(frame: pd.DataFrame, given: Any, are_scores: bool) -> Any:
+    names = column_names(given, are_scores)
+    if absent := [name for name in names if name not in frame]:
+        raise InputError(f'the table has no column "{absent[0]}" to take labels from')
+    return frame[names] if names else given
 
 
 def sendable_rows(space: Space, table: Any, points: Points | None = None) -> Array:

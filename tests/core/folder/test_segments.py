@@ -262,3 +262,14 @@ def test_too_many_test_rows_are_sampled_alike_in_every_run(run, make, grid):
     with pytest.warns(copista.CopistaWarning, match="a random sample of 250"):
         run(None, test_rows=grid, **second.settings)
     assert first.real == second.real
+
+
+@pytest.mark.parametrize(("has_original", "extra"), [(False, 0), (True, 100)])
+def test_logged_test_rows_cost_nothing_and_stay_out_of_the_folder(run, make, grid, tmp_path, has_original, extra):
+    spent, log, watched = run(make()).queries, grid.assign(said=make().predict(grid)), Watched()
+    logs = {"rows": log[:500], "answers": "said", "test_rows": log[500:], "test_answers": "said"}
+    result = run(make() if has_original else None, budget=spent + extra, sampler="uniform", **logs, **watched.settings)
+    assert (result.real_fidelity.size, result.real_fidelity.measured_on) == (1_500, "held-out rows of the log")
+    assert result.queries == RunFolder(tmp_path / "run").queries == spent + extra
+    assert set(log["value"][:500]) <= watched.trained
+    assert not watched.real & (watched.trained | set(copista.read_answers(tmp_path / "run")["value"]))
