@@ -2,30 +2,22 @@
 
 import tempfile
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import attrs
-import numpy as np
-import pandas as pd
 
-from copista._base.arrays import Array
-from copista._base.errors import CopistaError, CopistaWarning, InputError
+from copista._base.errors import CopistaWarning, InputError
 from copista._contracts.components import resolve
-from copista._contracts.exporter import Export, Exporter, NoRuntimeError, Trial
-from copista._forms.form import Form
-from copista._forms.trees import Trees
-from copista._model import export_rows
+from copista._contracts.exporter import Export, Exporter, NoRuntimeError, exportable_forms, unsupported
+from copista._forms.regressor import FittedRegressor
+from copista._forms.rules import Rules
+from copista._model.export_check import check_file
 from copista._registry.plugins import name_of, records
-from copista._space.levels import spelling
 
 if TYPE_CHECKING:
     from copista._model.model import Model
-
-TIE = 1e-4
-"""Two scores tie when they differ by at most this share of the larger, or by this much if both are under 1."""
-_FINEST_POINT = 2.0**-14  # a scorecard's point is a power of two, and its cut-off lies at half of one
 
 
 @attrs.frozen
@@ -37,49 +29,63 @@ class Exported:
     runtime: str | None = None
     """What ran the file; None if it was not run."""
     rows: int = 0
+    """The number of rows on which it was run."""
     edge_rows: int = 0
-    """Those of `rows` that lay at a threshold of the trees, or at the boundary of another form."""
+    """Those of `rows` that lay at a threshold of the trees or rules, or at the boundary of another form."""
     ties: int = 0
-    """Rows on which the file chose another class whose score ties with the best. On all others it agreed."""
+    """Rows so close to a boundary that rounding errors gave the file another label. On all others it agreed."""
+    score_error: float | None = None
+    """For a copy made from scores, the largest difference between a score of the file's and the copy's."""
 
     @property
     def agreement(self) -> float | None:
-        """The share of the rows on which the file gave the label that `predict` gives."""
+        """The share of the rows on which the file gave what `predict` gives."""
         return 1 - self.ties / self.rows if self.rows else None
 
     def to_dict(self) -> dict[str, Any]:
-        return {**attrs.asdict(self), "path": str(self.path), "agreement": self.agreement}
+        """The same as values that JSON can hold. It has "score_error" only where scores were checked."""
+        fields = {**attrs.asdict(self), "path": str(self.path), "agreement": self.agreement}
+        if self.score_error is None:
+            del fields["score_error"]
+        return fields
 
     def __str__(self) -> str:
         if self.runtime is None:
             return f"Wrote {self.path}. It was not run, so it is unchecked."
-        ties = f" The other {self.ties:,} are numeric ties between two classes." if self.ties else ""
-        return (
+        text = (
             f"Wrote {self.path}. Run in {self.runtime}, it agreed with the copy on {self.rows - self.ties:,} of "
-            f"{self.rows:,} rows ({self.rows - self.edge_rows:,} fresh, {self.edge_rows:,} at thresholds).{ties}"
+            f"{self.rows:,} rows ({self.rows - self.edge_rows:,} fresh, {self.edge_rows:,} at thresholds)."
         )
+        if self.ties:
+            text += f" The other {self.ties:,} are numeric ties between two classes."
+        if self.score_error is not None:
+            text += f" Its scores differed from the copy's by at most {self.score_error:.2g}."
+        return text
 
 
 def export(model: "Model", path: Path, /, *, check: bool = True, **settings: Any) -> Exported:
+    """Write the copy with the exporter that the settings name, or else with the one that claims the suffix."""
     if not isinstance(check, bool):
         raise InputError(f"check: must be true or false; got {check!r:.80}")
-    exporter: Exporter = resolve("exporter", settings if "name" in settings else {**_claimed(path), **settings})
-    exported, kind = Exported(path, name_of(exporter)), model.fitted.form.kind
-    if kind not in exporter.forms:
-        raise InputError(
-            f'the exporter "{exported.exporter}" cannot hold a {kind} copy, only: {", ".join(exporter.forms)}. '
-            f'Export to another format, or copy again with target="{exported.exporter}".'
-        )
+    exporter = resolve("exporter", settings if "name" in settings else {**_claimed(path), **settings})
+    return export_with(exporter, model, path, check=check)
+
+
+def export_with(exporter: Exporter, model: "Model", path: Path, *, check: bool = True) -> Exported:
+    """Write the copy, and put the file at `path` only once it has passed its check."""
+    exported = Exported(path, name_of(exporter))
+    given = _as_given_to(exporter, model)
     try:
         # Beside the target, so that the last step is a rename and a failure leaves an earlier file whole.
         with tempfile.TemporaryDirectory(prefix=".copista-", dir=path.parent) as folder:
-            draft = Path(folder).absolute() / f"copy{path.suffix}"
-            exporter.write(Export(model, draft))
+            draft = Export(given, Path(folder).absolute() / f"copy{path.suffix}")
+            exporter.write(draft)
             try:
-                exported = _checked(exported, exporter, model, draft) if check else exported
+                if check:
+                    exported = attrs.evolve(exported, **attrs.asdict(check_file(exporter, draft, model, path)))
             except NoRuntimeError as absent:
-                warnings.warn(f"{path} is unchecked: {absent}", CopistaWarning, stacklevel=3)
-            draft.replace(path)
+                warnings.warn(f"{path} is unchecked: {absent}", CopistaWarning, stacklevel=4)
+            draft.path.replace(path)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
     return exported
@@ -100,47 +106,21 @@ def _claimed(path: Path) -> Mapping[str, Any]:
     raise InputError(f'no exporter writes "{path.name}". Change its suffix, or set "name" to one of these:{listed}')
 
 
-def _checked(exported: Exported, exporter: Exporter, model: "Model", draft: Path) -> Exported:
-    space, fitted, rng = model.space, model.fitted, np.random.default_rng(0)
-    edges = export_rows.edge_points(space, fitted, rng)
-    points = np.concatenate([export_rows.fresh_points(space, rng), edges])
-    columns = {column.name: export_rows.cells(column, points[:, at]) for at, column in enumerate(space.columns)}
-    result = exporter.run(Trial(model, draft, columns))
-    failed = f"{exported.path} was not written, because in {result.runtime} it"
-    if len(result.labels) != len(points):
-        raise CopistaError(f"{failed} gave {len(result.labels):,} labels for {len(points):,} rows")
-
-    scores = fitted.scores(space.encode(pd.DataFrame(columns, dtype=object)))
-    expected, given = scores.argmax(axis=1), _codes(model.labels, result.labels)
-    differ = given != expected
-    wrong = differ if _is_exact(fitted.form) else differ & ~_ties(scores, given)
-    if wrong.any():
-        row = int(wrong.argmax())
-        example = {name: cells[row] for name, cells in columns.items()}
-        raise CopistaError(
-            f"{failed} disagreed with the copy on {wrong.sum():,} of {len(points):,} rows. It gave "
-            f"{result.labels[row]!r}, not {model.labels[expected[row]]!r}, for {example!r:.400}. "
-            f'That is a fault in the exporter "{exported.exporter}".'
+def _as_given_to(exporter: Exporter, model: "Model") -> "Model":
+    """The copy in terms that the exporter knows. What it would misread is refused."""
+    fitted, name = model.fitted, name_of(exporter)
+    if fitted.form.kind not in exportable_forms(exporter):
+        raise InputError(
+            f'the exporter "{name}" cannot hold a {fitted.form.kind} copy, only: {", ".join(exporter.forms)}. '
+            f'Export to another format, or copy again with target="{name}".'
         )
-    return attrs.evolve(
-        exported, runtime=result.runtime, rows=len(points), edge_rows=len(edges), ties=int(differ.sum())
-    )
+    has_scores = isinstance(fitted, FittedRegressor)
+    reads_derived = any(block.column >= len(model.space.columns) for block in fitted.encoder.blocks)
+    if faults := list(unsupported(exporter, original_scores=has_scores, derived_columns=reads_derived)):
+        raise InputError.of(faults)
+    if has_scores and isinstance(fitted.form, Rules):
+        raise InputError("a rule list gives labels only, so it cannot be exported as a copy made from scores")
 
-
-def _codes(labels: Sequence[Any], given: Sequence[Any]) -> Array:
-    """-1 for what is no label. A format with one type for a column gives labels of mixed types as text."""
-    exact = {label: code for code, label in enumerate(labels)}
-    spelled = {spelling(label): code for label, code in exact.items() if not isinstance(label, str)}
-    return np.array([exact.get(label, spelled.get(label, -1)) for label in given])
-
-
-def _is_exact(form: Form) -> bool:
-    """One tree, or whole points as in a scorecard: no order of adding can change such a score."""
-    if not isinstance(form, Trees):
-        return False
-    return len(form.roots) == 1 or not np.any(np.append(form.values[form.left < 0], form.bias) % _FINEST_POINT)
-
-
-def _ties(scores: Array, given: Array) -> Array:
-    best, chosen = scores.max(axis=1), scores[np.arange(len(scores)), given]
-    return np.asarray((given >= 0) & (best - chosen <= TIE * np.maximum(np.abs(best), 1)))
+    if isinstance(fitted.form, Rules) and "rules" not in exporter.forms:
+        return attrs.evolve(model, copy=attrs.evolve(fitted, form=fitted.form.as_trees()))
+    return model

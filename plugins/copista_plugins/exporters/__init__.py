@@ -18,7 +18,10 @@ def _exporter(name: str, suffix: str, summary: str, target: str, **extra: Any) -
 
 @hookimpl
 def copista_components() -> Iterator[Component]:
-    yield _exporter("onnx", ".onnx", "An ONNX graph", "onnx:Onnx", requires=("onnx",), install="copista[onnx]")
+    """One exporter for each format."""
+    needs_onnx = {"requires": ("onnx",), "install": "copista[onnx]"}
+    yield _exporter("onnx", ".onnx", "An ONNX graph", "onnx.exporter:Onnx", **needs_onnx)
+    yield _exporter("pmml", ".pmml", "A PMML 4.4 document, for decision engines", "pmml.exporter:Pmml")
     yield _exporter("python", ".py", "A module that needs only the standard library", "python:Python")
     yield _exporter("c", ".c", "A C99 function that allocates nothing", "c:C")
     yield _exporter("sql", ".sql", "One SELECT for SQLite, PostgreSQL or DuckDB", "sql.exporter:Sql")
@@ -26,4 +29,5 @@ def copista_components() -> Iterator[Component]:
 
 @hookimpl
 def copista_commands() -> Iterator[Command]:
+    """`copista export`."""
     yield Command("export", "Write a saved copy in a format that runs without copista.", f"{__name__}.command:export")

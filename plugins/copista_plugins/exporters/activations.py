@@ -11,6 +11,8 @@ from copista.forms import Network
 
 @attrs.frozen
 class Spellings:
+    """An activation of the value `x`."""
+
     python: str
     c: str
     onnx: Callable[[Any, str], str]
@@ -35,6 +37,7 @@ _ACTIVATIONS = {
 
 
 def activation(network: Network) -> Spellings:
+    """The network's activation. One that no format can write is refused."""
     if network.activation not in _ACTIVATIONS:
         raise InputError(f'a network with "{network.activation}" cannot be exported, only: {", ".join(_ACTIVATIONS)}')
     return _ACTIVATIONS[network.activation]

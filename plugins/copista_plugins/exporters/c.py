@@ -13,12 +13,16 @@ import attrs
 
 from copista import InputError, Model
 from copista.plugin import Export, Exporter, NoRuntimeError, Trial, TrialResult, setting
+from copista_plugins.exporters.arithmetic import Arithmetic
 from copista_plugins.exporters.programs import FORMS, lines, numbers, write_program
 from copista_plugins.exporters.runtimes import output_of
+from copista_plugins.exporters.scoring import SUPPORTED, Scoring
 from copista_plugins.exporters.values import Input, inputs, typed_labels, unused
 
 _FLAGS = ("-std=c99", "-Wall", "-Werror")
 _TYPES = {"l": "int32_t", "f": "float", "d": "double"}
+_RETURNED = {str: "const char *", int: "long long ", bool: "int ", float: "double "}
+_PRINTED = {str: "%s", int: "%lld", bool: "%d", float: "%.17g"}
 _NOT_FINITE = {"inf": "INFINITY", "-inf": "-INFINITY", "nan": "NAN"}
 _PLAIN = re.compile(r"[A-Za-z0-9 _.,:;<>=+()\[\]-]")
 
@@ -42,13 +46,21 @@ int main(void) {{
         struct {prefix}_row row;
         {reads}
         printf("{format}%c", {prefix}_predict(&row), 0);
+        {print_scores}
     }}
 }}
+"""
+_PRINT_SCORES = """
+        double scores[{prefix}_score_count];
+        {prefix}_predict_scores(&row, scores);
+        for (int at = 0; at < {prefix}_score_count; at++) printf("%.17g%c", scores[at], 0);
 """
 
 
 @attrs.frozen
 class C(Exporter):
+    """Writes a source file with a struct for the row, and functions that predict from it."""
+
     prefix: str = setting("copy", help="starts the public names, so that one program can hold several copies")
 
     def __attrs_post_init__(self) -> None:
@@ -57,34 +69,74 @@ class C(Exporter):
 
     @property
     def forms(self) -> Collection[str]:
+        """Every form but the kernel."""
         return FORMS
 
+    @property
+    def supports(self) -> Collection[str]:
+        """Scores and derived columns."""
+        return SUPPORTED
+
     def write(self, export: Export) -> None:
-        labels = typed_labels(export.model)
+        """Write the source file."""
+        fields = _fields(export.model)
+        arithmetic = Arithmetic(
+            column=lambda source: f"row->{fields[source]}",
+            number=repr,
+            operation=self._operation,
+            finite=self._finite,
+        )
         write_program(
             export,
             "copy.c.jinja",
-            {"literal": _literal, "array": _array},
+            {"literal": _literal, "array": _array, "read": arithmetic.written},
             prefix=self.prefix,
-            fields=_fields(export.model),
-            labels=labels,
-            label_type={str: "const char *", int: "long long ", bool: "int "}[type(labels[0])],
+            fields=fields,
+            labels=typed_labels(export.model),
+            label_type=_RETURNED[_prediction_type(export.model)],
         )
 
     def run(self, trial: Trial) -> TrialResult:
+        """Compile the file with a small program that reads rows and prints what the file gives for them."""
         if not (compiler := shutil.which("cc")):
             raise NoRuntimeError("there is no C compiler named cc on the PATH")
-        fields, kind = _fields(trial.model), type(typed_labels(trial.model)[0])
-        reads = [f"row.{name} = read_{'text' if at.kind == 'text' else 'number'}();" for at, name in fields.items()]
-        pattern = {str: "%s", int: "%lld", bool: "%d"}[kind]
-        columns = [_packed(source, trial.columns[source.name]) for source in fields]
+        columns = [_packed(source, trial.columns[source.name]) for source in inputs(trial.model)]
+        rows = b"".join(b"".join(row) for row in zip(*columns, strict=True))
         with tempfile.TemporaryDirectory() as folder:
             driver, program = Path(folder, "driver.c"), Path(folder, "driver")
-            driver.write_text(_DRIVER.format(prefix=self.prefix, reads="\n".join(reads), format=pattern))
+            driver.write_text(self._driver(trial.model))
             output_of([compiler, *_FLAGS, "-include", trial.path, driver, "-o", program, "-lm"])
-            printed = output_of([program], b"".join(b"".join(row) for row in zip(*columns, strict=True)))
-        labels = [text if kind is str else int(text) for text in printed.decode().split("\0")[:-1]]
-        return TrialResult(output_of([compiler, "--version"]).decode().splitlines()[0], labels)
+            printed = output_of([program], rows).decode().split("\0")[:-1]
+
+        scoring, kind = Scoring.of(trial.model), _prediction_type(trial.model)
+        width = 1 + (scoring.count if scoring else 0)
+        labels = [int(text) if kind is bool else kind(text) for text in printed[::width]]
+        scores = [float(text) for at, text in enumerate(printed) if at % width]
+        version = output_of([compiler, "--version"]).decode().splitlines()[0]
+        return TrialResult(version, labels, scores or None)
+
+    def _operation(self, operator: str, left: str, right: str) -> str:
+        # A product passes through a function, so that it is rounded before anything is added to it.
+        return self._finite(f"{left} * {right}") if operator == "*" else f"({left} {operator} {right})"
+
+    def _finite(self, value: str) -> str:
+        return f"{self.prefix}_finite({value})"
+
+    def _driver(self, model: Model) -> str:
+        reads = [
+            f"row.{field} = read_{'text' if source.kind == 'text' else 'number'}();"
+            for source, field in _fields(model).items()
+        ]
+        return _DRIVER.format(
+            prefix=self.prefix,
+            reads="\n".join(reads),
+            format=_PRINTED[_prediction_type(model)],
+            print_scores=_PRINT_SCORES.format(prefix=self.prefix) if Scoring.of(model) else "",
+        )
+
+
+def _prediction_type(model: Model) -> type:
+    return type(typed_labels(model)[0]) if model.labels else float
 
 
 def _fields(model: Model) -> dict[Input, str]:

@@ -18,7 +18,7 @@ from copista.features import FILE_OR_FOLDER
 @click.option("--no-check", is_flag=True, help="Do not run the file.")
 @click.option("--json", "as_json", is_flag=True, help="Print what was checked as JSON.")
 def export(copy: Path, out: Path, settings: tuple[str, ...], no_check: bool, as_json: bool) -> None:
-    """Write a saved copy as ONNX, Python, C or SQL.
+    """Write a saved copy as ONNX, PMML, Python, C or SQL.
 
     COPY is a .copista file or a run's folder, and the suffix of OUT chooses the format. The file is run where its
     runtime is at hand, and is kept only if it agrees with the copy. For the settings, see: copista components exporter

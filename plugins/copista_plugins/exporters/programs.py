@@ -6,13 +6,14 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista.forms import Linear, Network, Trees
+from copista.forms import Form, Linear, Network, Rules, Trees
 from copista.plugin import Array, Export
 from copista_plugins.exporters.activations import activation
 from copista_plugins.exporters.features import LARGEST, Number, steps
+from copista_plugins.exporters.scoring import Scoring, output_count
 from copista_plugins.exporters.trees import decided
 
-FORMS = ("linear", "trees", "network")
+FORMS = ("linear", "trees", "rules", "network")
 
 
 @attrs.frozen
@@ -25,6 +26,7 @@ class Numbers:
 
 
 def numbers(given: Any) -> Numbers:
+    """An array of any shape, flattened."""
     array = np.ravel(given)
     if array.dtype.kind != "f":
         return Numbers("l", list(map(str, array.astype(int).tolist())))
@@ -35,11 +37,28 @@ def numbers(given: Any) -> Numbers:
 
 
 def lines(words: Sequence[str], separator: str) -> Iterable[str]:
+    """The words in lines of about 110 characters."""
     count = max(110 // (max(map(len, words), default=0) + len(separator)), 1)
     return (separator.join(words[at : at + count]) for at in range(0, len(words), count))
 
 
 def write_program(export: Export, template: str, filters: Mapping[str, Callable[..., Any]], **names: Any) -> None:
+    """Fill in a template. It is given the copy's steps, form and scoring, beside the format's own `names`."""
+    model, scoring = export.model, Scoring.of(export.model)
+    names |= {
+        "steps": steps(model),
+        "width": model.fitted.encoder.width,
+        "largest": LARGEST,
+        "scoring": scoring,
+        "output_count": output_count(model),
+        **_form_names(model.fitted.form, has_scores=scoring is not None),
+    }
+    environment = _environment()
+    environment.filters.update(filters)
+    export.path.write_text(environment.get_template(template).render(names), encoding="utf-8")
+
+
+def _environment() -> Any:
     import jinja2
 
     environment = jinja2.Environment(
@@ -49,20 +68,22 @@ def write_program(export: Export, template: str, filters: Mapping[str, Callable[
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(filters)
     environment.tests["scaled"] = lambda step: isinstance(step, Number)
-    model, form = export.model, export.model.fitted.form
-    names |= {"steps": steps(model), "width": model.fitted.encoder.width, "largest": LARGEST}
+    return environment
+
+
+def _form_names(form: Form, has_scores: bool) -> dict[str, Any]:
+    if isinstance(form, Rules):
+        return {"trees": _flat_rules(form), "leaf_width": form.classes}
     if isinstance(form, Trees):
-        names |= {"trees": _flat(decided(form)), "leaf_width": decided(form).values.shape[1]}
-    else:
-        network = Network((form,)) if isinstance(form, Linear) else form
-        assert isinstance(network, Network)
-        names |= {"layers": network.layers, "activation": activation(network)}
-    export.path.write_text(environment.get_template(template).render(names), encoding="utf-8")
+        trees = form if has_scores else decided(form)
+        return {"trees": _flat_trees(trees), "leaf_width": trees.values.shape[1]}
+    network = Network((form,)) if isinstance(form, Linear) else form
+    assert isinstance(network, Network)
+    return {"layers": network.layers, "activation": activation(network)}
 
 
-def _flat(trees: Trees) -> dict[str, Array]:
+def _flat_trees(trees: Trees) -> dict[str, Array]:
     """Splits and leaves apart. A node is the position of a split, or -1 less the position of a leaf."""
     splits = trees.left >= 0
     renumbered = np.where(splits, np.cumsum(splits) - 1, -np.cumsum(~splits, dtype=np.intp))
@@ -76,4 +97,27 @@ def _flat(trees: Trees) -> dict[str, Array]:
         "right": renumbered[trees.right[splits]],
         "leaves": trees.values[~splits].astype(float),
         "bias": trees.bias.astype(float),
+    }
+
+
+def _flat_rules(rules: Rules) -> dict[str, Array]:
+    """The same arrays for a rule list, with a split for each condition and a leaf for each class.
+
+    A condition that holds leads to the next of its rule, or to the rule's leaf. One that fails leads to the next rule.
+    """
+    leaves = -1 - rules.outcomes
+    rule_starts = np.append(rules.starts[:-1], leaves[-1])
+    if_failed = np.repeat(rule_starts[1:], np.diff(rules.starts))
+    if_held = np.arange(1, len(rules.feature) + 1)
+    if_held[rules.starts[1:] - 1] = leaves[:-1]
+    return {
+        "roots": rule_starts[:1],
+        "outputs": np.zeros(1, dtype=int),
+        "feature": rules.feature,
+        "threshold": rules.threshold,
+        "missing_left": rules.missing != rules.above,
+        "left": np.where(rules.above, if_failed, if_held),
+        "right": np.where(rules.above, if_held, if_failed),
+        "leaves": np.eye(rules.classes),
+        "bias": np.zeros(rules.classes),
     }

@@ -11,6 +11,7 @@ from copista.plugin import NoRuntimeError
 
 
 def library(name: str, extra: str) -> Any:
+    """Import a runtime, or say which extra installs it."""
     try:
         return importlib.import_module(name)
     except ImportError as error:
@@ -19,6 +20,7 @@ def library(name: str, extra: str) -> Any:
 
 @contextmanager
 def reported(failure: type[Exception], runtime: str) -> Iterator[None]:
+    """Turn a runtime's own exceptions into an error that says that the check failed."""
     try:
         yield
     except failure as error:
@@ -26,6 +28,7 @@ def reported(failure: type[Exception], runtime: str) -> Iterator[None]:
 
 
 def output_of(command: Sequence[Any], given: bytes = b"") -> bytes:
+    """Run a program with `given` as its input, and return what it prints."""
     with reported(OSError, command[0]):
         done = subprocess.run(command, input=given, capture_output=True)
     if done.returncode:

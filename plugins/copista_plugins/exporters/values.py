@@ -1,6 +1,7 @@
 """A copy's columns and labels, for formats in which each has one type."""
 
 import datetime
+import itertools
 import math
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, Self, TypeAlias
@@ -32,15 +33,18 @@ def _as_text(values: Sequence[Any], what: str) -> tuple[str, ...]:
     return texts
 
 
-@attrs.frozen
+@attrs.frozen(cache_hash=True)
 class Input:
     """One column, as an export takes it."""
 
     column: Column
     kind: Kind
+    expression: tuple[Any, ...] | None = None
+    """For a derived column, its expression, with an `Input` in place of each column's position."""
 
     @classmethod
     def of(cls, column: Column) -> Self:
+        """One of the space's own columns."""
         if not isinstance(column, Leveled):
             return cls(column, "date" if column.type == "date" else "number")
         if all(isinstance(level, bool) for level in column.values):
@@ -50,6 +54,7 @@ class Input:
 
     @property
     def name(self) -> str:
+        """The column's name."""
         return self.column.name
 
     @property
@@ -72,6 +77,7 @@ class Input:
         return tuple(map(float, levels))
 
     def texts(self, cells: Sequence[Any]) -> list[str | None]:
+        """Its cells as text, with None for missing."""
         return [None if cell is None else spelled(cell) for cell in cells]
 
     def doubles(self, cells: Sequence[Any]) -> list[float]:
@@ -82,11 +88,30 @@ class Input:
 
 
 def inputs(model: Model) -> list[Input]:
+    """The columns that a row must have."""
     return [Input.of(column) for column in model.space.columns]
 
 
+def derived_inputs(model: Model) -> list[Input]:
+    """The columns that an export computes from those."""
+    own = inputs(model)
+
+    def with_inputs(expression: tuple[Any, ...]) -> tuple[Any, ...]:
+        operator, *operands = expression
+        if operator == "column":
+            return operator, own[operands[0]]
+        if operator == "number":
+            return operator, float(operands[0])
+        return operator, *map(with_inputs, operands)
+
+    return [
+        Input(derived.column(model.space.columns), "number", with_inputs(derived.expression))
+        for derived in model.fitted.encoder.derived
+    ]
+
+
 def typed_labels(model: Model) -> tuple[Any, ...]:
-    """All as booleans, all as 64-bit integers, or else all as text."""
+    """The labels all as booleans, all as 64-bit integers, or else all as text."""
     if all(isinstance(label, bool) for label in model.labels):
         return model.labels
     if all(not isinstance(label, str) and abs(label) < 2**63 for label in model.labels):
@@ -96,4 +121,5 @@ def typed_labels(model: Model) -> tuple[Any, ...]:
 
 def unused(name: str, taken: Collection[str]) -> str:
     """`name`, or else the first of name_2, name_3 ... that is not taken."""
-    return next(new for new in (name, *(f"{name}_{at + 2}" for at in range(len(taken)))) if new not in taken)
+    numbered = (f"{name}_{number}" for number in itertools.count(2))
+    return next(new for new in itertools.chain([name], numbered) if new not in taken)

@@ -8,16 +8,19 @@ import attrs
 
 from copista import InputError
 from copista.plugin import Export, Exporter, Trial, TrialResult, setting
+from copista_plugins.exporters.scoring import SUPPORTED
 from copista_plugins.exporters.sql import engines
-from copista_plugins.exporters.sql.dialects import DIALECTS, ROW
+from copista_plugins.exporters.sql.dialects import DIALECTS, ROW, identifier
 from copista_plugins.exporters.sql.query import query
 
-_HEADER = "-- A copy of a classifier, written by copista for {}. The label is the last column.\n"
+_HEADER = "-- A copy of a model, written by copista for {}. The prediction is the last column.\n"
 _NO_JIT = "-- On a large table, first run: SET jit = off. Compiling this query takes longer than running it.\n"
 
 
 @attrs.frozen
 class Sql(Exporter):
+    """Writes one SELECT, which gives each row of a table with the copy's scores, if it has any, and its prediction."""
+
     dialect: Literal["sqlite", "postgresql", "duckdb"] = setting("sqlite", help="the database")
     table: str = setting("input", help="the table or view that holds the rows")
     connection: str | None = setting(None, help="a PostgreSQL server to check the query on, as a libpq string or URI")
@@ -33,18 +36,32 @@ class Sql(Exporter):
 
     @property
     def forms(self) -> Collection[str]:
-        return ("linear", "trees")
+        """Linear forms, trees and rule lists."""
+        return ("linear", "trees", "rules")
+
+    @property
+    def supports(self) -> Collection[str]:
+        """Scores and derived columns."""
+        return SUPPORTED
 
     def write(self, export: Export) -> None:
+        """Write the query."""
         self._refuse_twins(export.model.space.names)
         dialect = DIALECTS[self.dialect]
         header = _HEADER.format(dialect.title) + (_NO_JIT if self.dialect == "postgresql" else "")
         export.path.write_bytes((header + query(export, dialect, self.table)).encode())
 
     def run(self, trial: Trial) -> TrialResult:
+        """Run the query in its database, on temporary tables with each of the column types that it accepts."""
+        table = identifier(self.table)
         if self.dialect == "postgresql":
-            return engines.run_postgresql(trial, self.table, self.connection)
-        return (engines.run_sqlite if self.dialect == "sqlite" else engines.run_duckdb)(trial, self.table)
+            runtime, rows = engines.run_postgresql(trial, table, self.connection)
+        elif self.dialect == "duckdb":
+            runtime, rows = engines.run_duckdb(trial, table)
+        else:
+            runtime, rows = engines.run_sqlite(trial, table)
+        scores = [row[:-1] for row in rows]
+        return TrialResult(runtime, [row[-1] for row in rows], scores if any(scores) else None)
 
     def _refuse_twins(self, names: Sequence[str]) -> None:
         """PostgreSQL reads 63 bytes of a name, and the others ignore the case of its ASCII letters."""

@@ -6,7 +6,6 @@ import numpy as np
 
 from copista.forms import Trees
 from copista.plugin import Array
-from copista_plugins.exporters.features import Number
 from copista_plugins.exporters.sql.dialects import ROW
 from copista_plugins.exporters.sql.reading import Reading
 from copista_plugins.exporters.trees import levels
@@ -14,7 +13,7 @@ from copista_plugins.exporters.trees import levels
 _FEWEST_LEAVES = 2_000
 _MOST_LEVELS = 100
 
-_QUERY = """WITH copista_nodes AS MATERIALIZED (
+_TABLES = """copista_nodes AS MATERIALIZED (
   SELECT
     {nodes}
 ), copista_rows AS MATERIALIZED (
@@ -24,13 +23,13 @@ _QUERY = """WITH copista_nodes AS MATERIALIZED (
   FROM {table}
 ), copista_level_0 AS (
   SELECT id, features, {roots} AS node, {outputs} AS output FROM copista_rows
-){descent}, copista_scores AS (
+){descent}, copista_sums AS (
   SELECT id,
-    {scores}
+    {sums}
   FROM copista_level_{depth} LEFT JOIN copista_nodes USING (node) GROUP BY id
-)
-SELECT {row}.*, {label} FROM copista_rows JOIN copista_scores USING (id) ORDER BY id;
-"""
+)"""
+JOINED = "copista_rows JOIN copista_sums USING (id)"
+"""Each row, with its `id` and the form's outputs."""
 _LEVEL = """, copista_level_{below} AS (
   SELECT id, features, output, if(coalesce(features[feature] <= threshold, missing_left), low, high) AS node
   FROM copista_level_{above} LEFT JOIN copista_nodes USING (node)
@@ -38,11 +37,12 @@ _LEVEL = """, copista_level_{below} AS (
 
 
 def suits(trees: Trees) -> bool:
+    """Whether the trees are large enough to gain by joins, and not too deep for them."""
     return trees.size >= _FEWEST_LEAVES and len(levels(trees)) <= _MOST_LEVELS
 
 
-def joined(trees: Trees, raw_thresholds: Array, reading: Reading, names: Sequence[str], label: str, table: str) -> str:
-    """The query, given the `names` of the scores that `label` reads. Each join goes a level down; a leaf stays put."""
+def tables(trees: Trees, raw_thresholds: Array, reading: Reading, names: Sequence[str], table: str) -> str:
+    """The WITH tables behind `JOINED`, whose outputs get these `names`. Each join goes a level down; a leaf stays."""
     numbers, splits, depth = np.arange(len(trees.left)), trees.left >= 0, len(levels(trees)) - 1
     used = np.unique(trees.feature[splits])
     values = {f"value_{at}": np.where(splits, 0, own) for at, own in enumerate(trees.values.T)}
@@ -59,26 +59,17 @@ def joined(trees: Trees, raw_thresholds: Array, reading: Reading, names: Sequenc
     for first in np.unique(trees.outputs):
         for code, value in enumerate(values, first):
             scores[code] += f" + sum({value}) FILTER (output = {first})"
-    return _QUERY.format(
+    return _TABLES.format(
         nodes=",\n    ".join(f"{_unnested(array)} AS {name}" for name, array in nodes.items()),
-        features=",\n    ".join(_feature(reading, feature) for feature in used) or "0",
+        features=",\n    ".join(map(reading.feature_from_row, used)) or "0",
         roots=_unnested(trees.roots),
         outputs=_unnested(trees.outputs),
         descent="".join(_LEVEL.format(above=level, below=level + 1) for level in range(depth)),
-        scores=",\n    ".join(f"{score} AS {name}" for score, name in zip(scores, names, strict=True)),
+        sums=",\n    ".join(f"{score} AS {name}" for score, name in zip(scores, names, strict=True)),
         depth=depth,
         row=ROW,
-        label=label,
         table=table,
     )
-
-
-def _feature(reading: Reading, feature: int) -> str:
-    step, at = reading.features[feature]
-    value = reading.dialect.read(step.source)
-    if isinstance(step, Number):
-        return reading.in_own_units(step, value)
-    return reading.looked_up(step, value, step.rows[:, at])
 
 
 def _unnested(array: Array) -> str:

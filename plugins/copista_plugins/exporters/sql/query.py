@@ -1,64 +1,85 @@
-"""A copy as one SELECT: read the row, score each class, and choose the label."""
+"""A copy as one SELECT: read the row, work out the form's outputs, and choose the prediction."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from copista import InputError
-from copista.forms import Linear, Trees
+from copista import InputError, Model
+from copista.forms import Linear, Rules, Trees
 from copista.plugin import Export
 from copista_plugins.exporters.features import Number
-from copista_plugins.exporters.sql import joins
+from copista_plugins.exporters.scoring import Scoring, output_count
+from copista_plugins.exporters.sql import joins, link
 from copista_plugins.exporters.sql.cases import Cases
-from copista_plugins.exporters.sql.dialects import DIALECTS, ROW, Dialect, identifier
+from copista_plugins.exporters.sql.dialects import DUCKDB, ROW, Dialect, grouped, identifier
 from copista_plugins.exporters.sql.reading import Reading
+from copista_plugins.exporters.sql.stages import Stage, chained, select
 from copista_plugins.exporters.trees import decided
 from copista_plugins.exporters.values import typed_labels, unused
 
-_GROUP = 40  # operands at one level: SQLite allows a depth of 1,000, and 127 arguments
 _MOST_VALUES = 1600  # in one SELECT, for PostgreSQL
 
 
-def query(export: Export, dialect: Dialect, table: str) -> str:
+def query(export: Export, dialect: Dialect, table_name: str) -> str:
+    """The text of the query."""
     model, form = export.model, export.model.fitted.form
-    reading, labels = Reading(model, dialect), [dialect.literal(label) for label in typed_labels(model)]
-    names, stages = [f"score_{code}" for code in range(len(labels))], []
-    whens = "".join(f" WHEN {name} THEN {label}" for name, label in zip(names, labels, strict=True))
-    label = f"CASE {_grouped(names, ', ', dialect.greatest)}{whens} END"
-    heading = unused("prediction", {name.lower() for name in model.space.names})
-    table = f"{identifier(table)} AS {ROW}"
-    if len(labels) == 1:
-        label = labels[0]
-    elif isinstance(form, Trees) and dialect is DIALECTS["duckdb"] and joins.suits(form):
-        return joins.joined(decided(form), export.raw_thresholds(), reading, names, f"{label} AS {heading}", table)
-    elif isinstance(form, Trees) and len(form.roots) == 1:
-        cases, chosen = Cases(form, export.raw_thresholds(), reading), decided(form).values.argmax(axis=1)
-        (label,) = cases.expressions(form.roots.tolist(), chosen, lambda code: labels[int(code)])
+    reading, has_scores = Reading(model, dialect), Scoring.of(model) is not None
+    table = f"{identifier(table_name)} AS {ROW}"
+    outputs = [f"output_{at}" for at in range(output_count(model))]
+    stages, results = _after_outputs(model, dialect, outputs)
+
+    if isinstance(form, Trees) and dialect is DUCKDB and joins.suits(form):
+        tables = joins.tables(form if has_scores else decided(form), export.raw_thresholds(), reading, outputs, table)
+        return chained([tables], joins.JOINED, [ROW, "id"], stages, results) + " ORDER BY id;\n"
+
+    if not has_scores and (label := _label_without_sums(export, reading)):
+        results = dict.fromkeys(results, label)
     else:
-        assert isinstance(form, Linear | Trees)
-        terms = _tree_terms(export, form, reading) if isinstance(form, Trees) else _linear_terms(form, reading)
-        sums = [_score(bias, own, dialect) for bias, own in zip(form.bias.tolist(), terms, strict=True)]
-        stages.append([f"{total} AS {name}" for total, name in zip(sums, names, strict=True)])
-    if len(reading.selected) > _MOST_VALUES:
+        stages.insert(0, Stage("copista_outputs", dict(zip(outputs, _sums(export, reading), strict=True))))
+
+    if len(reading.selected) + len(reading.derived) > _MOST_VALUES:
         raise InputError(f"this copy reads over {_MOST_VALUES:,} values, too many for SQL. Export to .onnx, .py or .c.")
-    if reading.selected:
-        stages.append([f"{expression} AS {name}" for expression, name in reading.selected.items()])
-    return _select(dialect, label, heading, stages, table)
+    values = Stage("copista_values", {name: expression for expression, name in reading.selected.items()})
+    derived = Stage("copista_derived", {name: expression for expression, name in reading.derived.items()}, True)
+    return select(dialect, [values, derived, *stages], results, table)
 
 
-def _select(dialect: Dialect, label: str, heading: str, stages: Sequence[Sequence[str]], table: str) -> str:
-    """Each stage selects from the next. None of their columns reaches the result."""
-    if dialect is DIALECTS["duckdb"]:
-        # It would turn a subquery for each row into a join, and lose the order. So the row rides along as a struct.
-        inner = table
-        for stage in reversed(stages):
-            inner = "(\n  SELECT\n    " + ",\n    ".join([ROW, *stage]) + f"\n  FROM {inner}\n)"
-        return f"SELECT {ROW}.*, {label} AS {heading}\nFROM {inner};\n"
-    # The offset keeps the planner from copying a stage's expressions to each place where they are used.
-    inner, fence = "", "LIMIT -1 OFFSET 0" if dialect is DIALECTS["sqlite"] else "OFFSET 0"
-    for stage in reversed(stages):
-        inner = "\n  FROM (SELECT\n    " + ",\n    ".join(stage) + f"{inner}\n  {fence}) AS stage"
-    return f"SELECT {ROW}.*, (\n  SELECT {label}{inner}\n) AS {heading}\nFROM {table};\n"
+def _after_outputs(model: Model, dialect: Dialect, outputs: Sequence[str]) -> tuple[list[Stage], dict[str, str]]:
+    """The stages that follow the form's outputs, and the expression for each column that the query adds."""
+    heading = unused("prediction", {name.lower() for name in model.space.names})
+    labels = [dialect.literal(label) for label in typed_labels(model)]
+    if (scoring := Scoring.of(model)) is None:
+        return [], {heading: link.highest(dialect, outputs, labels)}
+    stages, scores = link.linked(dialect, scoring, outputs)
+    if not scoring.decides:
+        return stages, {heading: scores[0]}
+    results = dict(zip(scoring.headings(model), scores, strict=True))
+    return stages, results | {heading: link.label_of(dialect, scoring, scores, labels)}
+
+
+def _label_without_sums(export: Export, reading: Reading) -> str | None:
+    """The label as one CASE, for a rule list or a single tree. Other forms have none."""
+    form = export.model.fitted.form
+    labels = [reading.dialect.literal(label) for label in typed_labels(export.model)]
+    if len(labels) == 1:
+        return labels[0]
+    if isinstance(form, Rules):
+        return Cases(export, reading).of_rules(form, labels)
+    if isinstance(form, Trees) and len(form.roots) == 1:
+        chosen = decided(form).values.argmax(axis=1)
+        return Cases(export, reading).of_trees(form, chosen, lambda code: labels[int(code)])[0]
+    return None
+
+
+def _sums(export: Export, reading: Reading) -> list[str]:
+    """An expression for each of the form's outputs."""
+    form = export.model.fitted.form
+    assert isinstance(form, Linear | Trees)
+    terms = _tree_terms(export, form, reading) if isinstance(form, Trees) else _linear_terms(form, reading)
+    starts = [f"CAST({reading.dialect.number(bias)} AS DOUBLE PRECISION)" for bias in form.bias.tolist()]
+    return [
+        f"{start} + " + grouped(own, "\n      + ") if own else start for start, own in zip(starts, terms, strict=True)
+    ]
 
 
 def _linear_terms(form: Linear, reading: Reading) -> list[list[str]]:
@@ -78,22 +99,12 @@ def _linear_terms(form: Linear, reading: Reading) -> list[list[str]]:
 
 
 def _tree_terms(export: Export, trees: Trees, reading: Reading) -> list[list[str]]:
-    cases, score = Cases(trees, export.raw_thresholds(), reading), reading.dialect.score
+    cases = Cases(export, reading)
+    # A single tree has no sum to blur its last bit, which may decide on which side of a threshold a score lies.
+    written = reading.dialect.number if len(trees.roots) == 1 else reading.dialect.score
     terms: list[list[str]] = [[] for _ in trees.bias]
     for at, results in enumerate(trees.values.T):
-        for first, term in zip(trees.outputs, cases.expressions(trees.roots.tolist(), results, score), strict=True):
-            if term != score(0):
+        for first, term in zip(trees.outputs, cases.of_trees(trees, results, written), strict=True):
+            if term != written(0):
                 terms[first + at].append(term)
     return terms
-
-
-def _score(bias: float, terms: Sequence[str], dialect: Dialect) -> str:
-    total = f"CAST({dialect.number(bias)} AS DOUBLE PRECISION)"
-    return f"{total} + " + _grouped(terms, "\n      + ") if terms else total
-
-
-def _grouped(operands: Sequence[str], separator: str, function: str = "") -> str:
-    """The operands in parentheses, nested so that none holds many."""
-    groups = [operands[at : at + _GROUP] for at in range(0, len(operands), _GROUP)]
-    joined = [f"{function if len(group) > 1 else ''}({separator.join(group)})" for group in groups]
-    return joined[0] if len(joined) == 1 else _grouped(joined, separator, function)

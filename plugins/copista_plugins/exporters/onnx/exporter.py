@@ -1,4 +1,4 @@
-"""An ONNX graph with one input for each column."""
+"""The ONNX exporter."""
 
 from collections.abc import Collection
 from typing import Any
@@ -8,29 +8,40 @@ import numpy as np
 
 from copista.plugin import Array, Export, Exporter, Trial, TrialResult
 from copista_plugins.exporters.runtimes import library, reported
+from copista_plugins.exporters.scoring import SUPPORTED
 from copista_plugins.exporters.values import Input, inputs, spelled
 
 
 @attrs.frozen
 class Onnx(Exporter):
+    """Writes a graph with the output "prediction" and, for a copy made from scores, "scores"."""
+
     @property
     def forms(self) -> Collection[str]:
-        return ("linear", "trees", "network", "kernel")
+        """Every form."""
+        return ("linear", "trees", "rules", "network", "kernel")
+
+    @property
+    def supports(self) -> Collection[str]:
+        """Scores and derived columns."""
+        return SUPPORTED
 
     def write(self, export: Export) -> None:
-        from copista_plugins.exporters.onnx_graph import serialised
+        """Write the graph."""
+        from copista_plugins.exporters.onnx.document import serialised
 
         export.path.write_bytes(serialised(export.model))
 
     def run(self, trial: Trial) -> TrialResult:
+        """Run the graph in onnxruntime."""
         onnxruntime = library("onnxruntime", "onnx")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         feed = {source.name: _tensor(source, trial.columns[source.name])[:, None] for source in inputs(trial.model)}
         with reported(Exception, "onnxruntime"):  # its errors have no class in common
             session = onnxruntime.InferenceSession(trial.path, options, providers=["CPUExecutionProvider"])
-            (labels,) = session.run(None, feed)
-        return TrialResult(f"onnxruntime {onnxruntime.__version__}", labels.tolist())
+            outputs = session.run(None, feed)
+        return TrialResult(f"onnxruntime {onnxruntime.__version__}", *(output.tolist() for output in outputs))
 
 
 def _tensor(source: Input, cells: Any) -> Array:

@@ -1,0 +1,1 @@
+"""An ONNX graph with one input for each column."""

@@ -1,0 +1,1 @@
+"""A PMML 4.4 document, for decision engines."""

@@ -1,0 +1,65 @@
+"""The PMML exporter, and the check of its files in pypmml."""
+
+import json
+import os
+import shutil
+from collections.abc import Collection
+from typing import Any, Literal
+
+import attrs
+
+from copista.plugin import Export, Exporter, NoRuntimeError, Trial, TrialResult, setting
+from copista_plugins.exporters.pmml.document import Document, result_names
+from copista_plugins.exporters.pmml.fields import field_type
+from copista_plugins.exporters.runtimes import library, reported
+from copista_plugins.exporters.scoring import SUPPORTED
+from copista_plugins.exporters.values import inputs
+
+
+@attrs.frozen
+class Pmml(Exporter):
+    """Writes a PMML 4.4 document with the output field "prediction"."""
+
+    reasons_for: Literal["low", "high"] = setting("low", help="which totals a scorecard's reason codes explain")
+
+    @property
+    def forms(self) -> Collection[str]:
+        """Linear forms, trees and rule lists."""
+        return ("linear", "trees", "rules")
+
+    @property
+    def supports(self) -> Collection[str]:
+        """Scores and derived columns."""
+        return SUPPORTED
+
+    def write(self, export: Export) -> None:
+        """Write the document."""
+        export.path.write_bytes(Document(export, self.reasons_for).text().encode())
+
+    def run(self, trial: Trial) -> TrialResult:
+        """Run the document in pypmml, which starts a Java process and keeps it until Python ends."""
+        pypmml = library("pypmml", "pmml")
+        if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
+            raise NoRuntimeError("pypmml needs Java, and there is no program named java on the PATH")
+
+        # pypmml would round the numbers of a frame to ten digits, so the rows go as JSON.
+        with reported(Exception, "pypmml"):  # its errors have no class in common
+            rows = json.loads(pypmml.Model.fromFile(str(trial.path)).predict(json.dumps(records(trial))))
+        prediction, scores = result_names(trial.model)
+        return TrialResult(
+            f"pypmml {pypmml.__version__}",
+            [row[prediction] for row in rows],
+            [[row[name] for name in scores] for row in rows] if scores else None,
+        )
+
+
+def records(trial: Trial) -> list[dict[str, Any]]:
+    """Each row as a mapping, with its values in the types of their fields. A missing value is left out."""
+    rows: list[dict[str, Any]] = [{} for _ in trial.columns[trial.model.space.names[0]]]
+    for source in inputs(trial.model):
+        cells = trial.columns[source.name]
+        typed = {"string": source.texts, "double": source.doubles, "boolean": list}[field_type(source)](cells)
+        for row, cell, value in zip(rows, cells, typed, strict=True):
+            if cell is not None:
+                row[source.name] = value
+    return rows
