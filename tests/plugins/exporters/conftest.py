@@ -1,17 +1,38 @@
 """Copies built by hand, and the runtimes that run their exports."""
 
+import functools
 import os
 import shutil
 import subprocess
 import tempfile
+import zipfile
+from contextlib import closing
 from pathlib import Path
 
+import attrs
 import numpy as np
+import pandas as pd
 import pytest
 
 import copista
-from copista.forms import Encoder, Fitted, Indicators, Kernel, Linear, Lookup, Network, Scaled, Trees
-from copista.plugin import Leveled
+from copista.forms import (
+    Cutoffs,
+    Derived,
+    Encoder,
+    Fitted,
+    FittedRegressor,
+    Indicators,
+    Kernel,
+    Linear,
+    Lookup,
+    Network,
+    Rules,
+    Scaled,
+    Trees,
+)
+from copista.plugin import Leveled, TrialResult
+from copista_plugins.exporters.pmml.document import result_names
+from copista_plugins.exporters.pmml.exporter import Pmml, records
 from copista_plugins.exporters.sql import joins
 
 EVERY_KIND = {
@@ -30,21 +51,35 @@ EVERY_KIND = {
     "blank": {"type": "constant"},
 }
 
+# Over the positions of those columns. Both "kids" and its difference from 2 are often zero.
+DERIVED = (
+    Derived("income per kid", ("/", ("column", 0), ("column", 2)), 0, 1),
+    Derived("days", ("/", ("-", ("column", 10), ("column", 9)), ("number", 86400.0)), -2000, 20000),
+    Derived("INCOME", ("/", ("*", ("column", 0), ("number", -3.3)), ("-", ("column", 2), ("number", 2.0))), -3, 3),
+    Derived("prediction", ("/", ("number", 1.0), ("/", ("column", 0), ("column", 2))), 0, 20),
+)
+
 
 class Maker:
     """Random copies of each form, over every kind of block."""
 
-    def __init__(self, seed=0, columns=EVERY_KIND, labels=("approve", "decline", "refer")):
+    def __init__(self, seed=0, columns=EVERY_KIND, labels=("approve", "decline", "refer"), derived=(), scores=None):
+        """With `derived=True`, those of DERIVED. `scores` is the number of the form's outputs, a link and cut-offs."""
         self.rng, self.space, self.labels = np.random.default_rng(seed), copista.Space.from_dict(columns), labels
-        self.classes = len(labels)
+        self.derived, self.scores = DERIVED if derived is True else derived, scores
+        self.classes = scores[0] if scores else len(labels)
 
     def model(self, encoder, form):
+        fitted = Fitted(encoder, form)
+        if self.scores:
+            _, link, thresholds = self.scores
+            fitted = FittedRegressor(encoder, form, link=link, cutoffs=Cutoffs(thresholds, decides=bool(self.labels)))
         unjudged = {"fidelity": None, "real_fidelity": None, "provenance": {}}
-        return copista.Model(space=self.space, copy=Fitted(encoder, form), labels=self.labels, **unjudged)
+        return copista.Model(space=self.space, copy=fitted, labels=self.labels, **unjudged)
 
     def encoder(self, for_trees):
         blocks = []
-        for at, column in enumerate(self.space.columns):
+        for at, column in enumerate(Encoder((), self.derived).extended_space(self.space).columns):
             if isinstance(column, Leveled):
                 codes = len(column.values)
                 blocks.append(Indicators(at, (*map(float, range(codes)), None)))
@@ -54,7 +89,7 @@ class Maker:
                 blocks.append(Scaled(at, column.centre, column.scale, column.line.special))
                 blocks.append(Indicators(at, (*column.line.special, None)))
                 blocks += [Scaled(at, keep_missing=True)] * for_trees
-        return Encoder(tuple(blocks))
+        return Encoder(tuple(blocks), self.derived)
 
     def layer(self, inputs, outputs):
         weights = self.rng.normal(size=(inputs, outputs)) / inputs**0.5
@@ -134,10 +169,77 @@ class Maker:
         """A point is worth a power of two, as in a fitted card."""
         return self.trees(8, range(3), lambda nodes: self.rng.integers(-1, 2, size=(nodes, self.classes)) / 16)
 
+    def card(self):
+        """Each tree reads one column."""
+        encoder = self.encoder(True)
+        features = encoder.encode(self.space.draw(300, self.rng))
+        columns = np.array([block.column for block in encoder.blocks for _ in range(block.width)])
+        parts = []
+        for column in np.repeat(np.unique(columns), 2):
+            own = np.flatnonzero(columns == column)
+            tree = self.grown(
+                features[:, own], range(2), lambda nodes: self.rng.integers(-3, 4, (nodes, self.classes)) / 16
+            )
+            parts.append(attrs.evolve(tree, feature=own[tree.feature]))
+        form = Trees.joined(parts)
+        form.bias[:] = -np.round(16 * form.scores(features).mean(axis=0)) / 16
+        return self.model(encoder, form)
+
+    def rules(self, count=12):
+        encoder = self.encoder(True)
+        features = encoder.encode(self.space.draw(300, self.rng))
+        starts = np.cumsum([0, *self.rng.integers(2, 5, count)])
+        feature = self.rng.integers(encoder.width, size=starts[-1])
+        threshold = np.nan_to_num(features[self.rng.integers(300, size=starts[-1]), feature])
+        above, missing = self.rng.random((2, starts[-1])) < 0.4
+        outcomes = self.rng.integers(self.classes, size=count + 1)
+        return self.model(encoder, Rules(feature, threshold, above, missing, starts, outcomes, self.classes))
+
 
 @pytest.fixture(scope="session")
 def maker():
     return Maker
+
+
+@pytest.fixture(scope="session")
+def made():
+    """`made("boosted", 20, labels=(0, 1))` is `Maker(labels=(0, 1)).boosted(20)`, made once for all the formats."""
+    return functools.cache(lambda form, *arguments, **settings: getattr(Maker(**settings), form)(*arguments))
+
+
+@pytest.fixture(scope="session")
+def java():
+    if not shutil.which("java"):
+        pytest.skip("no Java")
+    with pytest.MonkeyPatch.context() as patch:  # these options make a short run take less processor time
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+        yield
+
+
+@pytest.fixture(scope="session")
+def jpmml(java):
+    """Gives the output of a PMML file for some rows, in a second evaluator. The file must also fit PMML's schema."""
+    evaluator, etree = pytest.importorskip("jpmml_evaluator"), pytest.importorskip("lxml.etree")
+    (jar,) = Path(evaluator.__file__).parent.glob("dependencies/pmml-model-[0-9]*.jar")
+    with zipfile.ZipFile(jar) as archive:
+        schema = etree.XMLSchema(etree.fromstring(archive.read("pmml.xsd")))
+    backend = evaluator.make_backend("py4j")
+
+    def evaluate(path, rows):
+        schema.assertValid(etree.parse(path))
+        loaded = evaluator.make_evaluator(str(path), backend=backend).verify()
+        frame = pd.DataFrame(rows, columns=[field.name for field in loaded.getInputFields()], dtype=object)
+        output, errors = loaded.evaluateAll(frame.where(frame.notna(), None), False, None, parallelism=1)
+        assert errors is None, errors.dropna().iloc[0]
+        return output
+
+    yield evaluate
+    backend.destroyGateway()
+
+
+def run_in(jpmml, trial):
+    output, (prediction, scores) = jpmml(trial.path, records(trial)), result_names(trial.model)
+    return TrialResult("JPMML", output[prediction].tolist(), output[scores].to_numpy() if scores else None)
 
 
 @pytest.fixture(scope="session")
@@ -164,13 +266,28 @@ def postgresql():
             run(pg_ctl, "-D", "data", "-m", "immediate", "stop")
 
 
-@pytest.fixture(params=["onnx", "py", "c", "sqlite", "duckdb", "duckdb by joins", "postgresql"])
+@pytest.fixture(params=["sqlite", "duckdb", "postgresql"])
+def database(request):
+    if request.param == "postgresql":
+        connection = pytest.importorskip("psycopg").connect(request.getfixturevalue("postgresql"))
+    else:
+        connection = pytest.importorskip("sqlite3" if request.param == "sqlite" else "duckdb").connect(":memory:")
+    with closing(connection):
+        yield request.param, connection
+
+
+@pytest.fixture(params=["onnx", "py", "c", "sqlite", "duckdb", "postgresql", "pmml", "pmml in JPMML"])
 def target(request, monkeypatch):
     if request.param == "duckdb by joins":  # which only large trees would get
         monkeypatch.setattr(joins, "_FEWEST_LEAVES", 0)
+    if request.param == "pmml in JPMML":
+        jpmml = request.getfixturevalue("jpmml")
+        monkeypatch.setattr(Pmml, "run", lambda self, trial: run_in(jpmml, trial))
     name = request.param.split()[0]
-    if name in ("onnx", "duckdb"):
-        pytest.importorskip({"onnx": "onnxruntime"}.get(name, name))
+    if name in ("onnx", "duckdb", "pmml"):
+        pytest.importorskip({"onnx": "onnxruntime", "pmml": "pypmml"}.get(name, name))
+    if name == "pmml":
+        request.getfixturevalue("java")
     if name == "c" and not shutil.which("cc"):
         pytest.skip("no C compiler")
     return name
@@ -179,7 +296,7 @@ def target(request, monkeypatch):
 @pytest.fixture
 def export(request, target, tmp_path):
     """Exports a copy to `target`, and insists that the file was run."""
-    suffix, settings = (target, {}) if target in ("onnx", "py", "c") else ("sql", {"dialect": target})
+    suffix, settings = (target, {}) if target in ("onnx", "py", "c", "pmml") else ("sql", {"dialect": target})
     if target == "postgresql":
         settings["connection"] = request.getfixturevalue("postgresql")
 

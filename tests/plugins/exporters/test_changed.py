@@ -18,7 +18,10 @@ def hirer(rows):
     return np.where(rows.skill + rows.hours / 2 + 0.2 * (rows.gender == "man") > 0.9, "hire", "pass")
 
 
-@pytest.fixture(scope="module", params=["logistic", {"name": "boosted", "rounds": 20}, "scorecard"], ids=str)
+CARD = {"name": "scorecard", "teacher": "logistic", "points": 2_000}
+
+
+@pytest.fixture(scope="module", params=["logistic", {"name": "boosted", "rounds": 20}, CARD], ids=str)
 def saved(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     settings = {"budget": 800, "seed": 0, "loop": "single-pass", "threads": 1, "exclude": ["gender"]}

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 import copista
-from copista.forms import Encoder, Scaled, Trees
-from copista.plugin import Export, resolve
+from copista._testing.exporters import check_exporter
+from copista.forms import Encoder, Link, Scaled, Trees
+from copista.plugin import Export, Exporter, resolve
 from copista_plugins.exporters.python import Python
+from copista_plugins.exporters.sql import dialects
 
 LINE = {"x": {"type": "real", "min": 0, "max": 1}}
 
@@ -59,6 +61,106 @@ def test_a_subtly_wrong_file_is_not_kept(maker, spoil, refused, form, right, wro
     refused(getattr(maker(), form)(), "copy.py", "was not written, because in Python .* disagreed with the copy")
 
 
+@pytest.mark.parametrize(
+    ("form", "right", "wrong"),
+    [
+        ("rules", "value <= _THRESHOLD", "value < _THRESHOLD"),
+        ("tree", "dividend / divisor if divisor else math.nan", "dividend / divisor if divisor else 0.0"),
+        ("boosted", "dividend / divisor if", "dividend / divisor * (1 + 1e-12) if"),
+    ],
+)
+def test_nor_is_one_with_a_wrong_rule_or_derived_column(made, spoil, refused, form, right, wrong):
+    spoil(right, wrong)
+    refused(made(form, derived=True), "copy.py", "disagreed with the copy")
+
+
+@pytest.mark.parametrize(
+    ("step", "right", "wrong", "said"),
+    [
+        (None, "1 / (1 + ", "1.001 / (1 + ", "disagreed with the copy"),
+        (0.01, "+ 0.5)", "+ 0.45)", "disagreed with the copy"),
+        (0.01, "bisect_right([", "bisect_left([", "It gave 'A', not 'B'"),
+        (None, "def predict_scores(", "def scores(", r"did not give 1 score\(s\) for each"),
+    ],
+)
+def test_nor_is_one_with_wrong_scores(maker, spoil, refused, step, right, wrong, said):
+    spoil(right, wrong)
+    make = maker(columns=LINE, labels=("A", "B"), scores=(1, Link("logistic", step=step), (0.5,)))
+    refused(make.linear(), "copy.py", said)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "kind", "careless"),
+    [
+        ("sqlite", "text", "CAST({cell} AS TEXT)"),
+        ("duckdb", "text", "CAST({cell} AS TEXT)"),
+        ("postgresql", "text", "CAST({cell} AS TEXT)"),
+        ("sqlite", "zoned date", "CAST(strftime('%s', substr({cell}, 1, 19)) AS REAL)"),
+        ("duckdb", "zoned date", "EXTRACT(EPOCH FROM {cell})"),
+        ("postgresql", "date", "EXTRACT(EPOCH FROM {cell})"),
+    ],
+)
+def test_nor_is_a_query_that_fails_on_one_column_type(request, made, monkeypatch, refused, dialect, kind, careless):
+    monkeypatch.setitem(dialects.DIALECTS[dialect].readers, kind, careless)
+    server = {"connection": request.getfixturevalue(dialect)} if dialect == "postgresql" else {}
+    refused(made("boosted"), "copy.sql", "depend on the types of the table's columns", dialect=dialect, **server)
+
+
+class LabelsOnly(Exporter):
+    """Knows nothing of rule lists, scores or derived columns."""
+
+    forms = ("linear", "trees")
+
+    def write(self, export):
+        assert export.model.fitted.form.kind in self.forms
+        Python().write(export)
+
+    def run(self, trial):
+        return Python().run(trial)
+
+
+def test_an_exporter_is_given_only_what_it_declares(made, tmp_path, monkeypatch):
+    monkeypatch.setattr(copista.plugin, "LabelsOnly", LabelsOnly, raising=False)
+    path, name = tmp_path / "copy.txt", "copista.plugin:LabelsOnly"
+    assert made("rules").export(path, name=name).agreement == 1
+    with pytest.raises(copista.InputError, match="cannot compute derived columns"):
+        made("rules", derived=True).export(path, name=name)
+    with pytest.raises(copista.InputError, match="cannot hold a copy made from scores"):
+        made("linear", labels=(), scores=(1, Link(), ())).export(path, name=name)
+
+
+@pytest.mark.parametrize("exporter", ["python", "sql", LabelsOnly])
+def test_the_test_kit_passes_a_sound_exporter(exporter):
+    assert check_exporter(exporter) is None
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "said"),
+    [
+        ("value <= _THRESHOLD", "value < _THRESHOLD", "tried on a trees copy, .* disagreed with the copy"),
+        ("if divisor else math.nan", "if divisor else 1.0", "tried on a linear copy with a ratio"),
+        ("+ 0.5)", ")", "tried on a linear copy of a rounded and clipped number"),
+    ],
+)
+def test_the_test_kit_names_the_copy_on_which_an_exporter_fails(right, wrong, said):
+    class Careless(Python):
+        def write(self, export):
+            super().write(export)
+            export.path.write_text(export.path.read_text().replace(right, wrong))
+
+    with pytest.raises(AssertionError, match=said):
+        check_exporter(Careless)
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [({"run": Exporter.run}, "could not be run"), ({"supports": ("scores",)}, "It may list: original scores")],
+)
+def test_the_test_kit_wants_a_runtime_and_known_words(changes, said):
+    with pytest.raises(AssertionError, match=said):
+        check_exporter(type("Changed", (LabelsOnly,), changes))
+
+
 def test_a_file_that_fails_is_not_kept(maker, spoil, refused):
     spoil("import math", "import numpy")
     refused(maker().linear(), "copy.py", r"(?s)its check failed.*No module named 'numpy'")
@@ -79,9 +181,9 @@ def test_raw_thresholds_are_the_last_values_that_go_left(maker, tmp_path):
 @pytest.mark.parametrize(
     ("form", "name", "settings", "said"),
     [
-        ("network", "copy.sql", {}, 'cannot hold a network copy, only: linear, trees.*target="sql"'),
+        ("network", "copy.sql", {}, 'cannot hold a network copy, only: linear, trees, rules.*target="sql"'),
         ("kernel", "copy.c", {}, "cannot hold a kernel copy"),
-        ("tree", "copy.pmml", {}, r'(?s)no exporter writes "copy.pmml".*\.onnx'),
+        ("tree", "copy.java", {}, r'(?s)no exporter writes "copy.java".*\.onnx'),
         ("tree", "copy.sql", {"dialect": "mysql"}, "dialect: must be one of"),
         ("tree", "copy.sql", {"tabel": "rows"}, 'Did you mean "table"'),
         ("tree", "copy.sql", {"connection": "dbname=a"}, "only for the dialect"),
@@ -152,7 +254,7 @@ def test_a_name_overrides_the_suffix(maker, tmp_path):
     assert maker().tree().export(tmp_path / "query.txt", name="sql").runtime.startswith("SQLite")
 
 
-@pytest.mark.parametrize(("name", "suffix"), [("python", ".py"), ("c", ".c"), ("sql", ".sql")])
+@pytest.mark.parametrize(("name", "suffix"), [("python", ".py"), ("c", ".c"), ("sql", ".sql"), ("pmml", ".pmml")])
 def test_a_target_is_a_name_or_a_suffix(name, suffix):
     assert resolve("exporter", name) == resolve("exporter", suffix)
     with pytest.raises(copista.InputError, match=f'"{name}" cannot hold a copy from'):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from copista.forms import Encoder, Indicators, Linear, Scaled, Trees
+from copista.forms import Encoder, Indicators, Linear, Link, Scaled, Trees
 from copista_plugins.exporters.sql import joins
 
 COLUMNS = {
@@ -108,16 +108,6 @@ def test_c_links_several_copies_and_allocates_nothing(model, maker, tmp_path):
     assert "alloc" not in run("nm", "loan.o", "other.o")
 
 
-@pytest.fixture(params=["sqlite", "duckdb", "postgresql"])
-def database(request):
-    if request.param == "postgresql":
-        connection = pytest.importorskip("psycopg").connect(request.getfixturevalue("postgresql"))
-    else:
-        connection = pytest.importorskip("sqlite3" if request.param == "sqlite" else "duckdb").connect(":memory:")
-    with closing(connection):
-        yield request.param, connection
-
-
 @pytest.mark.filterwarnings("ignore:.*is unchecked")
 @pytest.mark.parametrize("trees", [1, 2, 500])
 def test_sql_keeps_the_tables_columns_and_order(model, maker, database, tmp_path, trees):
@@ -192,3 +182,36 @@ def test_sqlite_stops_at_what_it_cannot_read(model, imported_csv, tmp_path, chan
 def test_an_exact_tie_goes_to_the_first_class(export, maker):
     make = maker(columns=COLUMNS)
     assert export(make.model(Encoder((Scaled(0),)), Linear(np.array([[0.0, 1, 1]]), np.zeros(3)))).agreement == 1
+
+
+@pytest.fixture
+def banded(maker):
+    """The probability is 0.35 at an income of 35, which is where the second band starts."""
+    make = maker(columns={"income": COLUMNS["net income"]}, labels=("A", "B"), scores=(1, Link(step=0.01), (0.35,)))
+    return make.model(Encoder((Scaled(0),)), Linear(np.array([[0.01]]), np.zeros(1)))
+
+
+def test_python_gives_scores(banded, tmp_path):
+    module = runpy.run_path(banded.export(tmp_path / "pd.py").path)
+    assert [module["predict_scores"]({"income": income}) for income in (34, 35)] == [0.34, 0.35]
+    assert [module["predict"]({"income": income}) for income in (34, 35)] == ["A", "B"]
+
+
+def test_onnx_gives_scores_after_the_label(banded, model, tmp_path):
+    onnx, onnxruntime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
+    onnx.checker.check_model(path := banded.export(tmp_path / "pd.onnx").path, full_check=True)
+    session = onnxruntime.InferenceSession(path)
+    assert [output.name for output in session.get_outputs()] == ["prediction", "scores"]
+    labels, scores = session.run(None, {"income": np.array([[34.0], [35.0]])})
+    assert (labels.tolist(), scores.tolist()) == (["A", "B"], [0.34, 0.35])
+    from_labels = onnxruntime.InferenceSession(model.export(tmp_path / "loan.onnx", check=False).path)
+    assert [output.name for output in from_labels.get_outputs()] == ["prediction"]
+
+
+def test_sql_gives_scores_before_the_label(banded, database, tmp_path):
+    dialect, connection = database
+    connection.execute("CREATE TEMPORARY TABLE input (value TEXT, income INT)")
+    connection.execute("INSERT INTO input VALUES ('z', 35), ('a', 34), ('z', 35)")
+    result = connection.execute(banded.export(tmp_path / "pd.sql", dialect=dialect, check=False).path.read_text())
+    assert [column[0] for column in result.description] == ["value", "income", "predicted_score", "prediction"]
+    assert result.fetchall() == [("z", 35, 0.35, "B"), ("a", 34, 0.34, "A"), ("z", 35, 0.35, "B")]
