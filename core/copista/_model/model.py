@@ -19,13 +19,14 @@ from copista._forms.fitted import Copy, Fitted, Scored
 from copista._forms.regressor import Regressor
 from copista._model import archive
 from copista._model.exporting import Exported, export, exporter_for
-from copista._registry.plugins import feature
+from copista._registry.plugins import feature, feature_names
 from copista._space.space import Space
 from copista._space.strays import describe_strays
 
 if TYPE_CHECKING:
     from copista_plugins.readable.text.explanation import Explanation
 
+_BLOCK_CELLS = 2**19  # rows are labelled a block at a time, so that memory does not grow with rows times classes
 _FIGURES = ("fidelity", "real_fidelity", "score_fidelity", "real_score_fidelity")
 
 
@@ -74,7 +75,15 @@ class Model:
         points = self._points(rows)
         if isinstance(self._copy, Regressor) and not self._copy.cutoffs.decides:
             return self._copy.original_scores(points)[:, 0]
-        return self._label_array[self._copy.predict(points) if len(points) else []]
+        faster = feature("Model.predict") if "Model.predict" in feature_names() else None
+        codes = np.empty(len(points), dtype=np.intp)
+        step = max(_BLOCK_CELLS // max(len(self.labels), points.shape[1]), 1)
+        for start in range(0, len(points), step):
+            block = points[start : start + step]
+            codes[start : start + step] = (
+                faster(self._copy, block, len(points)) if faster else self._copy.predict(block)
+            )
+        return self._label_array[codes]
 
     def predict_scores(self, rows: Any) -> Array:
         """The original's scores as the copy estimates them, on their scale and in their shape: (n,) or (n, classes).
