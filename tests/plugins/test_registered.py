@@ -57,6 +57,11 @@ def oracle_settings(tmp_path, square, fresh, quick, endpoint):
 
         return saved("model.onnx", to_onnx(model, rows.to_numpy(np.float32)).SerializeToString())
 
+    def booster():
+        import xgboost
+
+        return saved("model.ubj", xgboost.XGBClassifier(n_estimators=2).fit(rows, rows.x > 0).get_booster().save_raw())
+
     def torch():
         import torch
 
@@ -73,6 +78,7 @@ def oracle_settings(tmp_path, square, fresh, quick, endpoint):
             "python": sys.executable,
             "inputs": "matrix",
         },
+        "booster": booster,
         "copy": copy,
         "onnx": onnx,
         "torch": torch,

@@ -1,4 +1,4 @@
-"""What the built-in oracles share: the settings for scores, and a life between opening and closing."""
+"""Base classes for oracles that hold a file, a process or a connection while a run lasts."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -9,60 +9,36 @@ from typing import Any, TypeAlias
 import attrs
 import pandas as pd
 
-from copista import InputError
 from copista.plugin import Decision, Manners, Oracle, setting
+from copista_plugins.oracles.deciding import Deciding
 
 Predict: TypeAlias = Callable[[pd.DataFrame], Any]
 
 
 @attrs.frozen(kw_only=True)
-class Scoring(Oracle):
-    threshold: float | None = setting(None, help="take scores, and give the second class from this score up")
-    argmax: bool = setting(False, help="take scores, and give the class with the highest")
-    labels: tuple[Any, ...] | None = setting(None, help="the label of each class that is scored")
-
-    def __attrs_post_init__(self) -> None:
-        if faults := list(self._faults()):
-            raise InputError.of(faults)
-
-    def _faults(self) -> Iterator[str]:
-        if self.threshold is not None and self.argmax:
-            yield "argmax: cannot go with a threshold: choose one"
-        if self.labels is None:
-            return
-        if not self.decision:
-            yield "labels: names the classes of scores, so it needs a threshold or argmax"
-        elif not all(isinstance(label, str | int) for label in self.labels) or len(set(self.labels)) < 2:
-            yield f"labels: must be two or more, each text, a whole number or a boolean; got {self.labels!r:.80}"
-        elif self.threshold is not None and len(self.labels) != 2:
-            yield "labels: must be two with a threshold: the label below it, then the label from it up"
-
-    @property
-    def decision(self) -> Decision | None:
-        if self.threshold is None and not self.argmax:
-            return None
-        return Decision(threshold=self.threshold, labels=self.labels)
-
-
-@attrs.frozen(kw_only=True)
-class Connected(Scoring):
+class Connected(Deciding):
     """An oracle that holds a file, a process or a connection while it is open."""
 
     @abstractmethod
-    def _connection(self) -> AbstractContextManager[Predict]: ...
+    def _connection(self) -> AbstractContextManager[Predict]:
+        """Open what is needed, and yield the function that answers a batch."""
 
     @contextmanager
     def opened(self) -> Iterator[Oracle]:
+        """Connect, and yield an oracle that uses the connection for every batch."""
         with self._connection() as predict:
-            yield _Open(self, predict)
+            yield _Opened(self, predict)
 
     def predict(self, frame: pd.DataFrame) -> Any:
+        """Connect for this batch alone."""
         with self._connection() as predict:
             return predict(frame)
 
 
 @attrs.frozen
 class InFile(Connected):
+    """An oracle whose original is in a file."""
+
     path: Path = setting(help="the file")
 
     def _faults(self) -> Iterator[str]:
@@ -72,7 +48,7 @@ class InFile(Connected):
 
 
 @attrs.frozen
-class _Open(Oracle):
+class _Opened(Oracle):
     source: Oracle
     function: Predict
 

@@ -12,14 +12,19 @@ import pandas as pd
 
 from copista import OracleError
 from copista.plugin import Manners, RejectedError, setting
-from copista_plugins.oracles.base import Scoring
+from copista_plugins.oracles.cells import text_names
+from copista_plugins.oracles.deciding import Deciding
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _FRACTION = re.compile(r"-?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?")
+# How R, SQL, Python, SAS and CSV writers print a missing number.
+_NO_SCORE = {"", '""', ".", "<na>", "\\n", "n/a", "na", "nan", "none", "null"}
 
 
 @attrs.frozen
-class Command(Scoring):
+class Command(Deciding):
+    """Writes each batch to a program as CSV, and reads a line for each row."""
+
     args: tuple[str, ...] = setting(help="the program and its arguments, as a list; no shell reads them")
     directory: Path | None = setting(None, help="where the program runs")
     header: bool = setting(True, help="whether the CSV begins with the columns' names")
@@ -35,9 +40,16 @@ class Command(Scoring):
 
     @property
     def manners(self) -> Manners:
+        """The most processes at once."""
         return Manners(concurrency=self.concurrency)
 
     def predict(self, frame: pd.DataFrame) -> Any:
+        """Start the program for this batch."""
+        lines = self._lines(self._run(frame), len(frame))
+        return _scores(lines) if self._takes_scores else [_label(line) for line in lines]
+
+    def _run(self, frame: pd.DataFrame) -> str:
+        """What the program prints for these rows."""
         program = self.args[0]
         try:
             ended = subprocess.run(
@@ -53,24 +65,39 @@ class Command(Scoring):
             if ended.returncode < 0:
                 raise OracleError(f'"{program}" was killed by signal {-ended.returncode}: {words}')
             raise RejectedError(f'"{program}" ended with status {ended.returncode}: {words}')
-        lines = [line.strip() for line in ended.stdout.decode("utf-8-sig", "replace").rstrip().split("\n")]
-        if len(lines) != len(frame) or "" in lines:
-            raise OracleError(
-                f'"{program}" printed {sum(map(bool, lines)):,} lines for {len(frame):,} rows, the first being '
-                f"{lines[0]!r:.80}. It must print one for each row, with no header; see too the setting header."
-            )
-        if self.decision:
-            return [line.split(",") for line in lines]
-        return [*map(_label, lines)]
+        return ended.stdout.decode("utf-8-sig", "replace")
 
     def _csv(self, frame: pd.DataFrame) -> bytes:
         """Cells go as they are: a program reads this, and an apostrophe meant for a spreadsheet would change them."""
+        frame = frame.set_axis(text_names(frame), axis=1)
         text = frame.to_csv(index=False, header=self.header, lineterminator="\n")
         if "\r" in text:  # which the csv module leaves unquoted before Python 3.13
             text = frame.to_csv(index=False, header=self.header, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
         return text.encode()
 
+    def _lines(self, printed: str, rows: int) -> list[str]:
+        """One line for each row. An empty line can stand for a missing score, but not for a label."""
+        lines = [line.strip() for line in printed.removesuffix("\n").split("\n")] if printed else []
+        while len(lines) > rows and not lines[-1]:
+            lines.pop()
+        if len(lines) == rows and (self._takes_scores or all(lines)):
+            return lines
+        first = f", the first being {lines[0]!r:.80}" if lines else ""
+        raise OracleError(
+            f'"{self.args[0]}" printed {sum(map(bool, lines)):,} lines for {rows:,} rows{first}. It must print one '
+            "line for each row, and no header. If it takes no header line itself, set header = false."
+        )
+
 
 def _label(line: str) -> Any:
-    """A number where it reads back the same, so that "01" stays text, and a score is known for one."""
-    return int(line) if _WHOLE.fullmatch(line) else float(line) if _FRACTION.fullmatch(line) else line
+    """A number where it reads back the same, so that "01" stays text, and a score is recognised as one."""
+    if _WHOLE.fullmatch(line):
+        return int(line)
+    return float(line) if _FRACTION.fullmatch(line) else line
+
+
+def _scores(lines: list[str]) -> list[list[str]]:
+    """The cells of each line, which the core turns into numbers. One missing value can stand for a whole row."""
+    rows = [["nan" if cell.strip().lower() in _NO_SCORE else cell for cell in line.split(",")] for line in lines]
+    width = max(map(len, rows))
+    return [row * width if row == ["nan"] else row for row in rows]

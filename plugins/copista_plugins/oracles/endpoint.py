@@ -9,35 +9,38 @@ import pandas as pd
 
 from copista import OracleError
 from copista.plugin import Manners, setting
-from copista_plugins.oracles.cells import as_answer, plain_cells, plain_rows, shown
+from copista_plugins.oracles.cells import as_answer, outline, plain_cells, plain_rows, text_names
 from copista_plugins.oracles.remote import Remote
 
 
 def _objects(frame: pd.DataFrame) -> list[dict[Any, Any]]:
-    return [dict(zip(frame.columns, row, strict=True)) for row in plain_rows(frame)]
+    names = text_names(frame)
+    return [dict(zip(names, row, strict=True)) for row in plain_rows(frame)]
 
 
-_SLOTS: dict[str, Callable[[pd.DataFrame], Any]] = {
+_PLACEHOLDERS: dict[str, Callable[[pd.DataFrame], Any]] = {
     "$rows": _objects,
     "$matrix": plain_rows,
-    "$columns": lambda frame: {name: plain_cells(column) for name, column in frame.items()},
+    "$columns": lambda frame: {str(label): plain_cells(column) for label, column in frame.items()},
     "$row": lambda frame: _objects(frame)[0],
     "$values": lambda frame: plain_rows(frame)[0],
-    "$names": lambda frame: list(frame.columns),
+    "$names": text_names,
 }
 _ONE_ROW, _MANY_ROWS = {"$row", "$values"}, {"$rows", "$matrix", "$columns"}
 
 
 @attrs.frozen(kw_only=True)
 class Http(Remote):
+    """Posts the rows in a body of the user's design, and follows a path to the answers in the reply."""
+
     _builds_table: ClassVar[bool] = False
 
-    request: Any = setting("$rows", help=f"the body, with one of {', '.join(_SLOTS)} where the data go")
+    request: Any = setting("$rows", help=f"the body, with one of {', '.join(_PLACEHOLDERS)} where the data go")
     reply: str = setting("", help='the path to the labels, such as "results.*.label"; by default the whole body')
 
     def _faults(self) -> Iterator[str]:
         yield from super()._faults()
-        if bool(self._slots & _ONE_ROW) == bool(self._slots & _MANY_ROWS):
+        if bool(self._placeholders & _ONE_ROW) == bool(self._placeholders & _MANY_ROWS):
             yield 'request: must hold "$rows", "$matrix" or "$columns" for many rows, or "$row" or "$values" for one'
         try:
             json.dumps(self.request, allow_nan=False)
@@ -45,25 +48,27 @@ class Http(Remote):
             yield f"request: must be what JSON can hold: {error}"
 
     @property
-    def _slots(self) -> set[str]:
+    def _placeholders(self) -> set[str]:
         found: set[str] = set()
         _filled(self.request, found.add)
         return found
 
     @property
     def manners(self) -> Manners:
-        return attrs.evolve(super().manners, most_rows=1 if self._slots & _ONE_ROW else None)
+        """A request with a placeholder for one row cannot hold more."""
+        return attrs.evolve(super().manners, most_rows=1 if self._placeholders & _ONE_ROW else None)
 
     def _request(self, frame: pd.DataFrame) -> Any:
-        return _filled(self.request, lambda slot: _SLOTS[slot](frame))
+        return _filled(self.request, lambda name: _PLACEHOLDERS[name](frame))
 
     def _answer(self, reply: Any, rows: int) -> Any:
         found = self._follow(reply, self.reply.split(".") if self.reply else [])
         is_listed = isinstance(found, list) and len(found) == 1
-        return as_answer([found] if self._slots & _ONE_ROW and not is_listed else found, bool(self.decision), "reply")
+        items = [found] if self._placeholders & _ONE_ROW and not is_listed else found
+        return as_answer(items, self._takes_scores, "reply")
 
     def _follow(self, part: Any, steps: list[str]) -> Any:
-        if not steps:
+        if not steps or part is None:  # a row that is null has no answer, however deep the path goes
             return part
         step, *rest = steps
         if isinstance(part, Mapping) and step in part:
@@ -72,12 +77,13 @@ class Http(Remote):
             return [self._follow(item, rest) for item in part]
         if isinstance(part, list) and step.isdecimal() and int(step) < len(part):
             return self._follow(part[int(step)], rest)
-        raise OracleError(f'reply: where "{self.reply}" has "{step}", the server gave {shown(part)}')
+        raise OracleError(f'reply: where "{self.reply}" has "{step}", the server gave {outline(part)}')
 
 
 def _filled(template: Any, fill: Callable[[str], Any]) -> Any:
+    """The template, with each placeholder replaced by what `fill` gives for it."""
     if isinstance(template, Mapping):
         return {key: _filled(item, fill) for key, item in template.items()}
     if isinstance(template, list | tuple):
         return [_filled(item, fill) for item in template]
-    return fill(template) if isinstance(template, str) and template in _SLOTS else template
+    return fill(template) if isinstance(template, str) and template in _PLACEHOLDERS else template

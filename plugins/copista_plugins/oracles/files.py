@@ -1,18 +1,22 @@
-"""Originals that lie in a file which this Python can open."""
+"""An original in a pickle, or in a saved copy."""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
 import copista
 from copista_plugins.oracles.base import InFile, Predict
+from copista_plugins.oracles.copies import with_rule_of
+from copista_plugins.oracles.deciding import Deciding
 from copista_plugins.oracles.python import opened_object
 
 
 class Pickle(InFile):
+    """Loads a joblib or pickle file in this Python, which runs the file's code."""
+
     @contextmanager
     def _connection(self) -> Iterator[Predict]:
         with opened_object(self._load(), str(self.path), self) as oracle:
@@ -55,6 +59,12 @@ class Pickle(InFile):
 
 
 class SavedCopy(InFile):
+    """Asks a .copista file."""
+
+    def scoring(self) -> Self:
+        """This oracle, asking for scores. A copy that was made from scores keeps its thresholds."""
+        return Deciding.scoring(with_rule_of(copista.load(self.path), self))
+
     @contextmanager
     def _connection(self) -> Iterator[Predict]:
         with opened_object(copista.load(self.path), str(self.path), self) as oracle:

@@ -1,4 +1,4 @@
-"""A pickle that another Python opens. That process runs `resident.py`, and the two exchange lines of JSON."""
+"""A model that another Python opens. It runs `interpreter_program`, and the two exchange lines of JSON."""
 
 import json
 import shutil
@@ -16,13 +16,17 @@ import pandas as pd
 
 from copista import OracleError
 from copista.plugin import RejectedError, setting
+from copista_plugins.oracles import in_process
 from copista_plugins.oracles.base import InFile, Predict
-from copista_plugins.oracles.cells import plain_cells
-from copista_plugins.oracles.python import named_scores
+from copista_plugins.oracles.in_process.model_files import format_of
+from copista_plugins.oracles.interpreter_frames import described
+from copista_plugins.oracles.python import scores_by_class, warn
 
 
 @attrs.frozen(kw_only=True)
 class Interpreter(InFile):
+    """Asks a pickle, or a booster's own file, in the environment that made it. One process answers every batch."""
+
     python: Path = setting(help="the Python of the environment that made the pickle: 3.6 or later")
     modules: Path | None = setting(None, help="the folder with the pickle's own modules; by default its own")
     main: str | None = setting(None, help="a module with the classes that were pickled from __main__")
@@ -38,7 +42,7 @@ class Interpreter(InFile):
 
     @contextmanager
     def _connection(self) -> Iterator[Predict]:
-        source = resources.files(__package__).joinpath("resident.py").read_text(encoding="utf-8")
+        source = _source(__package__, "interpreter_program")
         # -E keeps this environment's PYTHONPATH from the other's libraries.
         args = [shutil.which(self.python) or str(self.python.absolute()), "-E", "-c", source]
         with tempfile.TemporaryFile() as log:
@@ -56,8 +60,18 @@ class Interpreter(InFile):
                     process.communicate()
 
     def _load(self, channel: "_Channel") -> None:
-        paths = {"path": str(self.path), "modules": str(self.modules or self.path.parent)}
-        reply = channel.exchange({**paths, "main": self.main, "inputs": self.inputs, "scores": bool(self.decision)})
+        reply = channel.exchange(
+            {
+                "sources": [(name, _source(in_process.__name__, name)) for name in in_process.MODULES],
+                "path": str(self.path),
+                "format": format_of(self.path),
+                "modules": str(self.modules or self.path.parent),
+                "main": self.main,
+                "inputs": self.inputs,
+                "scores": self._takes_scores,
+                "argmax": self.argmax,
+            }
+        )
         if "error" in reply:
             raise OracleError(
                 f"{self.python} cannot open {self.path}:\n{reply['error']}\n"
@@ -65,45 +79,43 @@ class Interpreter(InFile):
             )
 
     def _predict(self, channel: "_Channel", frame: pd.DataFrame) -> Any:
-        reply = channel.exchange([_described(str(name), column) for name, column in frame.items()])
+        reply = channel.exchange(described(frame))
+        if "mismatch" in reply:
+            raise OracleError(reply["mismatch"])
         if "error" in reply:
             raise RejectedError(
                 f"the original failed on a batch of {len(frame):,} rows:\n{reply['error']}\n"
                 'Check the space\'s columns, types and levels. For a model fitted on an array, set inputs = "matrix".'
             )
-        return named_scores(reply["answer"], reply["classes"]) if self.decision else reply["answer"]
+        for message in reply["warnings"]:
+            warn(message)
+        return scores_by_class(reply["answer"], reply["classes"], reply["score_kind"], self)
 
 
-def _described(name: str, column: "pd.Series[Any]") -> dict[str, Any]:
-    """A column, with what the other side needs to give it the same dtype."""
-    described = {"name": name, "cells": plain_cells(column), "dtype": "object"}
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return {**described, "dtype": "category", "levels": column.dtype.categories.tolist()}
-    if column.dtype.kind == "M":
-        return {**described, "dtype": "datetime", "zone": column.dt.tz and str(column.dt.tz)}
-    if column.dtype.kind in "biuf":
-        return {**described, "dtype": "float64" if column.hasnans else column.to_numpy().dtype.name}
-    return {**described, "dtype": "date"} if pd.api.types.infer_dtype(column) == "date" else described
+def _source(package: str, module: str) -> str:
+    return resources.files(package).joinpath(f"{module}.py").read_text(encoding="utf-8")
 
 
 @attrs.frozen
 class _Channel:
+    """The pipes to the other Python. It takes one message at a time, and is killed if it takes too long."""
+
     process: "subprocess.Popen[bytes]"
     log: IO[bytes]
     timeout: float
-    _turn: threading.Lock = attrs.field(factory=threading.Lock)
+    _lock: threading.Lock = attrs.field(factory=threading.Lock)
 
     def exchange(self, message: Any) -> Any:
         assert self.process.stdin is not None
         assert self.process.stdout is not None
         line, alarm = b"", threading.Timer(self.timeout, self.process.kill)
         alarm.daemon = True
-        with self._turn, suppress(BrokenPipeError):
+        with self._lock, suppress(BrokenPipeError):
             alarm.start()
             try:
                 self.process.stdin.write(json.dumps(message).encode() + b"\n")
                 self.process.stdin.flush()
-                # A site's start-up code may print before the resident has taken the stream.
+                # A site's start-up code may print before our program has taken the stream.
                 while (line := self.process.stdout.readline()) and not line.startswith(b'{"copista"'):
                     pass
             finally:

@@ -1,66 +1,94 @@
+"""An original that lives in this Python: a function, or an object with `predict`."""
+
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from copista import InputError
+from copista import CopistaWarning, InputError, Model, OracleError
 from copista.plugin import Oracle, imported, resolve, setting
-from copista_plugins.oracles.base import Scoring
+from copista_plugins.oracles.base import Connected, Predict
+from copista_plugins.oracles.copies import is_copy_of_scores, scores_of, with_rule_of
+from copista_plugins.oracles.deciding import Deciding
+from copista_plugins.oracles.in_process.columns import MismatchError
+from copista_plugins.oracles.in_process.predictor import Predictor, can_score
 
 
 @attrs.frozen
-class Python(Scoring):
+class Python(Connected):
+    """Calls a function or a model, with the columns in the order and the types that the model was trained on."""
+
     model: Any = setting(help='a function, an object with predict, or "module:attribute"')
 
+    @property
+    def offers_scores(self) -> bool:
+        """Whether the model has a method that gives scores."""
+        if isinstance(self.model, Model):
+            return self.model.learned_from == "scores"
+        return super().offers_scores or can_score(self.model)
+
+    def scoring(self) -> Self:
+        """This oracle, asking for scores. A copy that was made from scores keeps its thresholds."""
+        return Deciding.scoring(with_rule_of(self.model, self))
+
     @contextmanager
-    def opened(self) -> Iterator[Oracle]:
-        if not isinstance(self.model, str):
-            yield self
+    def _connection(self) -> Iterator[Predict]:
+        if isinstance(self.model, str):
+            with opened_object(imported(self.model), f'"{self.model}"', self) as oracle:
+                yield oracle.predict
             return
-        with opened_object(imported(self.model), f'"{self.model}"', self) as oracle:
-            yield oracle
+        if self._takes_scores and is_copy_of_scores(self.model):
+            yield partial(scores_of, self.model)
+            return
+        predictor = Predictor(self.model, self._takes_scores, warn)
+        if self.argmax:
+            predictor.warn_of_own_threshold()
 
-    def predict(self, frame: pd.DataFrame) -> Any:
-        names = ("predict_proba", "decision_function", "predict") if self.decision else ("predict",)
-        function = next((getattr(self.model, name) for name in names if hasattr(self.model, name)), self.model)
-        owner = getattr(function, "__self__", self.model)
-        answer = function(_as_fitted(frame, owner))
-        return named_scores(answer, getattr(owner, "classes_", None)) if self.decision else answer
+        def predict(frame: pd.DataFrame) -> Any:
+            try:
+                answer = predictor(frame)
+            except MismatchError as error:
+                raise OracleError(str(error)) from None
+            return scores_by_class(answer, predictor.classes, predictor.score_kind, self)
+
+        yield predict
 
 
-def named_scores(scores: Any, classes: Any) -> Any:
-    """Scores under the names of the original's classes, where it has them."""
-    if classes is None or isinstance(scores, pd.DataFrame):
-        return scores
-    scores = np.asarray(scores)
-    if scores.ndim == 1 and len(classes) == 2 and scores.dtype.kind == "f":  # a margin in favour of the second class
-        scores = np.column_stack([-scores, scores])
-    return pd.DataFrame(scores, columns=list(classes)) if scores.shape[1:] == (len(classes),) else scores
+def warn(message: str) -> None:
+    warnings.warn(message, CopistaWarning, stacklevel=2)
+
+
+def scores_by_class(answer: Any, classes: Any, score_kind: str, oracle: Deciding) -> Any:
+    """A model's scores with a column for each class, named where the model has names. Labels pass through."""
+    if not oracle._takes_scores or isinstance(answer, pd.DataFrame):
+        return answer
+    if classes is None and (score_kind == "number" or oracle.threshold is not None):
+        return answer
+    scores = np.asarray(answer)
+    if scores.ndim == 1 and scores.dtype.kind == "f" and (classes is None or len(classes) == 2):
+        # The one score is that of the second class.
+        scores = np.column_stack([1 - scores if score_kind == "probability" else -scores, scores])
+    if classes is not None and scores.shape[1:] == (len(classes),):
+        return pd.DataFrame(scores, columns=list(classes))
+    return scores
 
 
 @contextmanager
-def opened_object(model: Any, source: str, like: Scoring) -> Iterator[Oracle]:
-    """The oracle for an object that an import or a file gave, which takes scores as `like` does."""
+def opened_object(model: Any, source: str, like: Deciding) -> Iterator[Oracle]:
+    """Open the oracle for an object that came from an import or a file. It takes scores in the same way as `like`."""
     if not (callable(model) or hasattr(model, "predict")):
-        raise InputError(f"oracle: {source} holds a {type(model).__name__}, which is no function and has no predict")
+        raise InputError(
+            f"oracle: {source} holds a {type(model).__name__}, but it must hold a function or an object with predict"
+        )
     oracle = resolve("oracle", model)
-    if like.decision and isinstance(oracle, Scoring):
-        oracle = attrs.evolve(oracle, threshold=like.threshold, argmax=like.argmax, labels=like.labels)
+    if oracle.offers_scores:
+        like._note_scores_on_offer()
+    if like._takes_scores and isinstance(oracle, Deciding):
+        oracle = oracle._deciding_like(like)
     with oracle.opened() as opened:
         yield opened
-
-
-def _as_fitted(frame: pd.DataFrame, model: Any) -> Any:
-    """The batch as a scikit-learn model was fitted: in its order of columns, or as an array if it saw no names."""
-    names = getattr(model, "feature_names_in_", None)
-    if names is not None:
-        return frame[list(names)] if set(names) == set(frame.columns) else frame
-    return frame.to_numpy() if hasattr(model, "n_features_in_") and _is_numeric(frame) else frame
-
-
-def _is_numeric(frame: pd.DataFrame) -> bool:
-    dtypes = (dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype for dtype in frame.dtypes)
-    return all(dtype.kind in "biuf" for dtype in dtypes)

@@ -1,34 +1,33 @@
-"""An original behind HTTP. A reply's status becomes the error by which the core backs off, halves or stops."""
+"""What the oracles for servers share: the address, the token, and the limits on calls."""
 
-import email.utils
 import json
 import os
 import re
-import time
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, ClassVar
-from urllib.parse import urlsplit
+from contextlib import contextmanager
+from typing import Any, ClassVar
+from urllib.parse import parse_qsl, urlsplit
 
 import attrs
+import numpy as np
 import pandas as pd
 
 from copista import InputError, OracleError
-from copista.plugin import BusyError, Manners, RejectedError, TooLargeError, setting
+from copista.plugin import Manners, mark_secret, setting
 from copista_plugins.oracles.base import Connected, Predict
-from copista_plugins.oracles.companions import accompanied
+from copista_plugins.oracles.http_session import Session
+from copista_plugins.oracles.typed_batches import with_no_empty_column
 
-if TYPE_CHECKING:
-    import httpx
-
-_BUSY = (429, 502, 503, 504)
-_ABOUT_ROWS = (400, 422, 500)  # MLServer and KServe give 500 when a model raises
 _VARIABLE = re.compile(r"[A-Za-z_]\w*")
+_SECRET_NAME = re.compile(r"auth|code|cookie|credential|key|pass|secret|sig|token", re.IGNORECASE)
+_SHORTEST_DISTINCTIVE_SECRET = 8  # a shorter one could be part of a real label
 
 
 @attrs.frozen(kw_only=True)
 class Remote(Connected):
+    """An original behind HTTP. A subclass says what to post, and where the answer is in the reply."""
+
     _builds_table: ClassVar[bool] = True
     """Whether the server makes a data frame of the request."""
 
@@ -48,6 +47,11 @@ class Remote(Connected):
     @abstractmethod
     def _answer(self, reply: Any, rows: int) -> Any:
         """The labels or scores in a reply's body."""
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        # With an executor, only the workers connect, but this process writes errors too.
+        self._marked_secrets()
 
     def _faults(self) -> Iterator[str]:
         yield from super()._faults()
@@ -70,6 +74,7 @@ class Remote(Connected):
 
     @property
     def manners(self) -> Manners:
+        """The limits on calls that the settings give."""
         return Manners(concurrency=self.concurrency, rate=self.rate, retries=self.retries, batch_size=1_000)
 
     @contextmanager
@@ -79,14 +84,30 @@ class Remote(Connected):
         token, headers = self._token(), {"Content-Type": "application/json", **(self.headers or {})}
         if token:
             headers[self.token_header or "Authorization"] = token if self.token_header else f"Bearer {token}"
+        secrets = self._marked_secrets()
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=self.concurrency)
         with httpx.Client(headers=headers, timeout=self.timeout, limits=limits) as client:
-            session = _Session(client, self.url, token)
+            ask = self._asking(Session(client, self.url))
 
             def predict(frame: pd.DataFrame) -> Any:
-                return self._answer(session.post(self._request(frame)), len(frame))
+                answer = ask(frame)
+                _refuse_secrets(answer, secrets)
+                return answer
 
-            yield accompanied(predict) if self._builds_table else predict
+            yield with_no_empty_column(predict) if self._builds_table else predict
+
+    def _asking(self, session: Session) -> Predict:
+        """The function that posts a batch and reads the answer."""
+        return lambda frame: self._answer(session.post(self._request(frame)), len(frame))
+
+    def _marked_secrets(self) -> list[str]:
+        """Mark and return the token, and any value in the URL's query or the headers whose name suggests a secret."""
+        pairs = [*parse_qsl(urlsplit(self.url).query), *(self.headers or {}).items()]
+        secrets = [value for name, value in pairs if _SECRET_NAME.search(name)]
+        secrets.append(os.environ.get(self.token_env or "", "").strip())
+        for secret in secrets:
+            mark_secret(secret)
+        return secrets
 
     def _token(self) -> str:
         if self.token_env is None:
@@ -102,53 +123,13 @@ def _fits_header(text: Any) -> bool:
     return isinstance(text, str) and text.isascii() and text.isprintable()
 
 
-@attrs.define(repr=False)
-class _Session:
-    client: "httpx.Client"
-    url: str
-    token: str
-    has_connected: bool = False
-
-    def post(self, body: Any) -> Any:
-        import httpx
-
-        where = self.url.partition("?")[0]
-        try:
-            response = self.client.post(self.url, content=json.dumps(body, separators=(",", ":"), allow_nan=False))
-        except httpx.HTTPError as error:
-            cause = self.redacted(f"{type(error).__name__}: {error}")
-            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and not self.has_connected:
-                raise OracleError(
-                    f"cannot connect to {where}: {cause}. Check the url, and that the server is up."
-                ) from None
-            self.has_connected = True
-            raise BusyError(f"no reply from {where}: {cause}") from None
-        self.has_connected = True
-        if response.is_success:
-            with suppress(ValueError):
-                return response.json()
-            raise OracleError(f"{where} did not answer in JSON: {self.redacted(response.text)}")
-        status = response.status_code
-        words = f"it has moved to {response.headers['location']}" if response.has_redirect_location else response.text
-        message = f"{where} answered {status} {self.redacted(response.reason_phrase)}: {self.redacted(words)}"
-        if status in _BUSY:
-            raise BusyError(message, _retry_after(response.headers.get("retry-after", "")))
-        raise (TooLargeError if status == 413 else RejectedError if status in _ABOUT_ROWS else OracleError)(message)
-
-    def redacted(self, words: str) -> str:
-        """The server's words without the token or the URL's query, and without codes that a terminal would obey."""
-        escaped = json.dumps(self.token)[1:-1]
-        for secret in filter(None, (self.token, escaped, escaped.replace("/", "\\/"), self.url.partition("?")[2])):
-            words = words.replace(secret, "***")
-        words = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", words).strip()
-        return words if len(words) <= 2_000 else f"{words[:1_000]} ... {words[-1_000:]}"
-
-
-def _retry_after(header: str) -> float | None:
-    """The header gives seconds, or a date."""
-    if re.fullmatch(r"\d+(\.\d+)?", header.strip()):
-        return float(header)
-    try:
-        return max(email.utils.parsedate_to_datetime(header).timestamp() - time.time(), 0)
-    except ValueError:
-        return None
+def _refuse_secrets(answer: Any, secrets: list[str]) -> None:
+    """An answer that quotes a secret is an error message. As a label, it would be saved in the folder and the copy."""
+    escaped = [json.dumps(secret)[1:-1] for secret in secrets if len(secret) >= _SHORTEST_DISTINCTIVE_SECRET]
+    if not escaped:
+        return
+    plain = answer.to_dict("list") if isinstance(answer, pd.DataFrame) else answer
+    text = json.dumps(plain, default=np.ndarray.tolist)
+    if starts := [text.index(secret) for secret in escaped if secret in text]:
+        excerpt = text[max(starts[0] - 100, 0) :]
+        raise OracleError(f"the server gave an error in place of an answer: {excerpt:.1000}")

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -74,3 +75,10 @@ def test_a_command_is_a_list_that_names_a_program(tmp_path):
         resolve("oracle", {"name": "command", "args": "score --fast"})
     with pytest.raises(copista.OracleError, match="cannot start"):
         ask_labels(resolve("oracle", {"name": "command", "args": [str(tmp_path / "absent")]}), ROWS)
+
+
+@pytest.mark.parametrize("missing", ["", '""', "NA", "NaN", "null", "None", "NA,NA"])
+def test_a_missing_score_is_nan_for_its_row_alone(missing):
+    args = ["printf", "%s\\n", missing, "0.25,0.75", missing]
+    scores = resolve("oracle", {"name": "command", "args": args}).scoring().predict(ROWS)
+    assert np.array_equal(np.array(scores, float), [[np.nan] * 2, [0.25, 0.75], [np.nan] * 2], equal_nan=True)

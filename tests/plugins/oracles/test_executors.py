@@ -125,6 +125,16 @@ def test_a_failure_in_a_worker_reads_as_it_would_here(where, request, copy_loans
         copy_loans(lambda frame: frame["salary"], executor=request.getfixturevalue(where))
 
 
+@pytest.mark.parametrize("where", ["processes", "cluster"])
+def test_a_secret_in_a_workers_error_is_blanked(where, request, copy_loans, endpoint):
+    key = f"w0rk{where[::-1]}"
+    server = endpoint(lambda _: {"error": f"{key} has expired"})
+    oracle = {"name": "http", "url": f"{server.url}?key={key}"}
+    with pytest.raises(copista.OracleError, match=r"\*\*\* has expired") as caught:
+        copy_loans(oracle, executor=request.getfixturevalue(where))
+    assert key not in str(caught.getrepr(style="native"))
+
+
 def test_what_cannot_fan_out_is_refused(processes, copy_loans):
     lock = threading.Lock()
     with pytest.raises(copista.InputError, match="cannot be sent to another process"):

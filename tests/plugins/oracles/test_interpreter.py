@@ -141,6 +141,38 @@ def test_columns_keep_their_dtypes_and_values(python, tmp_path):
     assert labels(function(python, tmp_path, "return rows[:, 0] > 1", inputs="matrix"), ROWS) == [False, True]
 
 
+def test_dtypes_that_the_old_pandas_lacks_become_their_nearest(python, tmp_path):
+    rows = pd.DataFrame(
+        {
+            7: pd.array([None, 1], "Int8"),
+            "arrow": pd.array([None, 1], "int64[pyarrow]"),
+            "real": pd.array([None, 1], "Float32"),
+            "text": pd.Series([np.nan, "a"]),
+            "band": pd.cut([5, 15], [0, 10, 20]),
+        }
+    )
+    body = "return ['|'.join(f'{n!r} {rows[n].dtype} {rows[n][0]}' for n in rows), repr(rows.band.cat.ordered)]"
+    seen, ordered = labels(function(python, tmp_path, body), rows)
+    assert seen == "7 Int8 <NA>|'arrow' float64 nan|'real' float32 nan|'text' object nan|'band' category (0, 10]"
+    assert ordered == "True"
+
+
+def test_an_old_xgboost_gets_its_columns_by_name_in_every_form(python, tmp_path):
+    train = (
+        "import pickle, pandas, xgboost\n"
+        "rows = pandas.DataFrame({'x': range(100), 'y': 0})\n"
+        "model = xgboost.XGBClassifier(n_estimators=9).fit(rows, rows.x > 50)\n"
+        "pickle.dump(model, open('wrapper.pkl', 'wb')); pickle.dump(model.get_booster(), open('native.pkl', 'wb'))\n"
+        "model.get_booster().save_model('native.model')"
+    )
+    subprocess.run([python, "-E", "-c", train], cwd=tmp_path, check=True)
+    rows, oracle = pd.DataFrame({"y": [0, 0], "x": [1, 99]}), {"name": "interpreter", "python": python}
+    assert labels({**oracle, "path": tmp_path / "wrapper.pkl"}, rows) == [False, True]
+    assert labels({**oracle, "path": tmp_path / "native.pkl", "threshold": 0.5}, rows) == [0, 1]
+    # That version's own file keeps no names.
+    assert labels({**oracle, "path": tmp_path / "native.model", "threshold": 0.5}, rows[["x", "y"]]) == [0, 1]
+
+
 @pytest.mark.parametrize(
     ("body", "settings", "words"),
     [

@@ -7,6 +7,7 @@ import logging
 import random
 import threading
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ import copista
 from copista._cli import main
 from copista.features import ask_labels
 from copista.plugin import resolve
+from copista_plugins.oracles.http_session import seconds_to_wait
 
 ROWS = pd.DataFrame({"x": [0.1, np.nan, 3.0], "kind": pd.Categorical(["a", "b", None])})
 TOKEN = "s3cr3t/t0ken"
@@ -291,3 +293,106 @@ def test_a_dry_run_sends_nothing_and_the_command_line_then_copies(endpoint, loan
     figures = json.loads(run("--json", "--skip-rejected"))
     assert figures["calls"] == len(server.requests) >= 11
     assert json.loads(run("--dry-run", "--json", "--budget", "3000"))["queries"] == 3_000 - figures["queries"]
+
+
+@pytest.mark.parametrize(
+    "written", ["%a, %d %b %Y %H:%M:%S GMT", "%a, %d %b %Y %H:%M:%S -0000", "%a %b %d %H:%M:%S %Y"]
+)
+def test_a_retry_after_date_is_in_gmt_wherever_this_machine_is(written):
+    header = time.strftime(written, time.gmtime(time.time() + 1_800))
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("TZ", "EST5")
+            time.tzset()
+            assert 1_500 < seconds_to_wait(header) <= 1_800
+    finally:
+        time.tzset()
+
+
+def test_a_batch_over_tritons_limit_is_halved(endpoint):
+    def triton(request):
+        rows = request.body["inputs"][0]["shape"][0]
+        if rows > 2:
+            return 400, {"error": "[request id: <id_unknown>] inference request batch-size must be <= 2 for 'loans'"}
+        return {"outputs": [{"name": "label", "data": [1] * rows}]}
+
+    rows = pd.DataFrame({"x": np.arange(8.0)})
+    assert labels(http(server := endpoint(triton), name="kserve", matrix="x", concurrency=1), rows) == [1] * 8
+    assert [request.body["inputs"][0]["shape"][0] for request in server.requests] == [8, 4, 2, 2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("settings", "reply"),
+    [
+        ({}, lambda words: {"error": words}),
+        ({}, lambda words: {"error": "." * 52 + words}),
+        ({"threshold": 0.5}, lambda words: {"error": words}),
+        ({"request": "$row"}, lambda words: {"error": words}),
+        ({}, lambda words: [words] * 8),
+        ({"reply": "label"}, lambda words: {words: 1}),
+        ({"name": "mlflow"}, lambda words: {"predictions": words}),
+        ({"name": "kserve", "output": "y"}, lambda words: {"outputs": [{"name": words}]}),
+    ],
+)
+def test_a_token_in_a_200_reply_is_neither_shown_nor_kept(endpoint, copy_loans, monkeypatch, tmp_path, settings, reply):
+    monkeypatch.setenv("LOANS_TOKEN", TOKEN)
+    server = endpoint(lambda request: reply(request.headers["Authorization"] + " has expired"))
+    with pytest.raises(copista.OracleError) as caught:
+        copy_loans(http(server, token_env="LOANS_TOKEN", **settings), folder=tmp_path)
+    assert "s3cr3t" not in str(caught.getrepr(style="native"))
+    assert not any(b"s3cr3t" in path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_a_key_in_the_address_or_a_header_is_blanked(endpoint):
+    server = endpoint(lambda _: (403, b"the keys qk3y1234z and hk3y5678z are not for the model loans"))
+    oracle = http(server, url=server.url + "?model=loans&api_key=qk3y1234z", headers={"X-Key": "hk3y5678z"})
+    with pytest.raises(copista.OracleError, match=r"the keys \*\*\* and \*\*\* are not for the model loans"):
+        labels(oracle)
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["http://me:s3cr3t@127.0.0.1/score", "HTTPS://127.0.0.1/score?key=s3cr3t", "me:s3cr3t@127.0.0.1:8000/invocations"],
+)
+def test_a_plain_url_is_refused_with_the_oracle_that_takes_it(copy_loans, address):
+    with pytest.raises(copista.InputError, match='use the oracle "http"') as caught:
+        copy_loans(address)
+    assert "s3cr3t" not in str(caught.getrepr(style="native"))
+
+
+@pytest.mark.parametrize(
+    ("settings", "answer"),
+    [
+        ({}, [0.5, None, 0.5]),
+        ({}, [[0.5, 0.5], None, [0.5, 0.5]]),
+        ({}, [{"no": 0.5, "yes": 0.5}, None, {"no": 0.5, "yes": 0.5}]),
+        ({}, [{"p": 0.5}, {}, {"p": 0.5}]),
+        ({}, b"[0.5, NaN, 0.5]"),
+        ({"reply": "*.result.p"}, [{"result": {"p": 0.5}}, {"result": None}, {"result": {"p": 0.5}}]),
+        ({"name": "mlflow", "output": "p"}, {"predictions": [{"p": 0.5}, None, {"p": 0.5}]}),
+        ({"name": "kserve"}, {"outputs": [{"data": [0.5, 0.5, None, None, 0.5, 0.5]}]}),
+        ({"name": "kserve"}, {"outputs": [{"data": [[0.5, 0.5], None, [0.5, 0.5]]}]}),
+    ],
+)
+def test_a_null_score_is_nan_for_its_row_alone(endpoint, settings, answer):
+    with resolve("oracle", http(endpoint(lambda _: answer), **settings)).scoring().opened() as oracle:
+        scores = np.asarray(oracle.predict(ROWS), dtype=float).reshape(3, -1)
+    assert np.isnan(scores[1]).all()
+    assert (scores[[0, 2]] == 0.5).all()
+
+
+@pytest.mark.parametrize("has_signature", [True, False])
+def test_mlflow_gets_times_without_their_zone_only_if_it_refuses_them(endpoint, has_signature):
+    def mlflow(request):
+        times = [row[0] for row in request.body["dataframe_split"]["data"]]
+        if has_signature and "+" in times[0]:
+            return 400, {"message": "Cannot use .astype to convert from timezone-aware dtype to timezone-naive dtype."}
+        return {"predictions": times}
+
+    rows = pd.DataFrame({"at": pd.to_datetime(["2024-01-01 09:00", "2024-07-01 10:00"]).tz_localize("Europe/Madrid")})
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        seen = labels(http(server := endpoint(mlflow), name="mlflow", concurrency=1), rows, 1)
+    zones = ("", "") if has_signature else ("+01:00", "+02:00")
+    assert seen == [f"2024-01-01T09:00:00{zones[0]}", f"2024-07-01T10:00:00{zones[1]}"]
+    assert len(server.requests) == 2 + has_signature
+    assert sum("clock time" in str(warning.message) for warning in caught) == has_signature

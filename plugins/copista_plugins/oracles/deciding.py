@@ -1,0 +1,71 @@
+"""The settings that say how an original's scores become labels. Every built-in oracle has them."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any, Self
+
+import attrs
+
+from copista import InputError
+from copista.plugin import Decision, Oracle, setting
+
+
+@attrs.frozen(kw_only=True)
+class Deciding(Oracle):
+    """An oracle that gives labels or, with a threshold or argmax, scores."""
+
+    threshold: float | tuple[float, ...] | None = setting(
+        None, help="take scores, and give the second class from this score up; a rising list makes ordered bands"
+    )
+    argmax: bool = setting(False, help="take scores, and give the class with the highest")
+    labels: tuple[Any, ...] | None = setting(None, help="the label of each class that is scored, or of each band")
+
+    def __attrs_post_init__(self) -> None:
+        if faults := list(self._faults()):
+            raise InputError.of(faults)
+
+    def _faults(self) -> Iterator[str]:
+        """What is wrong with the settings. A subclass adds the faults of its own."""
+        thresholds = (self.threshold,) if isinstance(self.threshold, int | float) else self.threshold
+        if thresholds is not None and self.argmax:
+            yield "argmax: cannot go with a threshold: choose one"
+        if thresholds is not None and not _is_rising(thresholds):
+            yield f"threshold: must be a number, or a list of numbers that rise; got {list(thresholds)!r:.80}"
+        if self.labels is None:
+            return
+        if not self._takes_scores:
+            yield "labels: names the classes of scores, so it needs a threshold or argmax"
+        elif not all(isinstance(label, str | int) for label in self.labels) or len(set(self.labels)) < 2:
+            yield f"labels: must be two or more, each text, a whole number or a boolean; got {self.labels!r:.80}"
+        elif thresholds and len(self.labels) != len(thresholds) + 1:
+            count = "two" if len(thresholds) == 1 else len(thresholds) + 1
+            yield f"labels: must be {count}, one more than the thresholds, from the lowest scores to the highest"
+
+    @property
+    def decision(self) -> Decision | None:
+        """The rule of these settings, or None if the original is asked for labels."""
+        return Decision(threshold=self.threshold, labels=self.labels) if self._takes_scores else None
+
+    @property
+    def offers_scores(self) -> bool:
+        """Whether it is asked for scores already, or was found to have them when it was opened."""
+        return self._takes_scores or "_found_scores" in vars(self)
+
+    def _note_scores_on_offer(self) -> None:
+        # What a file holds is known only once it is open. This is no attrs field, since it is no setting.
+        vars(self)["_found_scores"] = True
+
+    def scoring(self) -> Self:
+        """This oracle, asking for scores. With no rule set, the highest score wins, and a single number stays one."""
+        return self if self._takes_scores else attrs.evolve(self, argmax=True)
+
+    @property
+    def _takes_scores(self) -> bool:
+        return self.threshold is not None or self.argmax
+
+    def _deciding_like(self, other: "Deciding") -> Self:
+        return attrs.evolve(self, threshold=other.threshold, argmax=other.argmax, labels=other.labels)
+
+
+def _is_rising(thresholds: tuple[float, ...]) -> bool:
+    return bool(thresholds) and all(low < high for low, high in itertools.pairwise(thresholds))

@@ -1,0 +1,111 @@
+"""Ask any Python model for labels or for scores."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .booster import Booster
+from .columns import as_numbers, has_numeric_dtype, labels_for
+from .nested import as_booster, with_prepared_boosters
+
+_SCORING_METHODS = ("predict_proba", "decision_function")
+
+
+class Predictor:
+    """Calls a function, a bound method, or an object with `predict`. Each warning is given to `warn` once."""
+
+    def __init__(self, model: Any, scores: bool, warn: "Callable[[str], None]") -> None:
+        self._scores, self._warn = scores, warn
+        self._warned: set[str] = set()
+        owner, method = _owner_and_method(model, scores)
+        self._owner = owner
+        self._booster = as_booster(owner, self._warn_once)
+        self._is_native = bool(self._booster and self._booster.is_native() and method == "predict")
+        self._inner_boosters: list[Booster] = []
+        if not self._booster:
+            owner, self._inner_boosters = with_prepared_boosters(owner, self._warn_once)
+        self._function = getattr(owner, method) if method else model
+
+    @property
+    def classes(self) -> Any:
+        """The label of each class that is scored, or None if the model does not name them."""
+        classes = getattr(self._owner, "classes_", None)
+        return classes if classes is not None and len(classes) else None
+
+    @property
+    def score_kind(self) -> str:
+        """For a library's native booster, "probability" or "margin" if it is a classifier. Otherwise "number"."""
+        return self._booster.score_kind() if self._booster and self._is_native else "number"
+
+    def warn_of_own_threshold(self) -> None:
+        """Called when the highest score is to win: warn if the model's own labels follow another rule."""
+        threshold = _own_threshold(self._owner)
+        if threshold not in (None, 0.5):
+            self._warn_once(
+                f"the model's own predict cuts its score at {threshold:g}, but here the highest score wins. "
+                f"To get the model's labels, give the oracle threshold = {threshold}."
+            )
+
+    def __call__(self, data: Any) -> Any:
+        if self._booster and self._is_native:
+            data = self._booster.prepared(data)
+            return self._booster.native_scores(data) if self._scores else self._booster.native_labels(data)
+        if self._booster:
+            return self._function(self._booster.prepared(data))
+        return self._function(self._as_fitted(data) if hasattr(data, "columns") else data)
+
+    def _as_fitted(self, frame: Any) -> Any:
+        """The batch as a scikit-learn model was fitted: in its order of columns, or as an array if it saw no names."""
+        names = getattr(self._owner, "feature_names_in_", None)
+        if names is not None:
+            labels = labels_for([str(name) for name in names], frame)
+            # With other columns than these, the model itself knows best which it needs, and says so.
+            return frame[labels] if labels and len(labels) == frame.shape[1] else frame
+        if not hasattr(self._owner, "n_features_in_") or self._passes_frame_to_booster():
+            return frame
+        if not all(has_numeric_dtype(column) for _, column in frame.items()):
+            return frame
+        return frame.apply(as_numbers).to_numpy() if _has_missing_marker(frame) else frame.to_numpy()
+
+    def _passes_frame_to_booster(self) -> bool:
+        """scikit-learn does not see CatBoost's names, so a model around it seems to have been fitted on an array."""
+        steps = getattr(self._owner, "steps", None)
+        if steps and not any(booster.model is steps[0][1] for booster in self._inner_boosters):
+            return False
+        return any(booster.has_names() for booster in self._inner_boosters)
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self._warn(message)
+
+
+def can_score(model: Any) -> bool:
+    """Whether the model can give scores as well as labels."""
+    return any(hasattr(model, name) for name in _SCORING_METHODS) or as_booster(model, lambda _: None) is not None
+
+
+def _own_threshold(model: Any) -> Any:
+    """The threshold that the model's `predict` applies to its scores, if it was given one."""
+    if hasattr(model, "best_estimator_"):
+        return _own_threshold(model.best_estimator_)
+    if isinstance(getattr(model, "steps", None), list):
+        return _own_threshold(model.steps[-1][1])
+    if hasattr(model, "get_probability_threshold"):  # CatBoost
+        return model.get_probability_threshold()
+    if type(model).__name__ == "FixedThresholdClassifier":
+        return None if model.threshold == "auto" else model.threshold
+    return getattr(model, "best_threshold_", None)
+
+
+def _owner_and_method(model: Any, scores: bool) -> "tuple[Any, str]":
+    """The object to ask and the name of its method. With no name, the model itself is called."""
+    for name in (*_SCORING_METHODS, "predict") if scores else ("predict",):
+        if hasattr(model, name):
+            return model, name
+    owner, name = getattr(model, "__self__", model), getattr(model, "__name__", "")
+    return owner, name if owner is not model and getattr(owner, name, None) == model else ""
+
+
+def _has_missing_marker(frame: Any) -> bool:
+    """Whether a column has a nullable or Arrow dtype, from which `to_numpy` would make objects and pd.NA."""
+    return any(hasattr(dtype, "numpy_dtype") for dtype in frame.dtypes)
