@@ -4,6 +4,7 @@ Each takes a name, a mapping of "name" and settings, a class or an object, and r
 is wrong and how to mend it. They need no test framework.
 """
 
+from copista._testing.exporters import check_exporter
 from copista._testing.fitting import check_capacity_controller, check_hypothesis
 from copista._testing.judging import check_metric
 from copista._testing.oracles import check_oracle
@@ -12,6 +13,7 @@ from copista._testing.references import check_reference
 
 __all__ = [
     "check_capacity_controller",
+    "check_exporter",
     "check_hypothesis",
     "check_loop",
     "check_metric",

@@ -14,6 +14,7 @@ from copista._contracts.exporter import Exporter
 from copista._contracts.reference import Distribution
 from copista._contracts.sampler import Sampler
 from copista._forms.cutoffs import Cutoffs
+from copista._forms.derived import Expression
 from copista._forms.fitted import Copy
 from copista._space.space import Space
 
@@ -35,6 +36,8 @@ class Run(ABC):
 
     space: Space
     reference: Distribution
+    derived: Mapping[str, Expression]
+    """The expression of each derived column that the user declared, as `copista.forms.Derived` takes it."""
     rows: Points
     """The user's real rows, perhaps none. A copy must not store them."""
     objective: str

@@ -85,6 +85,7 @@ def result_of(
         seconds=run.seconds,
         rows=len(plan.rows),
         reused=reused,
+        from_loop=run.is_own_copy,
         could_use_scores=plan.learn_from == "labels" and bool(plan.oracle and plan.oracle.offers_scores),
     )
 

@@ -73,6 +73,8 @@ class Result:
     _rows: int
     _reused: bool = False
     """Whether the copy was made from a folder's answers, with no new query."""
+    _from_loop: bool = False
+    """Whether the loop made the copy itself, and not the hypothesis."""
     _could_use_scores: bool = False
 
     @property

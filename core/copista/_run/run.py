@@ -44,12 +44,16 @@ class LiveRun(Run):
         self._started = time.monotonic()
         self._copy: Copy | None = None
         self.space, self.reference, self.rows = plan.space, reference, rows
+        self.derived = plan.space._derived_expressions()
         self.objective, self.learn_from, self.exclude = plan.objective, plan.learn_from, plan.exclude
         self.target, self.forms = plan.target, exportable_forms(plan.target) if plan.target else None
         self.threads, self.rng = plan.threads, generators("loop")
         self.state, self.hints, self.history = {}, {}, []
         self.stopped: str | None = None
         """The reason that the loop gave for stopping."""
+        self.is_own_copy = False
+        """Whether the last step's copy was handed in by the loop, and not fitted by the hypothesis."""
+        self._handed_in: Candidate | None = None
 
     @property
     def remaining(self) -> int:
@@ -129,7 +133,8 @@ class LiveRun(Run):
         task = attrs.evolve(self._task(self.rng), final=False)
         check_copy(copy, task, "run.candidate was given")
         self._copy = copy if task.classes > 1 else None
-        return Candidate(copy, task)
+        self._handed_in = Candidate(copy, task)
+        return self._handed_in
 
     def stop(self, reason: str) -> None:
         self.stopped = reason
@@ -139,6 +144,7 @@ class LiveRun(Run):
         points, error = len(candidate.task.data), candidate.validation_error
         step = Step(queries=self._ledger.spent, points=points, validation_error=error, seconds=self.seconds)
         self.history.append(step)
+        self.is_own_copy = candidate is self._handed_in
         return candidate
 
     def _task(self, rng: np.random.Generator) -> Task:
