@@ -38,7 +38,7 @@ class InputError(CopistaError, ValueError):
 
 
 class OracleError(CopistaError):
-    """The original failed, or answered with something other than one label for each row."""
+    """The original failed, or did not give one answer for each row."""
 
 
 class CopistaWarning(UserWarning):

@@ -15,17 +15,17 @@ class Decision:
     """How scores become labels."""
 
     threshold: float | tuple[float, ...] | None = None
-    """The second of two classes is given when its score is at least this. Several, rising, cut it into ordered bands.
+    """The second of two classes is given when its score is at least this. A rising tuple makes ordered bands.
 
-    With None the highest score wins. In a run that learns from scores, one number with no threshold stays a number.
+    With None, the highest score wins. In a run that learns from scores, a single number then stays a number.
     """
     labels: tuple[Any, ...] | None = None
-    """The label of each class. With None, the column names of a frame of scores, or else 0, 1, ..."""
+    """The label of each class or band. With None, the column names of a frame of scores, or else 0, 1, ..."""
 
 
 @attrs.frozen(kw_only=True)
 class Manners:
-    """How an original may be called. The core keeps to them, and counts each call."""
+    """The limits on calls to an original. The core keeps to them, and counts each call."""
 
     concurrency: int | None = None
     """The most calls at once. With None, one, or one for each worker of an executor."""
@@ -56,13 +56,14 @@ class RejectedError(OracleError):
 
 
 class Oracle(ABC):
-    """Labels rows with the original."""
+    """Sends rows to the original, and returns its answers."""
 
     @abstractmethod
     def predict(self, frame: pd.DataFrame) -> Any:
         """Called for each batch. Return one label for each row: a list, a Series, or an array of (n,) or (n, 1).
 
-        With a `decision`, return scores: one for each row, or a column for each class.
+        With a `decision`, return scores: one for each row, or a column for each class. A row whose answer is NaN or
+        None counts as rejected.
         """
 
     def opened(self) -> AbstractContextManager["Oracle"]:
@@ -76,7 +77,7 @@ class Oracle(ABC):
 
     @property
     def offers_scores(self) -> bool:
-        """Whether it is known, without opening it, that a run could learn from its scores."""
+        """Whether the original is known to have scores. After a run on labels, the summary then mentions them."""
         return self.decision is not None
 
     def scoring(self) -> "Oracle":

@@ -72,7 +72,9 @@ def scores_by_class(answer: Any, classes: Any, score_kind: str, oracle: Deciding
     scores = np.asarray(answer)
     if scores.ndim == 1 and scores.dtype.kind == "f" and (classes is None or len(classes) == 2):
         # The one score is that of the second class.
-        scores = np.column_stack([1 - scores if score_kind == "probability" else -scores, scores])
+        # A threshold reads only that column, and folders hold its negative as the other.
+        is_complement = score_kind == "probability" and oracle.threshold is None
+        scores = np.column_stack([1 - scores if is_complement else -scores, scores])
     if classes is not None and scores.shape[1:] == (len(classes),):
         return pd.DataFrame(scores, columns=list(classes))
     return scores

@@ -21,7 +21,8 @@ from copista_plugins.oracles.typed_batches import with_no_empty_column
 
 _VARIABLE = re.compile(r"[A-Za-z_]\w*")
 _SECRET_NAME = re.compile(r"auth|code|cookie|credential|key|pass|secret|sig|token", re.IGNORECASE)
-_SHORTEST_DISTINCTIVE_SECRET = 8  # a shorter one could be part of a real label
+# A short secret, a plain word or a plain number could be part of a real label or score.
+_DISTINCTIVE = re.compile(r"(?![A-Za-z]{1,15}$|\d+$).{8,}")
 
 
 @attrs.frozen(kw_only=True)
@@ -125,7 +126,7 @@ def _fits_header(text: Any) -> bool:
 
 def _refuse_secrets(answer: Any, secrets: list[str]) -> None:
     """An answer that quotes a secret is an error message. As a label, it would be saved in the folder and the copy."""
-    escaped = [json.dumps(secret)[1:-1] for secret in secrets if len(secret) >= _SHORTEST_DISTINCTIVE_SECRET]
+    escaped = [json.dumps(secret)[1:-1] for secret in secrets if _DISTINCTIVE.match(secret)]
     if not escaped:
         return
     plain = answer.to_dict("list") if isinstance(answer, pd.DataFrame) else answer

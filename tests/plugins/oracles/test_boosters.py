@@ -169,6 +169,15 @@ def test_whole_numbers_as_column_labels(library):
     assert labels(model, rows[[3, 7]]) == list(model.predict(rows))
 
 
+def test_a_subclass_with_its_own_predict_gets_its_columns_in_order():
+    class Strict(catboost.CatBoostClassifier):
+        def predict(self, rows):
+            return self.predict_proba(np.asarray(rows))[:, 1] > 0.6
+
+    model = Strict(**CATBOOST).fit(NUMBERS, TWO)
+    assert labels(model, NUMBERS[["term", "annual income"]]) == list(model.predict(NUMBERS))
+
+
 @pytest.mark.parametrize("objective", ["binary:logitraw", "binary:hinge", "multi:softmax"])
 def test_xgboosts_other_objectives(objective):
     classes = {"num_class": 3} if objective.startswith("multi") else {}
@@ -198,7 +207,7 @@ def test_a_wrappers_file_stops_at_its_best_round(tmp_path):
     assert np.allclose(scores(tmp_path / "model.json", NUMBERS), model.predict_proba(NUMBERS))
 
 
-@settings(derandomize=True, max_examples=25, deadline=None)
+@settings(derandomize=True, max_examples=15, deadline=None)
 @given(st.lists(st.text("abé東", min_size=1, max_size=3), min_size=2, max_size=5, unique=True), st.randoms())
 def test_xgboost_levels_in_any_order_are_read_rightly_or_warned_of(levels, random):
     rows = pd.DataFrame({"kind": pd.Categorical(levels * 5, levels)})

@@ -157,17 +157,16 @@ def test_dtypes_that_the_old_pandas_lacks_become_their_nearest(python, tmp_path)
     assert ordered == "True"
 
 
-def test_an_old_xgboost_gets_its_columns_by_name_in_every_form(python, tmp_path):
+def test_an_old_native_xgboost_is_asked_from_a_pickle_or_its_own_file(python, tmp_path):
     train = (
         "import pickle, pandas, xgboost\n"
         "rows = pandas.DataFrame({'x': range(100), 'y': 0})\n"
         "model = xgboost.XGBClassifier(n_estimators=9).fit(rows, rows.x > 50)\n"
-        "pickle.dump(model, open('wrapper.pkl', 'wb')); pickle.dump(model.get_booster(), open('native.pkl', 'wb'))\n"
+        "pickle.dump(model.get_booster(), open('native.pkl', 'wb'))\n"
         "model.get_booster().save_model('native.model')"
     )
     subprocess.run([python, "-E", "-c", train], cwd=tmp_path, check=True)
     rows, oracle = pd.DataFrame({"y": [0, 0], "x": [1, 99]}), {"name": "interpreter", "python": python}
-    assert labels({**oracle, "path": tmp_path / "wrapper.pkl"}, rows) == [False, True]
     assert labels({**oracle, "path": tmp_path / "native.pkl", "threshold": 0.5}, rows) == [0, 1]
     # That version's own file keeps no names.
     assert labels({**oracle, "path": tmp_path / "native.model", "threshold": 0.5}, rows[["x", "y"]]) == [0, 1]

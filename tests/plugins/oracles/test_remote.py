@@ -350,6 +350,11 @@ def test_a_key_in_the_address_or_a_header_is_blanked(endpoint):
         labels(oracle)
 
 
+def test_a_label_may_equal_a_plain_word_in_the_address(endpoint):
+    server = endpoint(lambda _: ["platinum"] * 3)
+    assert labels(http(server, url=server.url + "?product_key=platinum")) == ["platinum"] * 3
+
+
 @pytest.mark.parametrize(
     "address",
     ["http://me:s3cr3t@127.0.0.1/score", "HTTPS://127.0.0.1/score?key=s3cr3t", "me:s3cr3t@127.0.0.1:8000/invocations"],

@@ -1,6 +1,7 @@
 """Every oracle can be asked for scores, and cut them into bands."""
 
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,11 @@ def test_objects_and_files_give_probabilities_or_numbers(tmp_path, model):
     (tmp_path / "model.onnx").write_bytes(to_onnx(model, ROWS.to_numpy(np.float32)).SerializeToString())
     for oracle in (model, tmp_path / "model.pkl", tmp_path / "model.onnx"):
         assert np.allclose(scores(oracle).squeeze(), expected, atol=1e-4)
+
+
+def test_one_probability_is_that_of_the_second_class():
+    model = SimpleNamespace(predict=None, predict_proba=lambda rows: rows.x.abs(), classes_=["no", "yes"])
+    assert np.array_equal(scores(model), np.column_stack([1 - ROWS.x.abs(), ROWS.x.abs()]))
 
 
 def test_a_torch_module_gives_its_outputs_as_they_are():

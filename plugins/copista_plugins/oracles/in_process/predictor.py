@@ -17,7 +17,7 @@ class Predictor:
         self._scores, self._warn = scores, warn
         self._warned: set[str] = set()
         owner, method = _owner_and_method(model, scores)
-        self._owner = owner
+        self._owner, self._method = owner, method
         self._booster = as_booster(owner, self._warn_once)
         self._is_native = bool(self._booster and self._booster.is_native() and method == "predict")
         self._inner_boosters: list[Booster] = []
@@ -33,8 +33,10 @@ class Predictor:
 
     @property
     def score_kind(self) -> str:
-        """For a library's native booster, "probability" or "margin" if it is a classifier. Otherwise "number"."""
-        return self._booster.score_kind() if self._booster and self._is_native else "number"
+        """What the scores are known to be: "probability" or "margin" for a classifier, and otherwise "number"."""
+        if self._booster and self._is_native:
+            return self._booster.score_kind()
+        return "probability" if self._method == "predict_proba" else "number"
 
     def warn_of_own_threshold(self) -> None:
         """Called when the highest score is to win: warn if the model's own labels follow another rule."""
@@ -60,11 +62,18 @@ class Predictor:
             labels = labels_for([str(name) for name in names], frame)
             # With other columns than these, the model itself knows best which it needs, and says so.
             return frame[labels] if labels and len(labels) == frame.shape[1] else frame
+        # A user's subclass of a CatBoost model has its names under another attribute.
+        labels = labels_for(self._owner.feature_names_ or [], frame) if self._is_catboost() else None
+        if labels:
+            return frame[labels]
         if not hasattr(self._owner, "n_features_in_") or self._passes_frame_to_booster():
             return frame
         if not all(has_numeric_dtype(column) for _, column in frame.items()):
             return frame
         return frame.apply(as_numbers).to_numpy() if _has_missing_marker(frame) else frame.to_numpy()
+
+    def _is_catboost(self) -> bool:
+        return any(cls.__module__.startswith("catboost.") for cls in type(self._owner).__mro__)
 
     def _passes_frame_to_booster(self) -> bool:
         """scikit-learn does not see CatBoost's names, so a model around it seems to have been fitted on an array."""
