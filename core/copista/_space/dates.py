@@ -78,7 +78,7 @@ class Date(Ordered):
 
     def _encode(self, cells: "pd.Series[Any]") -> Array:
         if cells.dtype.kind == "M" and isinstance(cells.dtype, pd.ArrowDtype):
-            cells = cells.array.__arrow_array__().to_pandas(date_as_object=False)  # type: ignore[attr-defined]
+            cells = cells.array.__arrow_array__().to_pandas(date_as_object=False)
         moments = cells if cells.dtype.kind == "M" else self._parse(cells.astype(object))
         if moments.dt.tz is not None:
             moments = (moments.dt.tz_convert(self.timezone) if self.timezone else moments).dt.tz_localize(None)

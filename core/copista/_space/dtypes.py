@@ -78,6 +78,7 @@ def _each(cells: "pd.Series[Any]", read: Callable[[str], Any]) -> "pd.Series[Any
 
 def _interval(text: str, dtype: pd.IntervalDtype) -> "pd.Interval[Any]":
     """An interval from the text that pandas prints for it, such as "(0, 10]"."""
-    left, right = pd.Series(text[1:-1].split(", "), dtype=object).astype(dtype.subtype).tolist()
+    ends = pd.Series(text[1:-1].split(", "), dtype=object)
+    left, right = cast(ends, str(dtype.subtype)).tolist()
     closed: Any = {"(]": "right", "[)": "left", "[]": "both", "()": "neither"}.get(text[0] + text[-1])
     return pd.Interval(left, right, closed)

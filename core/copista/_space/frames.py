@@ -1,6 +1,6 @@
 """Take any common kind of table as a pandas frame, with its column names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
@@ -58,8 +58,10 @@ def _from_another_library(table: Any) -> pd.DataFrame | None:
 def _from_plain_data(table: Any) -> pd.DataFrame:
     if _is_one_row(table):
         table = [table]
-    if isinstance(table, list | tuple):
+    if isinstance(table, list | tuple | Iterator):
         table = [_fields(row) for row in table]
+    if hasattr(table, "to_pandas") and isinstance(converted := table.to_pandas(), pd.DataFrame):
+        return converted  # a table that narwhals does not know
     if hasattr(table, "toarray"):  # a sparse matrix
         table = table.toarray()
     try:

@@ -39,7 +39,7 @@ def find_table(grid: Grid, expected: Collection[str] = ()) -> Grid:
             grid.note(f"left out {len(gaps)} empty row(s) between the data, the first being row {gaps[0]}.")
     places = cells.columns[written.loc[header_row:].any()]
     headings = header.fillna("").tolist()
-    names = column_names(grid, {int(place): headings[place] for place in places}, expected)
+    names = column_names(grid, {int(place): headings[int(place)] for place in places}, expected)
     date_columns = frozenset(name for place, name in names.items() if place in grid.date_columns)
     return replace(grid, cells=body[places].fillna("").rename(columns=names), date_columns=date_columns)
 

@@ -22,7 +22,7 @@ def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
             has_returns = has_returns or _has_returns(cells)
             safe.isetitem(place, cells.array)
     # Before Python 3.13 the csv module leaves a lone carriage return unquoted, and it would start a new row.
-    quoting = csv.QUOTE_ALL if has_returns else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_ALL if has_returns else csv.QUOTE_MINIMAL
     safe.to_csv(stream, index=False, lineterminator="\n", quoting=quoting)
 
 

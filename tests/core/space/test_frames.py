@@ -1,4 +1,7 @@
+import datetime
+import decimal
 import sqlite3
+import types
 
 import duckdb
 import numpy as np
@@ -35,6 +38,8 @@ KINDS = {
     "list of mappings": lambda frame: frame.to_dict("records"),
     "named tuples": lambda frame: list(frame.itertuples(index=False)),
     "database rows": database_rows,
+    "database cursor": lambda frame: iter(database_rows(frame)),
+    "anything with to_pandas": lambda frame: types.SimpleNamespace(to_pandas=lambda: frame),
 }
 
 
@@ -46,6 +51,25 @@ def test_every_kind_of_table_is_read_by_its_column_names(kind):
     assert space.encode(KINDS[kind](ROWS[["age", "job", "debt"]])).tolist() == POINTS
     with pytest.raises(InputError, match=r'no column "debt"\. Did you mean "Debt"'):
         space.encode(KINDS[kind](ROWS.rename(columns={"debt": "Debt"})))
+
+
+def test_the_types_of_polars_keep_their_meaning():
+    table = pl.DataFrame(
+        {
+            "grade": pl.Series(["high", None, "low"], dtype=pl.Enum(["low", "mid", "high"])),
+            "job": pl.Series(["cook", "clerk", None], dtype=pl.Categorical),
+            "kids": pl.Series([1, None, 3], dtype=pl.Int8),
+            "owner": [True, None, False],
+            "fee": [decimal.Decimal("1.5"), None, decimal.Decimal("2.5")],
+            "opened": [datetime.date(1970, 1, 2), datetime.date(1970, 1, 3), None],
+        }
+    )
+    space = Space.from_table(table)
+    assert [column.type for column in space.columns][2:] == ["integer", "boolean", "real", "date"]
+    rows = space.decode(space.encode(table))
+    assert rows.dtypes.equals(table.to_pandas().dtypes)
+    assert (rows.grade > "low").tolist() == [True, False, False]
+    assert rows.iloc[0].tolist() == ["high", "cook", 1, True, 1.5, pd.Timestamp("1970-01-02")]
 
 
 def test_one_row_is_read_by_its_names():

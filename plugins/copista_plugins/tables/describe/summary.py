@@ -49,7 +49,7 @@ def summarise(frame: pd.DataFrame) -> dict[str, dict[str, Any]]:
 
 def _describe(column: "pd.Series[Any]") -> dict[str, Any]:
     if _is_arrow_dictionary(column):
-        categorical = column.array.__arrow_array__().to_pandas()  # type: ignore[attr-defined]
+        categorical = column.array.__arrow_array__().to_pandas()
         spec = _describe(categorical.cat.as_unordered())
         return spec | {"dtype": "plain"} if spec["type"] == "categorical" else spec
     values = column.dropna()
