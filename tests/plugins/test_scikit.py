@@ -119,3 +119,18 @@ def test_numbered_columns_are_found_by_number_where_the_space_has_them():
     rows = X.set_axis([0, 1, 2], axis=1)
     copy = copier(lambda r: np.where(r[0] > r[1], "yes", "no"), space=copista.Space.from_table(rows), budget=400)
     assert np.mean(copy.fit(rows[[2, 1, 0]]).predict(rows[[1, 0, 2]]) == Y) > 0.9
+
+
+def test_from_scores_the_probabilities_are_the_originals(original):
+    copy = copier(original, budget=400, learn_from="scores", hypothesis=None, loop=None).fit(X)
+    assert copy.classes_.tolist() == original.classes_.tolist()
+    assert copy.predict_proba(X) == pytest.approx(original.predict_proba(X), abs=0.02)
+
+
+def test_a_plain_number_makes_no_classifier_and_its_copy_is_not_lost():
+    copy = copier(lambda rows: 3 * rows.up - rows.down, budget=400, learn_from="scores", hypothesis=None, loop=None)
+    with pytest.raises(copista.InputError, match="plain number"):
+        copy.fit(X)
+    assert copy.result_.model.predict(X) == pytest.approx(3 * X.up - X.down, abs=0.5)
+    with pytest.raises(NotFittedError):
+        copy.predict(X)

@@ -214,9 +214,9 @@ class Model:
         return sorted(range(len(self.labels)), key=lambda at: (isinstance(self.labels[at], str), self.labels[at]))
 
     def _points(self, rows: Any) -> Points:
-        frame = self.space._matched(rows)
-        points = self.space.encode(frame)
-        if strays := describe_strays(self.space, frame, points):
+        cells = self.space._columns_of(rows)
+        points = self.space._encode_columns(cells)
+        if strays := describe_strays(self.space, cells, points):
             warnings.warn(strays, CopistaWarning, stacklevel=3)
         return points
 

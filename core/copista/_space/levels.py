@@ -100,11 +100,18 @@ class Leveled(Column):
         cells: pd.Series[Any] = self._typed_cells.take(_positions(values))
         return cells.reset_index(drop=True)
 
+    @cached_property
+    def _codes(self) -> dict[Any, int]:
+        return {value: code for code, value in enumerate(self.values)}
+
+    @cached_property
+    def _codes_by_spelling(self) -> dict[str, int]:
+        return {spelling(value): code for value, code in self._codes.items()}
+
     def _encode(self, cells: "pd.Series[Any]") -> Array:
-        exact = {value: code for code, value in enumerate(self.values)}
-        spelled = {spelling(value): code for value, code in exact.items()}
-        positions, distinct = pd.factorize(cells)
-        codes = [exact.get(cell, spelled.get(spelling(cell), np.nan)) for cell in distinct]
+        positions, distinct = cells.array.factorize()
+        exact, spelled = self._codes, self._codes_by_spelling
+        codes = [exact[cell] if cell in exact else spelled.get(spelling(cell), np.nan) for cell in distinct]
         return np.array([*codes, np.nan], dtype=float)[positions]
 
 

@@ -190,9 +190,10 @@ class Real(Ordered):
 
     def _encode(self, cells: "pd.Series[Any]") -> Array:
         values = _as_floats(cells)
-        # An Arrow column can hold NaN beside its own missing value.
-        wrong = np.isinf(values) if cells.dtype.kind == "f" else ~np.isfinite(values) & cells.notna().to_numpy()
-        if wrong.any() or cells.dtype.kind in "mM":
+        kind = cells.dtype.kind
+        # Among numbers NaN is a missing value. Elsewhere it may also mark a cell that is no number.
+        wrong = np.isinf(values) if kind in "biuf" else ~np.isfinite(values) & cells.notna().to_numpy()
+        if wrong.any() or kind in "mM":
             row = int(wrong.argmax())
             cell = cells.tolist()[row]
             raise InputError(f'column "{self.name}" takes finite numbers, and row {row + 1} has {cell!r}')
@@ -221,6 +222,8 @@ class Integer(Real):
 
 def _as_floats(cells: "pd.Series[Any]") -> Array:
     """The cells as float64, with NaN for any that is missing or is no number."""
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+        return np.asarray(cells.to_numpy(), dtype=float)
     if cells.dtype.kind not in "biuf":
         cells = pd.to_numeric(cells.astype(object), errors="coerce")
     return cells.to_numpy(dtype=float, na_value=np.nan)

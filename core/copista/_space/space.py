@@ -1,5 +1,6 @@
 """The space: where it comes from, and how its points become tables and back."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -151,26 +152,39 @@ class Space(Geometry):
 
         A number outside its range is kept as it is, and an unknown level becomes NaN.
         """
-        frame = self._matched(table)
-        points, faults = np.empty(frame.shape), Faults()
+        return self._encode_columns(self._columns_of(table))
+
+    def _encode_columns(self, cells: Sequence["pd.Series[Any]"]) -> Points:
+        points = np.empty((len(cells[0]), len(cells)))
+        faults = Faults()
         for position, column in enumerate(self.columns):
-            with faults.under():
-                points[:, position] = column._encode(frame[column.name])
+            try:
+                points[:, position] = column._encode(cells[position])
+            except InputError as error:
+                faults.add(*error.faults)
         faults.raise_any()
         return points
 
+    def _columns_of(self, table: Any) -> list["pd.Series[Any]"]:
+        """The table's column for each of the space's."""
+        return [cells for _, cells in self._matched(table).items()]
+
     def _matched(self, table: Any) -> pd.DataFrame:
         """The space's columns of a table, found by name. Only a bare matrix is read by position."""
-        frame = as_frame(table, self.names)
-        found = [str(name) for name in frame.columns]
-        if absent := [name for name in self.names if name not in found]:
-            spare = set(found) - set(self.names)
+        names = self.names
+        frame = as_frame(table, names)
+        labels = frame.columns.tolist()
+        if labels == names:
+            return frame
+        found = [str(label) for label in labels]
+        counts = Counter(found)
+        if absent := [name for name in names if name not in counts]:
+            spare = set(found) - set(names)
             raise InputError.of([f'the table has no column "{name}".{suggestion(name, spare)}' for name in absent])
-        frame = frame.set_axis(found, axis=1)[self.names]
-        if frame.columns.has_duplicates:
-            repeated = frame.columns[frame.columns.duplicated()][0]
-            raise InputError(f'the table has two columns named "{repeated}". Remove or rename one.')
-        return frame
+        if repeated := [name for name in names if counts[name] > 1]:
+            raise InputError(f'the table has two columns named "{repeated[0]}". Remove or rename one.')
+        positions = {name: position for position, name in enumerate(found)}
+        return frame.take([positions[name] for name in names], axis=1).set_axis(names, axis=1)
 
     def __repr__(self) -> str:
         return f"Space({', '.join(f'{column.name}: {column.type}' for column in self.columns)})"

@@ -11,8 +11,8 @@ import pandas as pd
 
 from copista import InputError
 from copista_plugins.tables.dates import read_dates, refuse_serial_numbers
-from copista_plugins.tables.describe.identifiers import PLACEHOLDER
 from copista_plugins.tables.grid import ERROR_CELL, MISSING_WORDS, Grid, filled, first_of, fold
+from copista_plugins.tables.identifiers import PLACEHOLDER
 from copista_plugins.tables.numbers import PLAIN, NumberReader, without_currency
 
 Spec = Mapping[str, Any]

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from copista import InputError
-from copista_plugins.tables.describe.identifiers import is_unrepeated_text
 from copista_plugins.tables.grid import ERROR_CELL, MISSING_WORDS, Grid, filled, first_of, listed
+from copista_plugins.tables.identifiers import is_unrepeated_text
 from copista_plugins.tables.numbers import PLAIN, NumberReader, without_currency
 
 TRUTH = {"true": True, "false": False}

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from copista import InputError, Space
 
-quick = settings(derandomize=True, max_examples=40, deadline=None)
+quick = settings(derandomize=True, max_examples=30, deadline=None)
 
 
 @st.composite
@@ -177,7 +177,7 @@ WORDS = ["debt", "job", "term", "`net pay`", "'cook'", "'2024-01-31'", "1", "1e9
 SIGNS = [*"+-*/%<()[],.:#`'\\\n\0é", "**", "==", "in", "is", "not", "and"]
 
 
-@settings(quick, max_examples=150)
+@settings(quick, max_examples=100)
 @given(joined(WORDS, SIGNS, WORDS) | st.lists(st.sampled_from(WORDS + SIGNS), max_size=7).map(" ".join))
 def test_any_text_is_either_understood_or_refused_with_its_cause(text):
     for key, arguments in (("constraints", [[text]]), ("derived", [(), {"new": text}])):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import copista
+from copista._space.strays import describe_strays
 
 
 @pytest.mark.parametrize("shape", ["described", "uniform", "normal"])
@@ -73,3 +74,16 @@ def test_only_a_later_version_asks_for_an_upgrade(tmp_path, version, cause):
 def test_a_wrong_space_is_refused(columns, cause):
     with pytest.raises(copista.InputError, match=cause):
         copista.Space.from_dict(columns)
+
+
+def test_each_kind_of_stray_value_is_counted_by_rows(loans, fresh):
+    rows = fresh(loans, 6).assign(job=["pilot", None, "cook", "cook", "cook", "cook"], arrears=999)
+    rows = rows.assign(age=[17, 91, np.nan, 30, 30, 30], income=[-1, np.nan, 5, 5, 5, 5], owner=[None, *[True] * 5])
+    rows = rows.assign(since=np.datetime64("2024-12-31T23:00:00"))
+    cells = loans._columns_of(rows)
+    sentences = describe_strays(loans, cells, loans.encode(rows)).split(". ")
+    assert [(sentence[:21], sentence.rstrip(".").split("(")[1]) for sentence in sentences] == [
+        ("1 of 6 rows had a lev", '"job")'),
+        ("2 of 6 rows had a mis", '"age", "owner")'),
+        ("2 of 6 rows had a val", '"income", "age")'),
+    ]

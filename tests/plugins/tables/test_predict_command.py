@@ -1,6 +1,8 @@
+import io
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -15,11 +17,13 @@ SPACE = {
 
 @pytest.fixture
 def run(tmp_path):
-    def predict(table, *options, labels=("yes", "no")):
+    def predict(table, *options, labels=("yes", "no"), scorer=None):
         def original(rows):
             return np.where((rows.region == "NA") | (rows.kids > 1), *labels)
 
-        result = copista.copy(original, copista.Space.from_dict(SPACE), budget=200, seed=0, hypothesis="tree")
+        space = copista.Space.from_dict(SPACE)
+        settings = {"learn_from": "scores"} if scorer else {"hypothesis": "tree"}
+        result = copista.copy(scorer or original, space, budget=200, seed=0, **settings)
         result.model.save(tmp_path / "model.copista")
         (tmp_path / "table.csv").write_text(table, encoding="utf-8")
         arguments = ["predict", str(tmp_path / "model.copista"), str(tmp_path / "table.csv"), *options]
@@ -41,6 +45,41 @@ def test_json_has_the_originals_own_labels(run, labels):
 
 def test_an_earlier_prediction_is_not_overwritten(run):
     assert run("region,kids,prediction\nEU,0,old\n").stdout == "region,kids,prediction,prediction_2\nEU,0,old,no\n"
+
+
+def risk(rows):
+    return np.where(rows.region == "NA", 0.75, 0.25)
+
+
+def both(rows):
+    return np.column_stack([1 - risk(rows), risk(rows)])
+
+
+@pytest.mark.parametrize(
+    ("scorer", "added"),
+    [
+        (
+            {"model": risk, "threshold": 0.5, "labels": ["ok", "bad"]},
+            {"score": [0.75, 0.25], "prediction": ["bad", "ok"]},
+        ),
+        (
+            {"model": both, "argmax": True, "labels": ["ok", "bad"]},
+            {"score_ok": [0.25, 0.75], "score_bad": [0.75, 0.25], "prediction": ["bad", "ok"]},
+        ),
+        ({"model": risk}, {"prediction": [0.75, 0.25]}),
+    ],
+)
+def test_a_copy_made_from_scores_prints_them_before_the_last_column(run, scorer, added):
+    result = run("region,kids\nNA,0\nEU,0\n", scorer={"name": "python", **scorer})
+    printed = pd.read_csv(io.StringIO(result.stdout))
+    pd.testing.assert_frame_equal(printed.iloc[:, 2:], pd.DataFrame(added), atol=0.02)
+
+
+@pytest.mark.filterwarnings("always")
+def test_json_has_the_scores_and_a_stray_value_is_said_once(run):
+    result = run("region,kids\nNA,9\n", "--json", scorer={"name": "python", "model": risk, "threshold": 0.5})
+    assert json.loads(result.stdout)["scores"] == pytest.approx([0.75], abs=0.02)
+    assert result.stderr.count("outside the space's range") == 1
 
 
 def test_no_rows_give_a_header(run):

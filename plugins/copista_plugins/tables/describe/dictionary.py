@@ -10,8 +10,8 @@ from typing import Any
 from copista import InputError, Space
 from copista.features import suggestion
 from copista_plugins.tables.describe import entries
-from copista_plugins.tables.describe.identifiers import PLACEHOLDER
 from copista_plugins.tables.grid import ERROR_CELL, MISSING_WORDS, Grid, fold, listed
+from copista_plugins.tables.identifiers import PLACEHOLDER
 from copista_plugins.tables.numbers import NumberReader
 from copista_plugins.tables.reading import check_dropped, read_grid
 

@@ -12,9 +12,9 @@ from copista import CopistaWarning, InputError
 from copista.features import MOST_LEVELS
 from copista_plugins.tables.describe.dates import describe_dates, describe_text_dates
 from copista_plugins.tables.describe.dtypes import label_keys, stored_level, with_dtype
-from copista_plugins.tables.describe.identifiers import PLACEHOLDER, is_key, is_unrepeated_text
 from copista_plugins.tables.describe.numbers import describe_numbers, share
 from copista_plugins.tables.grid import check_width, listed
+from copista_plugins.tables.identifiers import PLACEHOLDER, is_key, is_unrepeated_text
 
 NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 DATES = ("datetime64", "datetime", "date")

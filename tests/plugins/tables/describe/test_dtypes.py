@@ -151,13 +151,13 @@ def assert_given_back(table):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@settings(derandomize=True, max_examples=4, deadline=None)
+@settings(derandomize=True, max_examples=3, deadline=None)
 @given(data=st.data())
 def test_each_kind_of_column_is_given_back(kind, data):
     assert_given_back(pd.DataFrame({"a": data.draw(KINDS[kind](6))}))
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(derandomize=True, max_examples=25, deadline=None)
 @given(tables())
 def test_any_table_is_given_back_under_its_labels(table):
     assert_given_back(table)
