@@ -1,0 +1,157 @@
+"""The rounds of the search within a run: what each one asks, and when to stop or give up."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+
+from copista.forms import FittedRegressor
+from copista.plugin import Array, Copy, Labelled, Points, Regressor, Run
+from copista_plugins.boxes import queries
+from copista_plugins.boxes.conditions import Term, thresholds_of
+from copista_plugins.boxes.measurements import Measurements
+from copista_plugins.boxes.pursuit import Pursuit
+from copista_plugins.boxes.trees import as_trees, with_complement
+
+_GROWTH = 0.3  # each round adds this share to the rows
+_MOST_ROWS = 60_000
+_CLOSE = 0.02  # a score error so small that the ordinary copy is not worth fitting
+_CHECKS = (0, 1_500, 6_000, 20_000)  # the numbers of rows from which the search is compared with the ordinary copy
+_CATCHING_UP = 0.22  # as the rows multiply, the search's error falls by about this power more than the ordinary copy's
+_WELL_AHEAD = 0.85
+_CONFIRMING_ROWS, _MOST_MISSES = 3_000, 1 / 2_000
+_AVERAGED_FITS, _AVERAGING_WORK = 6, 2e7  # the work is values times terms, summed over the fits
+
+
+def ask(run: Run, points: Points) -> Array:
+    """The original's scores for each point. They are NaN for a point that the run left out."""
+    assert run.seen.original_scores is not None
+    scores = np.full((len(points), run.seen.original_scores.shape[1]), np.nan)
+    if len(points) and len(answers := run.query(points)):
+        scores[answers.index] = answers.original_scores
+    return scores
+
+
+def score_error(copy: Copy, data: Labelled) -> float:
+    """The mean distance between the copy's scores and the original's, as a share of a constant's."""
+    assert isinstance(copy, Regressor)
+    assert data.original_scores is not None
+    scores = data.original_scores
+    error = np.abs(copy.original_scores(data.points) - scores).mean()
+    return float(error / max(np.abs(scores - scores.mean(axis=0)).mean(), 1e-300))
+
+
+class Recovery:
+    """A search that starts on the first `size` rows that the run has seen, and uses the others before it asks."""
+
+    def __init__(self, run: Run, size: int) -> None:
+        self._run, self._unused = run, run.seen[size:]
+        first = run.seen[:size]
+        assert first.original_scores is not None
+        self._rows = Measurements(first.points, first.original_scores)
+        self._pursuit = Pursuit(self._rows, run.space, run.rng)
+        self._pursuit.improve(passes=5)
+        self._resolution = 1 / (4 * min(len(run.seen) + run.remaining, _MOST_ROWS))
+        self._checks = list(_CHECKS)
+        self._is_well_ahead = False
+        self._confirming = self._misses = 0  # among the latest new rows
+        self.has_ended = False
+        self.rival: FittedRegressor | None = None
+        """The search's last copy, if the ordinary loop is to go on and may fail to beat it."""
+
+    def round(self) -> FittedRegressor | None:
+        """The copy after one more round, or None if the ordinary loop is to go on."""
+        run = self._run
+        if self._has_lost():
+            self._hand_over()
+            return None
+        size = max(int(_GROWTH * len(self._rows)), 50)
+        if len(self._unused):
+            reason = self._use_known_rows(size)
+        else:
+            reason = self._ask_new_rows(run.remaining if run.remaining < 1.4 * size else size)
+        if reason is None and len(self._rows) < _MOST_ROWS:
+            return self._copy()
+        return self._last_copy(reason or "the search for boxes has as many rows as it can use")
+
+    def _last_copy(self, reason: str) -> FittedRegressor | None:
+        """Stop the run with the finished copy, unless the ordinary loop may yet make a better one."""
+        run, pursuit = self._run, self._pursuit
+        pursuit.improve(passes=2)
+        if score_error(copy := self._copy(), run.validation) > _CLOSE:
+            work = len(pursuit.fit.terms) * pursuit.fit.data.values.size
+            copy = self._copy(pursuit.averaged(min(int(_AVERAGING_WORK / work), _AVERAGED_FITS)))
+            if run.remaining or not self._is_well_ahead:
+                self.rival = copy
+                self._hand_over()
+                return None
+        run.stop(reason)
+        return copy
+
+    def _use_known_rows(self, size: int) -> str | None:
+        """A round on answers that the run began with. Returns the reason to stop, if there is one."""
+        known, self._unused = self._unused[:size], self._unused[size:]
+        assert known.original_scores is not None
+        self._rows.add(known.points, known.original_scores)
+        self._pursuit.refit()
+        self._pursuit.improve(passes=2)
+        return None if len(self._unused) or self._run.remaining else "budget"
+
+    def _ask_new_rows(self, size: int) -> str | None:
+        """A round of `size` queries. Returns the reason to stop, if there is one."""
+        run, pursuit = self._run, self._pursuit
+        left = run.remaining - size
+        pursuit.bisect(partial(ask, run), size // 2, self._resolution)
+        if self._confirming:
+            pursuit.sharpen(partial(ask, run), (run.remaining - left) // 2)
+        wanted = max(run.remaining - left, 0)
+        points = queries.new_points(pursuit.fit, self._rows.link, run, wanted)
+        scores = ask(run, points)
+        answered = ~np.isnan(scores).any(axis=1)
+        self._count(int(answered.sum()), self._rows.misses(pursuit.fit, points[answered], scores[answered]))
+        self._rows.add(points, scores)
+        pursuit.refit()
+        pursuit.improve(passes=2)
+        if self._confirming >= _CONFIRMING_ROWS:
+            return "the boxes were recovered"
+        if len(points) < wanted / 10:
+            return "exhausted"
+        return None if run.remaining else "budget"
+
+    def _count(self, rows: int, misses: int) -> None:
+        """Keep count of the latest new rows, for as long as the fit predicted nearly all of them."""
+        self._confirming, self._misses = self._confirming + rows, self._misses + misses
+        if self._misses > _MOST_MISSES * self._confirming:
+            self._confirming = self._misses = 0
+
+    def _has_lost(self) -> bool:
+        """Whether a check is due, and the ordinary copy is too far ahead for the rows to come to close the gap."""
+        run, rows = self._run, len(self._rows)
+        if self._is_well_ahead or not self._checks or rows < self._checks[0]:
+            return False
+        self._checks = [check for check in self._checks if check > rows]
+        if (error := score_error(self._copy(), run.validation)) <= _CLOSE:
+            return False
+        used = np.arange(rows) if len(self._unused) else None
+        theirs = score_error(run.fit(final=False, only=used).copy, run.validation)
+        self._is_well_ahead = error < _WELL_AHEAD * theirs
+        growth = min(rows + len(self._unused) + run.remaining, _MOST_ROWS) / rows
+        return bool(error > growth**_CATCHING_UP * theirs)
+
+    def _hand_over(self) -> None:
+        """End the search. The ordinary hypotheses get the thresholds that bisection has found."""
+        self.has_ended = True
+        if found := self._pursuit.found:
+            self._run.hints["thresholds"] = {column: np.array(sorted(values)) for column, values in found.items()}
+
+    def _copy(self, weights: Mapping[Term, float] | None = None) -> FittedRegressor:
+        fit, run = self._pursuit.fit, self._run
+        weights = weights or dict(zip(fit.terms, fit.weights.tolist(), strict=True))
+        encoder, trees = as_trees(weights, run.space, fit.data.outputs)
+        if self._rows.adds_probabilities and self._rows.scores.shape[1] == 2:
+            trees = with_complement(trees)
+        boxes = len({term.box for term in weights if term.box})
+        thresholds = sum(len(thresholds_of(weights, column)) for column in range(len(run.space.columns)))
+        note = f"Its score is a sum of {boxes:,} boxes, which use {thresholds:,} thresholds."
+        details = {"family": "boxes", "boxes": boxes, "thresholds": thresholds, "notes": [note]}
+        return FittedRegressor(encoder, trees, details, link=self._rows.link, cutoffs=run.cutoffs)
