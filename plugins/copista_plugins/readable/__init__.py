@@ -1,4 +1,4 @@
-"""Hypotheses whose copies a person can read."""
+"""Hypotheses whose copies a person can read, and the words for any copy's decisions."""
 
 from collections.abc import Iterator
 
@@ -14,11 +14,12 @@ def copista_components() -> Iterator[Component]:
         f"{__name__}.small_tree:SmallTree",
     )
     yield Component(
-        "hypothesis", "large-tree", "One tree of any size, taught by a strong copy.", f"{__name__}.large_tree:LargeTree"
+        "hypothesis", "large-tree", "One tree of any size, fitted to a strong copy.", f"{__name__}.large_tree:LargeTree"
     )
     yield Component(
         "hypothesis", "scorecard", "Whole points for ranges and levels, added up.", f"{__name__}.scorecard:Scorecard"
     )
+    yield Component("hypothesis", "rules", "A short ordered list of if-then rules.", f"{__name__}.rules:RuleList")
     yield Component(
         "capacity",
         "curve",
@@ -32,6 +33,7 @@ def copista_features() -> Iterator[Feature]:
     yield Feature("Model.readable", f"{__name__}.text.api:is_readable")
     yield Feature("Model.describe", f"{__name__}.text.api:describe")
     yield Feature("Model.explain", f"{__name__}.text.api:explain")
+    yield Feature("top_reasons", f"{__name__}.text.api:top_reasons")
 
 
 @hookimpl

@@ -24,10 +24,11 @@ class CardSearch:
     directions: Mapping[int, int]
     """For a column, the way in which its points must go."""
 
-    def fit(self, lines: int) -> None:
+    def fit(self, lines: int, worth: float = _PRICE) -> None:
+        """A full set of lines must save the share `worth` of the constant copy's loss."""
         card = self.card
         card.refit(3)
-        price = _PRICE * card.losses(card.scores()).sum() / lines
+        price = worth * card.losses(card.scores()).sum() / lines
         for _ in range(_ROUNDS):
             while card.lines < lines + 2 + lines // 4 and (step := self.best_step(price / 4)):
                 card.add(step)
@@ -98,17 +99,21 @@ class CardSearch:
                 yield float(gains.max()), self.above(at, start + 1 + int(gains.argmax()))
 
     def sets(self, at: int, tally: Array, line: Array) -> Iterator[tuple[float, Step]]:
+        """The best way to part one line's levels."""
         first, second = np.split(tally[:, line], 2)
         met = second.sum(axis=0) > 0
         if met.sum() > 1:
-            wishes = first[:, met] / (second[:, met] + 1)
-            order = line[met][np.argsort(wishes[(wishes * first[:, met]).sum(axis=1).argmax()], kind="stable")]
+            newton_steps = first[:, met] / (second[:, met] + 1)
+            order = line[met][
+                np.argsort(newton_steps[(newton_steps * first[:, met]).sum(axis=1).argmax()], kind="stable")
+            ]
             gains = _gains(tally[:, order])
             # Levels that no point has stay with the larger part.
             lesser = min(np.split(order, [gains.argmax() + 1]), key=lambda part: self.counts[at][part].sum())
             yield float(gains.max()), Step(at, np.isin(np.arange(tally.shape[1]), lesser))
 
     def above(self, at: int, cut: int) -> Step:
+        """The step for the bins above `cut`."""
         mask = np.arange(len(self.counts[at])) > cut
         mask[-1] = mask[self.median(at)]
         return Step(at, mask, cut, self.directions.get(at, 0))
@@ -126,11 +131,13 @@ class CardSearch:
             tally[:, self.median(at)] += tally[:, single]
 
     def median(self, at: int) -> int:
+        """The bin of the column's median."""
         running = self.counts[at][:-1].cumsum()
         return int(np.searchsorted(running, running[-1] / 2))
 
     @cached_property
     def counts(self) -> list[Array]:
+        """For each column, the number of points in each bin."""
         bins = self.card.bins
         return [np.bincount(fine, minlength=len(ends) + 1) for fine, ends in zip(bins.fine, bins.ends, strict=True)]
 

@@ -14,6 +14,9 @@ Test: TypeAlias = Literal["<", "<=", ">", ">=", "in", "==", "!=", "missing", "no
 BELOW_ZERO = -float(np.finfo(np.float32).tiny)
 """A float32 is at most this where it is negative."""
 
+_OPPOSITES: dict[Test, Test] = {"<": ">=", "<=": ">", "==": "!=", "missing": "not missing"}
+_OPPOSITES |= {opposite: test for test, opposite in _OPPOSITES.items()}
+_SCALE_AT_ZERO = 2.0**-948  # with this, even the smallest float64 keeps its sign as a float32
 _COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 
 
@@ -31,12 +34,11 @@ class FeatureTest:
 class Condition:
     """`column` is a position in the points, where the derived columns follow the space's own.
 
-    | `test`                    | `value`                                | A missing value meets it |
-    |---------------------------|----------------------------------------|--------------------------|
-    | "<", "<=", ">", ">="      | a number, or a date as a point holds it | if `or_missing`          |
-    | "in"                      | a tuple of level codes                 | if `or_missing`          |
-    | "==", "!="                | a special value, or one level code     | never; always            |
-    | "missing", "not missing"  | none                                   | always; never            |
+    "<", "<=", ">" and ">=" compare with a number, or with a date in the seconds in which a point holds it. "in" takes
+    a tuple of level codes. A missing value meets these only if `or_missing`.
+
+    "==" and "!=" compare with a special value or with one level code. A missing value meets "!=", and not "==".
+    "missing" and "not missing" take no value.
     """
 
     column: int
@@ -54,6 +56,13 @@ class Condition:
         """None stands for missing."""
         return cls(column, "missing") if value is None else cls(column, "==", value)
 
+    def negated(self, space: Space) -> "Condition":
+        """The condition that holds wherever this one does not."""
+        if self.test == "in":
+            return Condition.among(self.column, ~self._levels(space))
+        or_missing = self.test in _COMPARISONS and not self.or_missing
+        return Condition(self.column, _OPPOSITES[self.test], self.value, or_missing)
+
     def holds(self, points: Points) -> Array:
         """Which of the points meet it."""
         values = points[:, self.column]
@@ -70,14 +79,20 @@ class Condition:
         if self.test in ("missing", "not missing"):
             return FeatureTest(Indicators(self.column, (None,)), 0.5, above=self.test == "missing")
         if self.test == "in":
-            column = space.columns[self.column]
-            assert isinstance(column, Leveled)
-            inside = np.append(np.isin(np.arange(len(column.values)), self.value), self.or_missing)
-            return FeatureTest(Lookup(self.column, (~inside).astype(np.float32)[:, None]), 0.5, above=False)
+            outside = ~self._levels(space)
+            return FeatureTest(Lookup(self.column, outside.astype(np.float32)[:, None]), 0.5, above=False)
         assert not isinstance(self.value, tuple)
         if self.test in ("==", "!="):
             return FeatureTest(Indicators(self.column, (float(self.value),)), 0.5, above=self.test == "==")
         # The difference is taken in float64 and keeps its sign in float32, so the threshold holds exactly.
-        difference = Scaled(self.column, shift=float(self.value), keep_missing=True)
+        difference = Scaled(
+            self.column, shift=float(self.value), scale=1.0 if self.value else _SCALE_AT_ZERO, keep_missing=True
+        )
         threshold = 0.0 if self.test in ("<=", ">") else BELOW_ZERO
         return FeatureTest(difference, threshold, above=self.test in (">", ">="), missing=self.or_missing)
+
+    def _levels(self, space: Space) -> Array:
+        """Which levels meet a condition "in", and lastly whether missing does."""
+        column = space.columns[self.column]
+        assert isinstance(column, Leveled)
+        return np.append(np.isin(np.arange(len(column.values)), self.value), self.or_missing)

@@ -1,3 +1,5 @@
+"""The capacity controller "curve"."""
+
 import attrs
 
 from copista.plugin import Candidate, CapacityController, Search
@@ -5,9 +7,10 @@ from copista.plugin import Candidate, CapacityController, Search
 
 @attrs.frozen
 class Curve(CapacityController):
-    """The curve is `result.ladder`."""
+    """Fits every capacity, so that `result.ladder` shows the error at each size."""
 
     def select(self, search: Search) -> Candidate:
+        """The unconstrained copy."""
         unconstrained = search.fit()
         if search.final:
             for capacity in search.capacities:

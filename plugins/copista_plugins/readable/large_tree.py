@@ -1,4 +1,6 @@
-from collections.abc import Sequence
+"""The hypothesis "large-tree"."""
+
+from collections.abc import Collection, Sequence
 
 import attrs
 import numpy as np
@@ -18,34 +20,41 @@ class LargeTree(Distilled):
 
     points: int = setting(900_000, help="how many points the teacher labels, at no query", least=100)
 
+    @property
+    def offers(self) -> Collection[str]:
+        """It is not fitted to the original's scores."""
+        return [offer for offer in self.teacher.offers if offer != "original scores"]
+
     def capacities(self, task: Task) -> Sequence[float]:
+        """Numbers of leaves."""
         return doublings(2, self.points // 8)
 
-    def _taught(self, task: Task, teacher: Copy) -> Labelled:
+    def _training_data(self, task: Task, teacher: Copy) -> Labelled:
         """Each point's weight is how sure the teacher is of it, from 0 to 1."""
         if not isinstance(teacher, Scored):
-            taught = super()._taught(task, teacher)
-            return Labelled(taught.points, taught.labels)
+            data = super()._training_data(task, teacher)
+            return Labelled(data.points, data.labels)
         is_balanced = task.objective == "balanced"
-        points = super()._taught(task, teacher).points if is_balanced else self._draw(task, self._size(task))
+        points = super()._training_data(task, teacher).points if is_balanced else self._draw(task, self._size(task))
         scores = teacher.scores(points)
         margins = teacher.margins_of(scores)
-        taught = Labelled(points, scores.argmax(axis=1), np.tanh(margins / (np.median(margins) + 1e-12)))
-        return taught[(margins <= np.quantile(margins, _NEAR)) | (task.rng.random(len(points)) < _OF_THE_REST)]
+        data = Labelled(points, scores.argmax(axis=1), np.tanh(margins / (np.median(margins) + 1e-12)))
+        return data[(margins <= np.quantile(margins, _NEAR)) | (task.rng.random(len(points)) < _OF_THE_REST)]
 
-    def distil(self, task: Task, taught: Labelled) -> Fitted:
+    def distil(self, task: Task, data: Labelled) -> Fitted:
+        """A regression tree on the teacher's probabilities."""
         from sklearn.tree import DecisionTreeRegressor
 
         encoder = Encoder.for_trees(task.space, task.data)
-        votes = np.eye(task.classes)[taught.labels] * taught.weights[:, None]
-        shares = votes + (1 - taught.weights[:, None]) / task.classes
+        votes = np.eye(task.classes)[data.labels] * data.weights[:, None]
+        shares = votes + (1 - data.weights[:, None]) / task.classes
         grower = DecisionTreeRegressor(
             max_leaf_nodes=int(task.capacity) if task.capacity else None,
-            min_impurity_decrease=2e-3 / len(taught),
+            min_impurity_decrease=2e-3 / len(data),
             random_state=int(task.rng.integers(2**31)),
         )
         # The first class's share follows from the others.
-        tree = grower.fit(encoder.encode(taught.points), shares[:, 1:] if task.classes == 2 else shares).tree_
+        tree = grower.fit(encoder.encode(data.points), shares[:, 1:] if task.classes == 2 else shares).tree_
         values = tree.value[:, :, 0]
         values = np.column_stack([1 - values, values]) if task.classes == 2 else values
         return Fitted(encoder, _pruned(plain(tree, np.maximum(values, 0))))

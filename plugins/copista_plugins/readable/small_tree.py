@@ -1,72 +1,77 @@
+"""The hypothesis "small-tree"."""
+
 from collections.abc import Sequence
 
 import attrs
 import numpy as np
 
-from copista import Space
-from copista.forms import Fitted
-from copista.plugin import Labelled, Ordered, Points, Task, setting
-from copista_plugins.readable.bins import Bins, Split
+from copista.forms import Fitted, FittedRegressor
+from copista.plugin import Array, Labelled, Task, setting
+from copista_plugins.hypotheses.scale import Scale
+from copista_plugins.readable.bins import Bins
 from copista_plugins.readable.build import Branch, Builder, Fork
-from copista_plugins.readable.conditions import Condition
-from copista_plugins.readable.distilled import Distilled, sizes
-from copista_plugins.readable.thresholds import rounded
+from copista_plugins.readable.distilled import Distilled, known_thresholds, sizes
+from copista_plugins.readable.leaf_loss import Mistakes, SquaredError
+from copista_plugins.readable.thresholds import Thresholds
 from copista_plugins.readable.tree_search import Node, TreeSearch
 
 
 @attrs.frozen(kw_only=True)
 class SmallTree(Distilled):
-    """Its capacity is the number of leaves."""
+    """The most faithful tree of a given size that a local search finds. Its capacity is the number of leaves."""
 
     max_leaves: int = setting(32, help="the most leaves", least=2, most=256)
 
     def capacities(self, task: Task) -> Sequence[float]:
+        """The numbers of leaves below `max_leaves`."""
         return sizes(self.max_leaves)
 
-    def distil(self, task: Task, taught: Labelled) -> Fitted:
-        leaves = int(task.capacity or self.max_leaves)
-        search = TreeSearch(Bins(task.space, taught, task.classes), leaves, task.rng)
+    def distil(self, task: Task, data: Labelled) -> Fitted:
+        """On scores, a leaf gives the mean score of its points."""
+        leaves, bins, scores = int(task.capacity or self.max_leaves), Bins(task.space, data), data.original_scores
+        loss = Mistakes(data, task.classes) if scores is None else SquaredError(scores)
+        search = TreeSearch(bins, loss, leaves, task.rng)
         tree = search.best(work=2 * self.points * min(leaves, 32))
-        return Builder(task.space, task.classes).tree(_Finish(search, task.space, taught.points).branch(tree))
+        thresholds = Thresholds(bins, known_thresholds(task))
+        if task.data.original_scores is None or scores is None:
+            return Builder(task.space, task.classes).tree(_Conversion(search, thresholds).branch(tree))
+        scale = Scale.of(task.data.original_scores)
+        outputs = scale.targets(scores[:1]).values.shape[1]
+        root = _Conversion(search, thresholds, scale).branch(tree)
+        plain = Builder(task.space, outputs).trees([root], np.zeros(outputs), "softmax")
+        return FittedRegressor(plain.encoder, plain.form, link=scale.link, cutoffs=task.cutoffs)
 
 
 @attrs.frozen(eq=False)
-class _Finish:
-    """From splits on bins to conditions on values."""
+class _Conversion:
+    """From the tree that was found, which splits bins, to one that has conditions on values."""
 
     search: TreeSearch
-    space: Space
-    points: Points
+    thresholds: Thresholds
+    scale: Scale | None = None
+    """Of the original's scores, if the tree is fitted to them."""
 
     def branch(self, node: Node) -> Branch:
         if not node.split:
-            weights = self.search.bins.weights(node.rows) + 0.5
-            return np.asarray(weights / weights.sum())
-        condition = self.condition(node, node.split)
-        left = condition.holds(self.points[node.rows])
+            return self.leaf(node.rows)
+        bins, affected = self.search.bins, self.search.affected(node)
+        gains = (affected.weights * np.where(affected.codes, -1, 1))[:, 0]
+        most_go_left = bool(bins.sides(node.split, node.rows).mean() >= 0.5)
+        condition = self.thresholds.condition(node.split, node.rows, affected.rows, gains, unmet=most_go_left)
+        left = condition.holds(bins.data.points[node.rows])
         for child, side in zip(node.children, (left, ~left), strict=True):
             child.rows = node.rows[side]
         # A rounded threshold further up may have left this split with nothing to do.
         if left.all() or not left.any():
             return self.branch(node.children[0 if left.all() else 1])
         first, second = map(self.branch, node.children)
-        if isinstance(first, Fork) or isinstance(second, Fork) or np.argmax(first) != np.argmax(second):
+        if self.scale or isinstance(first, Fork) or isinstance(second, Fork) or np.argmax(first) != np.argmax(second):
             return Fork(condition, first, second)
-        return self.branch(Node(node.rows, node.weights))
+        return self.leaf(node.rows)
 
-    def condition(self, node: Node, split: Split) -> Condition:
-        bins, at, column = self.search.bins, split.column, self.space.columns[split.column]
-        counts = np.bincount(bins.fine[at][node.rows], minlength=len(split.goes_left))
-        # What no point here had goes the way that most points do.
-        goes_left = np.where(counts > 0, split.goes_left, counts @ split.goes_left >= len(node.rows) / 2)
-        if not isinstance(column, Ordered):
-            return Condition.among(at, goes_left)
-        values, threshold = self.points[node.rows, at], float(bins.ends[at][split.goes_left[:-1]][-1])
-        if not (values > threshold).any() or not (values <= threshold).any():
-            if not split.goes_left[-1]:
-                node.children = node.children[::-1]
-            return Condition(at, "missing")
-        rows, wants_right = self.search.at_stake(node)
-        gains = bins.class_weights[bins.labels[rows]] * np.where(wants_right, -1, 1)
-        threshold = rounded(column, threshold, self.points[rows, at], gains, values)
-        return Condition(at, "<=", threshold, bool(goes_left[-1]))
+    def leaf(self, rows: Array) -> Array:
+        scores = self.search.bins.data.original_scores
+        if self.scale and scores is not None:
+            return np.asarray(self.scale.targets(scores[rows].mean(axis=0, keepdims=True)).values[0])
+        weights = self.search.loss.leaf(rows)[0] + 0.5
+        return np.asarray(weights / weights.sum())

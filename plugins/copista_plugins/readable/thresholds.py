@@ -1,37 +1,92 @@
-"""Round thresholds, where they cost next to nothing."""
+"""From splits on bins to conditions on values, with round thresholds where they cost next to nothing."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
+import attrs
 import numpy as np
 
 from copista.plugin import Array, Ordered
+from copista_plugins.readable.bins import Bins, Split
+from copista_plugins.readable.conditions import Condition
 
 _DAY = 86_400
 _CHANCE = 0.7  # standard errors by which a rounder threshold may seem worse
-_TRIFLE = 0.001  # or this share of all that is at stake, since the teacher is no more exact than that
+_SLACK = 0.001  # or this share of all that is at stake, since the teacher is no more exact than that
+_KNOWN_SLACK = 0.02  # the same share, for a threshold that the original is known to have
 
 
-def rounded(column: Ordered, threshold: float, values: Array, gains: Array, parted: Array) -> float:
-    """The roundest threshold that is as good as this one, or very nearly, and has some of `parted` on each side.
+@attrs.frozen(eq=False)
+class Thresholds:
+    """Chooses the thresholds that a copy prints and uses."""
 
-    `gains` is what the point with each of `values` gains by lying at or below the threshold, and not above it.
-    """
-    if threshold in column.line.special:
+    bins: Bins
+    known: Mapping[int, Sequence[float]]
+    """For a column, the values at which the original was found to cut it."""
+    is_exact: bool = False
+    """Whether the points have the original's own answers, so that a rounder threshold may cost nothing at all."""
+
+    def condition(self, split: Split, rows: Array, affected: Array, gains: Array, unmet: bool) -> Condition:
+        """The condition that holds for those of `rows` which go left.
+
+        `gains` is what each of the rows `affected` gains by going left. A level that none of `rows` has, or missing
+        if none has it, meets the condition if `unmet`.
+        """
+        at, values = split.column, self.bins.data.points[:, split.column]
+        counts = np.bincount(self.bins.fine[at][rows], minlength=len(split.goes_left))
+        goes_left = np.where(counts > 0, split.goes_left, unmet)
+        if self.bins.leveled[at]:
+            return Condition.among(at, goes_left)
+        threshold = float(self.bins.ends[at][split.goes_left[:-1]][-1])
+        if not (values[rows] > threshold).any() or not (values[rows] <= threshold).any():
+            return Condition(at, "missing" if split.goes_left[-1] else "not missing")
+        threshold = self.rounded(at, threshold, values[affected], gains, values[rows])
+        return self.at_most(at, threshold, bool(goes_left[-1]))
+
+    def at_most(self, at: int, threshold: float, or_missing: bool) -> Condition:
+        """The condition "<= threshold", said with "<" where that has the rounder number: "< 580" for "<= 579"."""
+        following = math.nextafter(threshold, math.inf)
+        if len(repr(following)) + 2 < len(repr(threshold)):
+            return Condition(at, "<", following + 0.0, or_missing)
+        if self.bins.space.columns[at].type == "integer" and threshold > 0 and threshold % 10 == 9:
+            return Condition(at, "<", threshold + 1, or_missing)
+        return Condition(at, "<=", threshold, or_missing)
+
+    def rounded(self, at: int, threshold: float, values: Array, gains: Array, parted: Array) -> float:
+        """The roundest threshold that is as good as this one, or very nearly, and has some of `parted` on each side.
+
+        `gains` is what the point with each of `values` gains by lying at or below the threshold, and not above it.
+        """
+        column = self.bins.space.columns[at]
+        assert isinstance(column, Ordered)
+        if threshold in column.line.special:
+            return threshold
+        low, high = np.nanmin(parted), np.nanmax(parted)
+        below, present, stake = values <= threshold, ~np.isnan(values), np.abs(gains).sum()
+        for offers, slack in self._offers(at, column, threshold, values):
+            accepted = []
+            for offer in offers:
+                moved = gains[((values <= offer) != below) & present]
+                loss = moved.sum() * (1 if offer < threshold else -1)
+                allowed = 0 if self.is_exact else max(_CHANCE * math.sqrt(moved @ moved), slack * stake)
+                if low <= offer < high and offer <= column.line.high and loss <= allowed:
+                    accepted.append((loss, abs(offer - threshold), offer))
+            if accepted:
+                return min(accepted)[-1]
         return threshold
-    low, high = np.nanmin(parted), np.nanmax(parted)
-    below, present = values <= threshold, ~np.isnan(values)
-    for pair in _roundings(column, threshold):
-        offers = []
-        for offer in pair:
-            moved = gains[((values <= offer) != below) & present]
-            loss = moved.sum() * (1 if offer < threshold else -1)
-            allowed = max(_CHANCE * math.sqrt(moved @ moved), _TRIFLE * np.abs(gains).sum())
-            if low <= offer < high and offer <= column.line.high and loss <= allowed:
-                offers.append((loss, abs(offer - threshold), offer))
-        if offers:
-            return min(offers)[-1]
-    return threshold
+
+    def _offers(self, at: int, column: Ordered, threshold: float, values: Array) -> Iterator[tuple[list[float], float]]:
+        """Thresholds to try, most wanted first, and the share of the stake that they may lose."""
+
+        def with_strict(offers: Sequence[float]) -> list[float]:
+            """ "< t" is tried too where a point lies at t, since only then does it differ from "<= t"."""
+            return [*offers, *(math.nextafter(offer, -math.inf) for offer in offers if (values == offer).any())]
+
+        known = sorted(map(float, self.known.get(at, ())))
+        place = int(np.searchsorted(known, threshold))
+        yield with_strict(known[max(place - 1, 0) : place + 1]), _KNOWN_SLACK
+        for pair in _roundings(column, threshold):
+            yield list(pair) if column.line.step else with_strict(pair), _SLACK
 
 
 def _roundings(column: Ordered, value: float) -> Iterator[tuple[float, ...]]:

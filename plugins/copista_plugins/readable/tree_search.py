@@ -1,4 +1,4 @@
-"""The search for the tree of a given size that makes the fewest mistakes."""
+"""The search for the tree of a given size that has the least loss."""
 
 import heapq
 import itertools
@@ -9,7 +9,8 @@ import attrs
 import numpy as np
 
 from copista.plugin import Array
-from copista_plugins.readable.bins import Bins, Split, majority, purity
+from copista_plugins.readable.bins import Bins, Groups, Split, majority, purity
+from copista_plugins.readable.leaf_loss import LeafLoss
 
 _PRICE = 0.02  # of the constant copy's loss: what a full set of leaves must save, so that none is there for noise
 _PROMISING = 1.03  # a rival within this of the subtree's cost is worked on further
@@ -23,7 +24,8 @@ class Node:
 
     rows: Array
     weights: Array
-    """Of each class among them."""
+    """Of each group among them."""
+    loss_as_leaf: float
     split: Split | None = None
     children: tuple["Node", ...] = ()
 
@@ -36,19 +38,16 @@ class Node:
 
     @property
     def leaves(self) -> list["Node"]:
+        """Those of this subtree."""
         return [node for node in self.walk() if not node.split]
-
-    @property
-    def loss_as_leaf(self) -> float:
-        return float(self.weights.sum() - self.weights.max())
 
 
 class TreeSearch:
     """Iterated local search: a subtree is built afresh from another first split, and kept if it is better."""
 
-    def __init__(self, bins: Bins, leaves: int, rng: np.random.Generator) -> None:
-        self.bins, self.leaves, self.rng = bins, leaves, rng
-        self.tree = self.node(np.arange(len(bins.labels)))
+    def __init__(self, bins: Bins, loss: LeafLoss, leaves: int, rng: np.random.Generator) -> None:
+        self.bins, self.loss, self.leaves, self.rng = bins, loss, leaves, rng
+        self.tree = self.node(np.arange(len(bins.data)))
         self.price = _PRICE * self.tree.loss_as_leaf / leaves + 1e-6
 
     def best(self, work: float) -> Node:
@@ -66,10 +65,12 @@ class TreeSearch:
         return tree
 
     def cost(self, tree: Node) -> float:
+        """The loss, with a price for each leaf."""
         return sum(leaf.loss_as_leaf + self.price for leaf in tree.leaves)
 
     def node(self, rows: Array) -> Node:
-        return Node(rows, self.bins.weights(rows))
+        """A leaf for these rows."""
+        return Node(rows, *self.loss.leaf(rows))
 
     def rebalance(self, tree: Node, leaves: int) -> None:
         """Overgrow and cut back, which moves leaves to where they do the most good."""
@@ -78,8 +79,9 @@ class TreeSearch:
         self.alternate(tree)
 
     def rebuild(self, node: Node) -> None:
-        rival, leaves = Node(node.rows, node.weights), len(node.leaves)
-        self.divide(rival, self.opening(node))
+        """Build the subtree afresh from another first split, and keep the better of the two."""
+        rival, leaves = Node(node.rows, node.weights, node.loss_as_leaf), len(node.leaves)
+        self.divide(rival, self.first_split(node))
         self.rebalance(rival, leaves)
         if self.cost(rival) < _PROMISING * self.cost(node):
             self.rebalance(rival, leaves)
@@ -87,17 +89,18 @@ class TreeSearch:
         if self.cost(rival) < self.cost(node):
             node.split, node.children = rival.split, rival.children
 
-    def opening(self, node: Node) -> Split:
+    def first_split(self, node: Node) -> Split:
         """A good column's best split, or a split from further down, whose worth may not show until after the next."""
         deeper = [inner for child in node.children for inner in child.walk() if inner.split]
         if deeper and self.rng.random() < _PROMOTED:
             sizes = np.array([len(inner.rows) + 1.0 for inner in deeper])
             return cast(Split, deeper[self.rng.choice(len(deeper), p=sizes / sizes.sum())].split)
-        labels = self.bins.labels[node.rows]
-        columns = self.bins.ranked(node.rows, labels, purity)
-        return self.bins.best(columns[(self.rng.geometric(0.3) - 1) % len(columns)], node.rows, labels, purity)
+        groups = self.loss.groups(node.rows)
+        columns = self.bins.ranked(groups, purity)
+        return self.bins.best(columns[(self.rng.geometric(0.3) - 1) % len(columns)], groups, purity)
 
     def divide(self, node: Node, split: Split) -> None:
+        """Give the node this split, and two new leaves."""
         left = self.bins.sides(split, node.rows)
         node.split, node.children = split, (self.node(node.rows.compress(left)), self.node(node.rows.compress(~left)))
 
@@ -108,7 +111,8 @@ class TreeSearch:
         for _ in range(leaves - len(fresh)):
             for leaf in fresh:
                 if leaf.loss_as_leaf > self.price:
-                    (split,) = self.bins.splits(leaf.rows, self.bins.labels[leaf.rows], purity, 1)
+                    groups = self.loss.groups(leaf.rows)
+                    split = self.bins.best(self.bins.ranked(groups, purity)[0], groups, purity)
                     if split.gain > 1e-6:
                         heapq.heappush(offers, (-split.gain, next(order), leaf, split))
             if not offers:
@@ -125,37 +129,38 @@ class TreeSearch:
 
     def refit(self, node: Node, split: Split) -> bool:
         """Give the node the split that serves its children best. False if it has that already."""
-        rows, wants_right = self.at_stake(node)
+        groups = self.affected(node)
+        rows, weights, wants_right = groups.rows, groups.weights[:, 0], groups.codes[:, 0]
         if not len(rows):
             return False
-        weights, groups = self.bins.class_weights[self.bins.labels[rows]], wants_right.astype(np.intp)
         served, children = weights @ (self.bins.sides(split, rows) != wants_right), node.children
-        for column in sorted({split.column, self.bins.ranked(rows, groups, majority)[0]}):
-            rival = self.bins.best(column, rows, groups, majority)
+        for column in sorted({split.column, self.bins.ranked(groups, majority)[0]}):
+            rival = self.bins.best(column, groups, majority)
             straight = weights @ (self.bins.sides(rival, rows) != wants_right)
             for weight, pair in ((straight, children), (weights.sum() - straight, children[::-1])):
                 if weight > served + 1e-6:
                     served, node.split, node.children = weight, rival, pair
         return node.split is not split
 
-    def at_stake(self, node: Node) -> tuple[Array, Array]:
-        """The rows that just one child would label rightly, and whether that is the right-hand child."""
-        left, right = (self.predict(child, node.rows) == self.bins.labels[node.rows] for child in node.children)
-        return node.rows.compress(left != right), right.compress(left != right)
+    def affected(self, node: Node) -> Groups:
+        """The rows that one child serves better than the other, and by how much. Group 1 is better on the right."""
+        left, right = (self.errors(child, node.rows) for child in node.children)
+        differ = np.flatnonzero(left != right)
+        saved = left.take(differ) - right.take(differ)
+        return Groups.of(node.rows.take(differ), saved > 0, np.abs(saved))
 
-    def predict(self, node: Node, rows: Array) -> Array:
+    def errors(self, node: Node, rows: Array) -> Array:
+        """The loss of each of these rows, if it were sent to the subtree."""
         if not node.split:
-            return np.asarray(node.weights.argmax())
-        left, (first, second) = self.bins.sides(node.split, rows), node.children
-        if not (first.split or second.split):
-            return np.where(left, first.weights.argmax(), second.weights.argmax())
-        labels = np.empty(len(rows), dtype=np.intp)
-        for child, side in ((first, np.flatnonzero(left)), (second, np.flatnonzero(~left))):
-            labels[side] = self.predict(child, rows.take(side))
-        return labels
+            return self.loss.errors(node.weights, rows)
+        left, errors = self.bins.sides(node.split, rows), np.empty(len(rows))
+        for child, side in zip(node.children, (np.flatnonzero(left), np.flatnonzero(~left)), strict=True):
+            errors[side] = self.errors(child, rows.take(side))
+        return errors
 
     def route(self, node: Node, rows: Array) -> None:
-        node.rows, node.weights = rows, self.bins.weights(rows)
+        """Send these rows down the subtree, and drop the splits that no longer part them."""
+        node.rows, (node.weights, node.loss_as_leaf) = rows, self.loss.leaf(rows)
         if node.split:
             left = self.bins.sides(node.split, rows)
             for child, side in zip(node.children, (left, ~left), strict=True):

@@ -5,7 +5,7 @@ import pytest
 import copista
 from copista.forms import Encoder
 from copista.plugin import Labelled
-from copista_plugins.readable.lookalikes import lookalikes
+from copista_plugins.readable.local_normals import draw_near_rows
 
 SQUARE = {name: {"type": "real", "min": -1, "max": 1} for name in "xy"}
 
@@ -52,7 +52,7 @@ def test_the_leaves_go_where_the_rows_are(distil):
     assert errors[0.85] < errors[0] / 2
 
 
-def test_lookalikes_are_new_rows_with_the_same_shape():
+def test_points_near_rows_are_new_and_have_the_same_shape():
     rng = np.random.default_rng(0)
     size = rng.lognormal(size=200)
     table = pd.DataFrame({"size": size, "cost": 3 * size, "kind": np.where(size > 1, "big", "small")})
@@ -60,7 +60,7 @@ def test_lookalikes_are_new_rows_with_the_same_shape():
     space = copista.Space.from_table(table)
     rows = space.encode(table)
     encoder = Encoder.standardised(space, Labelled(rows, np.arange(200) % 2))
-    made = space.decode(lookalikes(rows, 5_000, space, encoder, rng))
+    made = space.decode(draw_near_rows(rows, 5_000, space, encoder, rng))
     assert len(made) == 5_000
     assert made["size"].isin(size).mean() < 0.02
     assert made["size"].quantile([0.1, 0.5, 0.9]).tolist() == pytest.approx(np.quantile(size, [0.1, 0.5, 0.9]), rel=0.1)

@@ -1,7 +1,8 @@
-"""Points that could pass for more of the user's rows.
+"""Points that resemble the user's rows, on which a small copy is fitted.
 
-A small copy is wrong in many places, and is best where its points are densest. So it wants points much closer to the
-traffic than the reference's, which must also cover what the rows happen to lack.
+A small copy is wrong in many places, and is best where its points are densest. So it wants points that keep close to
+the traffic. The reference "near-rows" must also cover what the rows happen to lack, and small trees that are fitted to
+its points are less faithful on real rows.
 """
 
 import numpy as np
@@ -17,7 +18,7 @@ _OWN = 0.2  # of a point's variance, the share that comes from its row
 _INDEPENDENT = 0.1  # and the share that ignores how the columns vary together
 
 
-def lookalikes(rows: Points, size: int, space: Space, encoder: Encoder, rng: np.random.Generator) -> Points:
+def draw_near_rows(rows: Points, size: int, space: Space, encoder: Encoder, rng: np.random.Generator) -> Points:
     """Draws from normals fitted around each row, at several scales, then given the rows' own marginals.
 
     `encoder` gives the features in which rows are near or far.
