@@ -6,14 +6,20 @@ from typing import Any
 import numpy as np
 
 from copista import CopistaError, CopistaWarning, InputError, Model
-from copista.plugin import Copy, Points, Score, Scored
+from copista.forms import FittedRegressor
+from copista.plugin import Copy, Points, Regressor, Score, Scored
 from copista_plugins.online.labels import class_codes
 from copista_plugins.online.learning import updated
-from copista_plugins.online.operating_point import Target, with_best_offsets
+from copista_plugins.online.operating_point import Target, with_best_offsets, with_best_threshold
 
 
 def partial_fit(model: Model, copy: Copy, points: Points, given: Any) -> tuple[Copy, tuple[Any, ...], list[Any]]:
     """The copy after it has learned from these rows, its labels, and the list of its changes."""
+    if isinstance(copy, Regressor):
+        raise CopistaError(
+            "this copy reproduces the original's scores, and learning from labels would spoil them. To bring it up to "
+            "date, copy again with the new rows and their scores. To move its cut-off, use set_operating_point."
+        )
     codes, labels = class_codes(given, len(points), model.labels)
     changes, calls, rows = list(model.provenance.get("changes", ())), 1, len(points)
     if changes and changes[-1]["by"] == "partial_fit":  # one entry for a whole stream
@@ -29,18 +35,28 @@ def set_operating_point(
     """The copy with its cut-off moved, the list of its changes, and each class's recall on these rows."""
     if not isinstance(copy, Scored):
         raise CopistaError("this copy gives labels only: its hypothesis has no scores")
+    if isinstance(copy, Regressor) and not (isinstance(copy, FittedRegressor) and len(model.labels) == 2):
+        raise CopistaError(
+            "a copy of scores has an operating point only if it has a plain form and two labels, and this one has "
+            f"{len(model.labels)} labels. Apply your own thresholds to predict_scores, or copy with other thresholds."
+        )
     codes, found = class_codes(given, len(points), model.labels)
     if unknown := found[len(model.labels) :]:
         raise InputError(f"labels: the copy has no class {unknown[0]!r}. It has {model.classes_.tolist()!r:.200}")
     counts = np.bincount(codes, minlength=len(found))
     target = Target.of(recall, costs, found, counts)
-    copy = with_best_offsets(copy, points, codes, target)
+    if isinstance(copy, FittedRegressor):
+        copy = with_best_threshold(copy, points, codes, target)
+    else:
+        copy = with_best_offsets(copy, points, codes, target)
     hits = np.bincount(codes[copy.predict(points) == codes], minlength=len(found))
     order = [found.index(label) for label in model.classes_]
     if target.is_missed(hits / counts):
         said = ", ".join(f"{found[at]!r} {hits[at] / counts[at]:.1%}" for at in order)
         message = f"the copy's scores are too coarse for that operating point. The nearest has recalls of {said}."
-        warnings.warn(f"{message} A full tree has only 0 and 1: copy into another family.", CopistaWarning, 3)
+        warnings.warn(
+            f"{message} A rule list or a full tree has only 0 and 1: copy into another family.", CopistaWarning, 3
+        )
     where = "rows that set the operating point"
     recalls = {
         found[at]: Score(value=float(hits[at] / counts[at]), size=int(counts[at]), measured_on=where) for at in order

@@ -1,4 +1,4 @@
-"""Move a copy's decisions between its classes, by adding a constant to each class's score."""
+"""Move a copy's decisions between its classes, by adding a constant to each class's score, or by a new threshold."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Real
@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from copista import InputError
-from copista.forms import Fitted, Form, Kernel, Linear, Network, Trees
+from copista.forms import Cutoffs, Fitted, FittedRegressor, Form, Kernel, Linear, Network, Rules, Trees
 from copista.plugin import Array, Labels, Points, Scored
 
 _SWEEPS = 20
@@ -83,6 +83,21 @@ def with_best_offsets(copy: Scored, points: Points, codes: Labels, target: Targe
     """The copy, with the offsets that best meet the target on these rows. A plain form takes them into its bias."""
     plain = copy if isinstance(copy, Fitted) else None
     scores = (plain.form.scores(plain.encoder.encode(points)) if plain else copy.scores(points)).astype(float)
+    offsets = _best_offsets(scores, codes, target)
+    return attrs.evolve(plain, form=_shifted(plain.form, offsets)) if plain else _Shifted(copy, offsets)
+
+
+def with_best_threshold(copy: FittedRegressor, points: Points, codes: Labels, target: Target) -> FittedRegressor:
+    """A copy of scores with two labels, cut at the threshold that best meets the target. Its scores do not change."""
+    scores = copy.original_scores(points)[:, -1]
+    present = copy.cutoffs.thresholds[0] if copy.cutoffs.thresholds else float(np.median(scores))
+    spread = float(np.abs(scores - present).mean()) or 1.0  # the search takes scores of about 1
+    offsets = _best_offsets(np.outer((scores - present) / spread, [0, 1]), codes, target)
+    return attrs.evolve(copy, cutoffs=Cutoffs((present + spread * float(offsets[0] - offsets[1]),)))
+
+
+def _best_offsets(scores: Array, codes: Labels, target: Target) -> Array:
+    """One class at a time, until none moves."""
     offsets = np.zeros(scores.shape[1])
     for _ in range(_SWEEPS):
         before = offsets.copy()
@@ -91,9 +106,7 @@ def with_best_offsets(copy: Scored, points: Points, codes: Labels, target: Targe
             offsets[code] += steps[np.lexsort([np.abs(steps), target.loss(recalls, code)])[0]]
         if np.array_equal(before, offsets):
             break
-    if plain:
-        return attrs.evolve(plain, form=_shifted(plain.form, offsets))
-    return _Shifted(copy, offsets)
+    return offsets
 
 
 def _choices(scores: Array, codes: Labels, code: int) -> tuple[Array, Array]:
@@ -121,6 +134,9 @@ def _shifted(form: Form, offsets: Array) -> Form:
     if isinstance(form, Trees):
         bias = form.bias + offsets
         return attrs.evolve(form, bias=bias - bias.min() if form.link == "share" else bias)  # no share is negative
+    if isinstance(form, Rules):  # whose scores are 1 and 0, so a class can only lose all its rules
+        outcomes = (np.eye(form.classes)[form.outcomes] + offsets).argmax(axis=1)
+        return attrs.evolve(form, outcomes=outcomes.astype(form.outcomes.dtype))
     assert isinstance(form, Linear)
     return _with_offsets(form, offsets)
 
