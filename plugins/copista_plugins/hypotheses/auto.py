@@ -12,7 +12,7 @@ from copista_plugins.hypotheses.cart import Tree
 from copista_plugins.hypotheses.gp_trees import MOST_POINTS, GpTrees
 from copista_plugins.hypotheses.logistic import Logistic
 from copista_plugins.hypotheses.nets import RbfNet, ReluNet
-from copista_plugins.hypotheses.race import CandidateFamily, Committee, fit_each, survivors
+from copista_plugins.hypotheses.race import CandidateFamily, Committee, fit_each, has_every_row, survivors
 from copista_plugins.hypotheses.regression import OFFERS
 from copista_plugins.hypotheses.score_race import ScoreRace
 
@@ -87,7 +87,7 @@ class Auto(CopyHypothesis):
 def _fits_every_point(candidate: CandidateFamily, task: Task) -> bool:
     """Whether it fits every point, but for those so near its boundary that rounding decides."""
     (copy,) = fit_each([candidate], task)
-    if task.final and len(task.data) <= _SURE * copy.size and not _has_every_row(task):
+    if task.final and len(task.data) <= _SURE * copy.size and not has_every_row(task):
         return False
     missed = task.data.points[copy.predict(task.data.points) != task.data.labels]
     if len(missed) and isinstance(copy, Scored):
@@ -98,7 +98,7 @@ def _fits_every_point(candidate: CandidateFamily, task: Task) -> bool:
 def _admit_waiting(race: _Race, task: Task) -> None:
     """Let the waiting families in."""
     first, others, race.waiting = race.running[0], race.waiting, []
-    if task.final and _has_every_row(task) and "trees" in (task.forms or ["trees"]):
+    if task.final and has_every_row(task) and "trees" in (task.forms or ["trees"]):
         race.running = [CandidateFamily(Tree())]
     elif task.final:
         race.running = [CandidateFamily(_best_on_holdout([first, *others], task))]
@@ -131,12 +131,3 @@ def _best_on_holdout(running: list[CandidateFamily], task: Task) -> CopyHypothes
     fresh = [CandidateFamily(candidate.family) for candidate in running]
     fit_each(fresh, attrs.evolve(task, data=data, final=False, budget=len(data)))
     return survivors(fresh, shuffled[held] + task.validation, ratio=1)[0].family
-
-
-def _has_every_row(task: Task) -> bool:
-    """Whether the reference draws nothing but known points, so that there is nothing to generalise to."""
-    if task.space.count > 100 * len(task.data):
-        return False
-    known = {np.nan_to_num(point + 0.0, nan=np.inf).tobytes() for point in task.data.points}
-    draws = task.reference.draw(1000, task.rng)
-    return all(np.nan_to_num(point + 0.0, nan=np.inf).tobytes() in known for point in draws)

@@ -61,7 +61,7 @@ class Boosted(CopyHypothesis):
         import xgboost
 
         if task.learn_from == "scores":
-            return self.fit_scores(Regression.of(task))
+            return self._fit_scores(Regression.of(task))
         guides, is_cheap = not (task.final or task.capacity), len(task.data) <= _FEW
         last = task.previous if isinstance(task.previous, Booster) and guides and not is_cheap else None
         data, encoder = task.data, last.encoder if last else Encoder.for_trees(task.space, task.data)
@@ -73,26 +73,24 @@ class Boosted(CopyHypothesis):
             rounds = rounds // (20 if last else 4 if is_cheap else 8) + 2
         return Booster(encoder, xgboost.train(settings, matrix, rounds, xgb_model=last.model if last else None))
 
-    def fit_scores(self, regression: Regression) -> RegressionBooster:
-        """Boost on targets whose scale is settled already."""
+    def _fit_scores(self, regression: Regression) -> RegressionBooster:
         task, encoder = regression.task, regression.tree_encoder()
-        outputs = regression.targets.values.shape[1]
-        work = np.clip(_AFFORDABLE / (len(task.space.columns) * outputs), 0.1, 1) ** 0.5
-        rounds = int(task.capacity or self.rounds or np.clip(3 * task.budget**0.5, 200, 700) * work)
-        rate = self.learning_rate * _SCORE_RATE / work**0.5
+        rounds = int(task.capacity or self._rounds(task))
+        rate = self.learning_rate * _SCORE_RATE / _affordable_share(task) ** 0.5
         if not (task.final or task.capacity):
-            rounds, rate = rounds // 5 + 1, 2.5 * rate
-        depth = int(np.clip(np.log2(len(task.data) / outputs) / 2 - 1.2, 3, 8))
-        settings = {
-            "max_depth": self.depth or depth,
-            "eta": min(rate, 1),
-            "colsample_bynode": 1 if len(task.data) <= _FEW else 0.4 + 0.6 / encoder.width,
-        }
+            rounds, rate = rounds // 4 + 1, 2.5 * rate
+        depth = int(np.clip(np.log2(len(task.data) / regression.targets.values.shape[1]) / 2 - 1.2, 3, 8))
+        settings: dict[str, Any] = {"max_depth": self.depth or depth, "eta": min(rate, 1)}
+        settings["max_bin"] = int(256 * max(_affordable_share(task), 0.4))
+        if len(task.data) > _FEW or _affordable_share(task) < 1:
+            settings["colsample_bynode"] = 0.4 + 0.6 / encoder.width
         if self.monotone:
             settings["monotone_constraints"] = tuple(self._signs(task, encoder))
         return boost(regression, encoder, settings, rounds)
 
     def _rounds(self, task: Task) -> int:
+        if task.learn_from == "scores":
+            return self.rounds or int(np.clip(8 * task.budget**0.5, 200, 700) * _affordable_share(task))
         return self.rounds or int(np.clip(48 * task.budget**0.25, 200, 1000) * _affordable_share(task))
 
     def _settings(self, task: Task, encoder: Encoder) -> dict[str, Any]:
@@ -121,5 +119,6 @@ class Boosted(CopyHypothesis):
 
 def _affordable_share(task: Task) -> float:
     """The share of the usual rounds that can be afforded: 1 for a narrow problem, and less as a round costs more."""
-    work = len(task.space.columns) * (task.classes if task.classes > 2 else 1)
+    outputs = task.classes if task.data.original_scores is None else task.data.original_scores.shape[1]
+    work = len(task.space.columns) * (outputs if outputs > 2 else 1)
     return float(np.clip(_AFFORDABLE / work, 0.04, 1) ** 0.5)

@@ -17,6 +17,7 @@ from copista_plugins.hypotheses.gaussian_process import GaussianProcess, Posteri
 from copista_plugins.hypotheses.ramps import Ramps
 from copista_plugins.hypotheses.regression import OFFERS, Regression, scores_of
 from copista_plugins.hypotheses.scale import Scale
+from copista_plugins.hypotheses.score_boosting import boost
 
 MOST_POINTS = 5_000  # time grows with their cube
 _RAMPS = 400
@@ -180,7 +181,12 @@ class ProcessCopy(Regressor):
         taught = attrs.evolve(task, data=data, budget=len(data), previous=None, capacity=None, final=True)
         if task.learn_from == "labels":
             return Boosted().fit(taught).finished()
-        return Boosted().fit_scores(Regression.of(taught, self._predictor.outputs.scale)).finished()
+        regression = Regression.of(taught, self._predictor.outputs.scale)
+        encoder, outputs = regression.tree_encoder(), regression.targets.values.shape[1]
+        # The process is smooth, so deep trees with large leaves follow it best.
+        settings = {"max_depth": 8, "min_child_weight": len(data) / 1000, "max_bin": 128, "eta": 0.15 * outputs**0.25}
+        settings["colsample_bynode"] = 0.4 + 0.6 / encoder.width
+        return boost(regression, encoder, settings, rounds=int(2 * (len(data) / outputs) ** 0.5)).finished()
 
 
 def _on_labels(task: Task) -> Regression:

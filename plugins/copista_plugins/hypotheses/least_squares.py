@@ -11,6 +11,7 @@ from copista_plugins.hypotheses.regression import Regression, scores_of
 from copista_plugins.hypotheses.scale import Scale, Targets
 from copista_plugins.hypotheses.scale_choice import best_scale, with_refitted_curve
 
+MOST_LEVELS = 1_000  # of a column, each of which has a weight of its own
 _MOST_POINTS = 30_000
 _PASSES = 4
 _LEAST_MISFIT = 1e-4  # of the targets' spread. It keeps the weights of the points within a range that can be solved.
@@ -21,7 +22,7 @@ def fit_linear(task: Task, penalty: float) -> FittedRegressor:
     if len(task.data) > _MOST_POINTS:
         task = attrs.evolve(task, data=task.data[task.rng.permutation(len(task.data))[:_MOST_POINTS]])
     scores = scores_of(task.data)
-    encoder = Regression.of(task, Scale.of(scores)).standardised_encoder()
+    encoder = Regression.of(task, Scale.of(scores)).standardised_encoder(MOST_LEVELS)
     features = encoder.encode(task.data.points)
     regression = Regression.of(task, best_scale(scores, features, curve_gain=0.95))
     design = np.column_stack([features, np.ones(len(features))])

@@ -104,3 +104,12 @@ class Committee(Scored):
 def with_family(copy: Copy, family: str) -> Copy:
     """The copy, with the name of its family among its details if it has any."""
     return attrs.evolve(copy, details={**copy.details, "family": family}) if isinstance(copy, Fitted) else copy
+
+
+def has_every_row(task: Task) -> bool:
+    """Whether the reference draws nothing but known points, so that there is nothing to generalise to."""
+    if task.space.count > 100 * len(task.data):
+        return False
+    known = {np.nan_to_num(point + 0.0, nan=np.inf).tobytes() for point in task.data.points}
+    draws = task.reference.draw(1000, task.rng)
+    return all(np.nan_to_num(point + 0.0, nan=np.inf).tobytes() in known for point in draws)

@@ -40,9 +40,9 @@ class Regression:
         weights = (np.sqrt(self.targets.slopes) + _LEAST_WEIGHT) * self.task.data.weights[:, None]
         return np.asarray(weights / weights.mean())
 
-    def standardised_encoder(self) -> Encoder:
+    def standardised_encoder(self, most_levels: int = 256) -> Encoder:
         """As `Encoder.standardised`, but a column of very many levels becomes each level's mean target."""
-        return self._with_mean_targets(Encoder.standardised(self.task.space, self.task.data))
+        return self._with_mean_targets(Encoder.standardised(self.task.space, self.task.data, most_levels))
 
     def tree_encoder(self) -> Encoder:
         """As `Encoder.for_trees`, with the same change."""

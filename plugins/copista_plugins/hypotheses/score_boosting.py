@@ -10,7 +10,7 @@ from copista_plugins.hypotheses.booster import RegressionBooster
 from copista_plugins.hypotheses.regression import Regression
 from copista_plugins.hypotheses.threshold_bins import binned
 
-_BINS = 256
+_USUAL = {"lambda": 2, "min_child_weight": 0.1}
 _EXACT = 2e-5  # of the targets' spread: no tree is added once every residual is smaller
 
 
@@ -20,9 +20,9 @@ def boost(regression: Regression, encoder: Encoder, settings: dict[str, Any], ro
 
     task, targets, weights = regression.task, regression.targets, regression.weights
     middle, spread = targets.values.mean(axis=0), float(targets.values.std(axis=0).mean()) or 1.0
-    features, bins = binned(task, encoder, _BINS)
+    settings = {**_USUAL, **settings, "base_score": 0.0}
+    features, settings["max_bin"] = binned(task, encoder, settings["max_bin"])
     matrix = xgboost.DMatrix(features, (targets.values - middle) / spread, nthread=task.threads)
-    settings = {**settings, "base_score": 0.0, "max_bin": bins, "lambda": 2, "min_child_weight": 0.1}
     settings |= {"nthread": task.threads, "seed": int(task.rng.integers(2**31))}
     model, curvatures = xgboost.Booster(settings, [matrix]), weights.astype(np.float32)
     for done in range(rounds):

@@ -62,13 +62,13 @@ def fit_relu(task: Task, width: int, second: int, penalty: float, effort: float)
     def residuals(batch: Array, outputs: Array) -> Array:
         return targets[batch].residuals(outputs * spread + middle, weights[batch]) / spread
 
-    count, steps = -(-width // _MEMBER_WIDTH), effort * 14 * task.budget**0.56
+    count, steps = -(-width // _MEMBER_WIDTH), effort * 16 * task.budget**0.56
     share = progress.share_of_run(task)
     for at in range(count if task.final else 1):
         if at == len(progress.members):
             widths = [width // count, *([-(-second // count)] if second else [])]
             progress.members.append(_untrained(task, [features.shape[1], *widths, progress.outputs]))
-        own_steps = max(int(steps * (1 if task.final else share)), 100)
+        own_steps = max(int(steps * (1 if task.final else 2 * share)), 100)
         train_on_targets(progress.members[at], features, residuals, weights, own_steps, _RELU_RATE, penalty, task.rng)
     *hidden, last = _mean_network(progress.members[: count if task.final else 1])
     last = Linear(last.weights * np.float32(spread), last.bias * spread + middle)

@@ -4,13 +4,15 @@ import attrs
 import numpy as np
 
 from copista.plugin import Copy, Labelled, Regressor, Task, name_of
-from copista_plugins.hypotheses.race import CandidateFamily, fit_each, with_family
+from copista_plugins.hypotheses.cart import Tree
+from copista_plugins.hypotheses.race import CandidateFamily, fit_each, has_every_row, with_family
 from copista_plugins.hypotheses.regression import score_errors, scores_of
 from copista_plugins.hypotheses.scale import Scale
 
 _MEMORY = 0.6  # the weight of earlier evidence, each time that there is more
 # A family stays in while its error is within a ratio of the best. The ratio falls as the budget is spent.
 _SPENT, _RATIOS = (0.15, 0.3, 0.5, 0.8), (3.0, 1.7, 1.25, 1.05)
+_NETWORK_ERROR = 0.92  # a final network is the mean of several, and errs that much less than the one that is judged
 _MOST_FOR_HOLDOUT = 20_000
 _SPARE_POINTS = 8  # beyond a copy's parameters, after which an exact fit is no accident
 
@@ -32,6 +34,9 @@ class ScoreRace:
         if _is_exact(copy, task) or not self.others:
             self.points = 0
             return self._result(self.first, task)
+        if task.final and "trees" in (task.forms or ["trees"]) and has_every_row(task):
+            fit_each([table := CandidateFamily(Tree())], attrs.evolve(task, data=task.data + task.validation))
+            return self._result(table, task)
         if task.final and not self.points:
             self._judge_on_holdout(task)
         leader = min([*self.others, self.first], key=lambda one: one.mistakes)
@@ -70,7 +75,8 @@ def _validation_at_end(task: Task) -> Labelled:
 def _record_errors(candidates: list[CandidateFamily], unseen: Labelled) -> None:
     for one in candidates:
         assert isinstance(one.copy, Regressor)
-        one.mistakes = _MEMORY * one.mistakes + float(score_errors(one.copy, unseen) @ unseen.weights)
+        weight = _NETWORK_ERROR if set(one.family.forms) == {"network"} else 1
+        one.mistakes = _MEMORY * one.mistakes + weight * float(score_errors(one.copy, unseen) @ unseen.weights)
 
 
 def _is_exact(copy: Copy, task: Task) -> bool:

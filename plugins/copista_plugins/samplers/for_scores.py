@@ -5,20 +5,21 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from copista.forms import Encoder, Indicators
+from copista.forms import Encoder, Fitted, Indicators, Kernel, Linear, Network
 from copista.plugin import Array, Points, Regressor, Round
 from copista_plugins.hypotheses.gp_trees import ProcessCopy
+from copista_plugins.hypotheses.least_squares import MOST_LEVELS
 from copista_plugins.hypotheses.regression import score_errors
 from copista_plugins.hypotheses.scale import Scale
 from copista_plugins.samplers.correlations import GaussianCopula, LearnedCorrelations
 from copista_plugins.samplers.roughness import Roughness
 
 _FOR_DECISION = {"balanced": 0.6}
-_USUALLY_FOR_DECISION = 0.3
+_USUALLY_FOR_DECISION = 0.25
 _POOL = 6
 _DRAWS = 2_000
 _ENOUGH = 2  # points with each level
-_LEAST_SLOPE = 0.02
+_LEAST_SLOPE = 0.25  # of the mean slope
 _ROUGHNESS_POWER = 2
 
 
@@ -26,10 +27,12 @@ def sample_for_scores(round: Round, copy: Regressor, for_decision: Callable[[Rou
     """Ask about unseen levels, then about the decision, and then where the copy's score is likely to be most wrong."""
     _ask_about_unseen_levels(round)
     points, errors = _honest_errors(round, copy)
-    roughness = Roughness.fitted(round.space, round.reference.draw(_DRAWS, round.rng), points, errors, round.rng)
-    tilted = attrs.evolve(round, size=round.remaining, reference=roughness.tilted(round.reference))
+    roughness = Roughness.fitted(round.space, round.reference.draw(_DRAWS, round.rng), points, errors)
+    # Only trees are rough where their rows lay. A kernel machine shows that in its centres instead.
+    form = copy.form if isinstance(copy, Fitted) else None
+    reference = round.reference if isinstance(form, Kernel | Linear | Network) else roughness.tilted(round.reference)
     share = _FOR_DECISION.get(round.objective, _USUALLY_FOR_DECISION) * copy.cutoffs.decides
-    parts = tilted.split([share, 1 - share])
+    parts = attrs.evolve(round, size=round.remaining, reference=reference).split([share, 1 - share])
     if (part := next(parts)).remaining:
         part.query(for_decision(part))
     if (part := next(parts)).remaining:
@@ -41,7 +44,7 @@ def sample_for_scores(round: Round, copy: Regressor, for_decision: Callable[[Rou
 def _ask_about_unseen_levels(round: Round) -> None:
     """A level, or a missing or special value, has a weight of its own that no other point can teach."""
     seen, lacking = round.seen, []
-    for block in Encoder.standardised(round.space, seen).blocks:
+    for block in Encoder.standardised(round.space, seen, MOST_LEVELS).blocks:
         if isinstance(block, Indicators):
             counts = Encoder((block,)).encode(seen.points).sum(axis=0)
             lacking += [
@@ -79,7 +82,7 @@ def _likely_wrong(round: Round, copy: Regressor, roughness: Roughness) -> Points
     Keeping only the worst would put every point in a corner of the space that traffic seldom reaches.
     """
     reference, size, rng = round.reference, round.remaining, round.rng
-    if isinstance(reference, GaussianCopula):
+    if isinstance(reference, GaussianCopula) and isinstance(copy, Fitted) and isinstance(copy.form, Kernel):
         scores = reference.normal_scores(_POOL * size, rng)
         LearnedCorrelations(copy).blend(scores, rng)
         pool = reference.points(scores)
@@ -95,4 +98,4 @@ def _slopes(round: Round, scores: Array) -> Array:
     assert round.seen.original_scores is not None
     targets = Scale.of(round.seen.original_scores).targets(scores)
     slopes = np.where(targets.sides == 0, targets.slopes, 0).max(axis=1)
-    return np.asarray(np.sqrt(slopes + _LEAST_SLOPE))
+    return np.asarray(np.sqrt(slopes + _LEAST_SLOPE * slopes.mean() + 1e-3))

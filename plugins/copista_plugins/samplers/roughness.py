@@ -16,11 +16,11 @@ from copista import Space
 from copista.plugin import Array, Distribution, Points
 from copista_plugins.samplers.correlations import GaussianCopula
 
-_RIDGE = 60.0  # in points
+_RIDGE = 150.0  # in points
 _MOST_POINTS = 10_000
-_POWER = 2 / 3  # of the errors, which makes them about normal
+_MOST_ERROR = 4.0  # as a multiple of the mean: a few large errors must not decide alone
 _CONTRAST = 3.0  # the log of the greatest factor by which a direction's variance is changed
-_EVIDENCE, _SHARES = (0, 0.25), (0.3, 0.7)  # the share of tilted draws grows with the evidence
+_MOST_TILTED, _POINTS_A_PAIR = 0.8, 4  # with this many points for each pair of columns, half that share is tilted
 
 
 @attrs.frozen(eq=False)
@@ -32,33 +32,30 @@ class Roughness:
     """Sorted draws from the reference, which give each cell its rank."""
     coefficients: Array
     """A symmetric matrix, whose last row and column are for a constant."""
-    evidence: float
-    """The share of the pairs' squared coefficients that chance does not explain."""
+    points: int
+    """How many errors it was fitted to."""
 
     @classmethod
-    def fitted(cls, space: Space, draws: Points, points: Points, errors: Array, rng: np.random.Generator) -> Self:
+    def fitted(cls, space: Space, draws: Points, points: Points, errors: Array) -> Self:
         """`errors` are those of a copy that had not seen the points, and `draws` come from the reference."""
-        unfitted = cls(space, np.sort(np.where(space.on_line(draws), draws, np.nan), axis=0), np.empty(0), 0.0)
-        features, sizes = unfitted._features(points[-_MOST_POINTS:]), errors[-_MOST_POINTS:] ** _POWER
-        sizes = sizes / sizes.mean() - 1 if sizes.any() else sizes
-        coefficients = _quadratic_fit(features, sizes)
-        found = np.sum(_pairs(coefficients) ** 2)
-        by_chance = np.mean([np.sum(_pairs(_quadratic_fit(features, rng.permutation(sizes))) ** 2) for _ in range(3)])
-        evidence = float(1 - by_chance / found) if found > by_chance else 0.0
-        return attrs.evolve(unfitted, coefficients=coefficients, evidence=evidence)
+        unfitted = cls(space, np.sort(np.where(space.on_line(draws), draws, np.nan), axis=0), np.empty(0), 0)
+        features, sizes = unfitted._features(points[-_MOST_POINTS:]), errors[-_MOST_POINTS:]
+        sizes = np.minimum(sizes / sizes.mean(), _MOST_ERROR) - 1 if sizes.any() else sizes
+        return attrs.evolve(unfitted, coefficients=_quadratic_fit(features, sizes), points=len(sizes))
 
     def at(self, points: Points) -> Array:
         """The expected size of the error at each point, up to a common factor."""
         features = self._features(points)
         logs = ((features @ self.coefficients) * features).sum(axis=1)
-        return np.asarray(np.exp(np.clip(logs - np.median(logs), -0.5, 0.5) / _POWER))
+        return np.asarray(np.exp(np.clip(logs - np.median(logs), -0.7, 0.7)))
 
     def tilted(self, reference: Distribution) -> Distribution:
         """The reference, with a share of its draws given the guessed correlations, if it is a Gaussian copula."""
         if not isinstance(reference, GaussianCopula) or not _pairs(self.coefficients).any():
             return reference
         strengths, directions = np.linalg.eigh(_pairs(self.coefficients))
-        share = float(np.interp(self.evidence, _EVIDENCE, _SHARES))
+        pairs = np.count_nonzero(_pairs(self.coefficients)) / 2
+        share = _MOST_TILTED * self.points / (self.points + _POINTS_A_PAIR * pairs)
         return _Tilted(reference, directions, strengths / np.abs(strengths).max(), share)
 
     def _features(self, points: Points) -> Array:

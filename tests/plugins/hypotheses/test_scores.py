@@ -164,3 +164,21 @@ def test_boosted_trees_keep_a_score_monotone(fresh):
     assert changes().min() < -0.1
     assert changes(monotone={"b": "increasing"}).min() > -1e-6
     assert changes(monotone={"b": "increasing"}).max() > 0.1
+
+
+def test_a_space_that_is_listed_whole_is_copied_exactly():
+    digits = copista.Space.from_dict({name: {"type": "integer", "min": 0, "max": 9} for name in "ab"})
+    rows = pd.DataFrame(np.ndindex(10, 10), columns=["a", "b"])
+    model = copy(lambda rows: np.sin(rows.a * rows.b), digits, budget=200).model
+    assert model.predict_scores(rows) == pytest.approx(np.sin(rows.a * rows.b), abs=1e-5)
+
+
+@pytest.mark.parametrize(("family", "most"), [("logistic", 1e-4), ({"name": "boosted", "rounds": 40}, 0.3)], ids=str)
+def test_a_column_of_many_levels(fresh, family, most):
+    shops = {"type": "categorical", "levels": list(range(300))}
+    space = copista.Space.from_dict({"shop": shops, "x": {"type": "real", "min": 0, "max": 1}})
+
+    def original(rows):
+        return rows.shop.astype(int) % 7 + 3 * rows.x
+
+    assert relative_error(copy(original, space, 1500, hypothesis=family).model, original, fresh(space, 500)) < most

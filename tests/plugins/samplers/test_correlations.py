@@ -3,6 +3,7 @@ import pytest
 from sklearn.neural_network import MLPClassifier
 
 import copista
+from copista.plugin import Distribution, Reference
 from copista_plugins.samplers.correlations import LearnedCorrelations
 
 SPACE = {name: {"type": "real", "min": -5, "max": 5, "mean": 0, "std": 1} for name in "abcdef"}
@@ -48,3 +49,34 @@ def test_the_default_sampler_follows_them(network, recorded):
         return original.rows.b.corr(original.rows.f)
 
     assert correlation("adaptive") < correlation("uncertainty") - 0.15
+
+
+class PlainNormal(Reference, Distribution):
+    """A stranger's reference, which makes its points from normal scores."""
+
+    description = "from a normal distribution"
+
+    def __init__(self):
+        self.pools = []
+
+    def build(self, evidence):
+        return self
+
+    def normal_scores(self, size, rng):
+        return rng.standard_normal((size, len(SPACE)))
+
+    def points(self, scores):
+        return np.clip(scores, -5, 5)
+
+    def rough_points(self, scores):
+        self.pools.append(len(scores))
+        return self.points(scores)
+
+    def draw(self, size, rng):
+        return self.points(self.normal_scores(size, rng))
+
+
+def test_the_default_sampler_works_on_the_normal_scores_of_any_reference_that_has_them(network):
+    reference, loop = PlainNormal(), {"name": "alternating", "rounds": 2}
+    copista.copy(network, SPACE, budget=300, seed=0, threads=1, hypothesis="logistic", reference=reference, loop=loop)
+    assert sum(reference.pools) > 300
