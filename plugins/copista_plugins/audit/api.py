@@ -1,24 +1,27 @@
 """`copista.audit`."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from copista import Space
-from copista.features import Classes, Generators, ask_labels
-from copista.plugin import Array, Labels, Oracle, Points, Score, imported
-from copista_plugins.audit.case import Case
+from copista import InputError, Space
+from copista.features import Classes, Generators
+from copista.plugin import Labels, Points, Score
+from copista_plugins.audit.arguments import AuditPlan, plan_audit
 from copista_plugins.audit.findings import Audit, Group, Protected
 from copista_plugins.audit.grouping import Grouping
 from copista_plugins.audit.leakage import leakage
-from copista_plugins.compare.ground import Ground
-from copista_plugins.compare.sides import Log, Original, respelled
+from copista_plugins.compare.answers import answers_of_copy
+from copista_plugins.compare.asking import OpenOriginal, SideAnswers, opened_original
+from copista_plugins.compare.logs import respelled
+from copista_plugins.compare.rows import ComparedRows
+from copista_plugins.compare.score_rule import ScoreRule
+from copista_plugins.compare.sides import LogSide, OriginalSide
 
-_PROBE = 8
 _BANDS, _MOST_GROUPS = 4, 12
 _FINE_BANDS, _MOST_LEVELS = 10, 100
 
@@ -39,9 +42,9 @@ def audit(
     """Find what a copy can still tell of protected columns, and how it and its original treat each group.
 
     Args:
-        original: As `copista.copy` takes it; the name of a column of `rows` that logs its decisions; those decisions;
-            or None, to audit the copy alone.
-        copy: A copy, the path of one, or its run's folder.
+        original: As `copista.copy` takes it; the name of a column of `rows` that logs its decisions or scores; those
+            answers themselves; or None, to audit the copy alone.
+        copy: A copy, the path of one, or its run's folder. It must give labels, not a plain number.
         space: The original's inputs. It is needed to ask the original about columns that the copy excluded, unless
             `copy` is a folder.
         rows: Real rows, as a frame or a file, with the protected columns.
@@ -57,93 +60,107 @@ def audit(
         InputError: Before any query.
         OracleError: If the original fails, or does not give one label for each row.
     """
-    case = Case.of(locals())
-    with ExitStack() as stack:
-        auditor = _Auditor(case)
-        if isinstance(case.original, Original):
-            auditor.oracle = stack.enter_context(case.original.oracle.opened())
-        return auditor.audit()
+    settings = {"protected": protected, "budget": budget, "seed": seed, "batch_size": batch_size}
+    plan = plan_audit(
+        original=original, copy=copy, space=space, rows=rows, labels=labels, positive=positive, settings=settings
+    )
+    opening: Any = nullcontext()
+    if isinstance(plan.original, OriginalSide):
+        opening = opened_original(plan.original.oracle, plan.model.learned_from == "scores", plan.options.batch_size)
+    with opening as opened:
+        return _Auditor(plan, opened).audit()
 
 
 class _Auditor:
-    def __init__(self, case: Case) -> None:
-        self.case, self.generators, self.queries = case, Generators(case.seed), 0
-        self.oracle: Oracle | None = None
+    """Holds the audited rows, and each model's class codes for them."""
+
+    def __init__(self, plan: AuditPlan, original: OpenOriginal | None) -> None:
+        self.plan, self.original, options = plan, original, plan.options
+        self.generators = Generators(options.seed)
         self.classes = Classes()
-        self.classes.codes(np.array(case.model.labels, dtype=object))
-        asks = isinstance(case.original, Original)
-        most = case.budget // (1 + len(case.protected)) if case.budget and asks else None
-        sides = [side for side in (case.original, case.truth) if side]
-        ground = Ground.of_table(case.table, case.space, sides, most, self.generators("rows"))
-        self.index, self.points = ground.index, ground.points
+        self.classes.codes(np.array(plan.model.labels, dtype=object))
+        most = options.budget // (1 + len(options.protected)) if options.budget and original else None
+        sides = [side for side in (plan.original, plan.truth) if side]
+        self.rows = ComparedRows.of_table(plan.table, plan.space, sides, most, self.generators("rows"))
+
+        self.ours = self.copy_says(self.rows.table)
+        log = plan.original if isinstance(plan.original, LogSide) else None
+        self.theirs = self.logged(log) if log else self.original_says(self.rows.points)
+        self.truth = self.logged(plan.truth) if plan.truth else None
 
     def audit(self) -> Audit:
-        case = self.case
-        ours = self.copy_says(self.points)
-        theirs = self.logged(case.original) if isinstance(case.original, Log) else self.original_says(self.points)
-        truth = self.logged(case.truth) if case.truth else None
-        fine = {name: self.grouping(name, _FINE_BANDS, _MOST_LEVELS).codes for name in case.model.space.names}
-        columns = {name: self.findings(name, fine, ours, theirs, truth) for name in case.protected}
-        return Audit(columns=columns, rows=len(ours), positive=case.positive, queries=self.queries, seed=case.seed)
+        plan = self.plan
+        read = {name: self.grouping(name, _FINE_BANDS, _MOST_LEVELS).codes for name in plan.model.space.names}
+        columns = {name: self.findings(name, read) for name in plan.options.protected}
+        queries = self.original.queries if self.original else 0
+        return Audit(
+            columns=columns, rows=len(self.rows), positive=plan.positive, queries=queries, seed=plan.options.seed
+        )
 
-    def findings(
-        self, name: str, fine: Mapping[str, Labels], ours: Labels, theirs: Labels | None, truth: Labels | None
-    ) -> Protected:
-        case, grouping = self.case, self.grouping(name, _BANDS, _MOST_GROUPS)
-        rates, positive = imported("copista_plugins.audit.rates:rates"), case.model.labels.index(case.positive)
-
-        def group(code: int) -> Group:
-            member = grouping.codes == code
-            due = None if truth is None else truth[member]
-            original = None if theirs is None else rates(theirs[member], due, positive)
-            copy = rates(ours[member], due, positive)
-            return Group(name=grouping.names[code], size=int(member.sum()), original=original, copy=copy)
-
-        others = {other: codes for other, codes in fine.items() if other != name}
-        rows, changed = self.changed(name, grouping)
+    def findings(self, name: str, read: Mapping[str, Labels]) -> Protected:
+        """`read` has each row's group in each of the columns that the copy reads."""
+        grouping = self.grouping(name, _BANDS, _MOST_GROUPS)
+        others = {other: codes for other, codes in read.items() if other != name}
+        original_flips, copy_flips = self.flips(name, grouping)
         return Protected(
             name=name,
-            excluded=name not in fine,
-            leakage=leakage(case.space, self.points, grouping.codes, others, self.generators("leakage")),
-            groups=tuple(map(group, range(len(grouping.names)))),
-            original_flips=None if theirs is None else _flips(theirs[rows], self.original_says(changed)),
-            copy_flips=_flips(ours[rows], self.copy_says(changed)),
+            excluded=name not in read,
+            leakage=leakage(self.plan.space, self.rows.points, grouping.codes, others, self.generators("leakage")),
+            groups=tuple(self.group(grouping, code) for code in range(len(grouping.names))),
+            original_flips=original_flips,
+            copy_flips=copy_flips,
         )
 
     def grouping(self, name: str, bands: int, most: int) -> Grouping:
-        return Grouping.of(self.case.space, self.points, name, bands, most)
+        return Grouping.of(self.plan.space, self.rows.points, name, bands, most)
 
-    def changed(self, name: str, grouping: Grouping) -> tuple[Array, Points]:
-        """The rows that can take another group's value without breaking a constraint, and each with that value."""
-        points, at = self.points.copy(), self.case.space.names.index(name)
+    def group(self, grouping: Grouping, code: int) -> Group:
+        from copista_plugins.audit.rates import rates  # it needs the extra, whose absence is reported before this
+
+        member = grouping.codes == code
+        truth = None if self.truth is None else self.truth[member]
+        positive = self.plan.model.labels.index(self.plan.positive)
+        original = None if self.theirs is None else rates(self.theirs[member], truth, positive)
+        copy = rates(self.ours[member], truth, positive)
+        return Group(name=grouping.names[code], size=int(member.sum()), original=original, copy=copy)
+
+    def flips(self, name: str, grouping: Grouping) -> tuple[Score | None, Score | None]:
+        """How often the original's and the copy's decisions change when a row takes another group's value."""
         if len(grouping.names) < 2:
-            return np.arange(0), points[:0]
-        points[:, at] = points[grouping.strangers(self.generators("flips")), at]
-        rows = np.flatnonzero(self.case.space.allows(points))
-        return rows, points[rows]
+            return None, None
+        donors, at = grouping.donors(self.generators("flips")), self.plan.space.names.index(name)
+        points, table = self.rows.points.copy(), self.rows.table.copy()
+        points[:, at] = points[donors, at]
+        table[name] = table[name].array[donors]
+        allowed = self.plan.space.allows(points)
+        if not allowed.any():
+            return None, None
+        theirs = self.original_says(points[allowed])
+        original = None if theirs is None or self.theirs is None else _changed_share(self.theirs[allowed], theirs)
+        return original, _changed_share(self.ours[allowed], self.copy_says(table[allowed]))
 
-    def copy_says(self, points: Points) -> Labels:
-        model, space = self.case.model, self.case.space
-        own = points[:, [space.names.index(name) for name in model.space.names]]
-        for at, column in enumerate(model.space.columns):
-            if (given := space.columns[space.names.index(column.name)]) != column:  # a level's code may differ
-                own[:, at] = column._encode(pd.Series(given._decode(own[:, at])))
-        return model._copy.predict(own) if len(points) else np.arange(0)
+    def copy_says(self, table: pd.DataFrame) -> Labels:
+        return self.codes(answers_of_copy(self.plan.model, table, quietly=True))
 
     def original_says(self, points: Points) -> Labels | None:
-        if self.oracle is None or not len(points):
+        if self.original is None:
             return None
-        frame = self.case.space.decode(points)[self.case.inputs]
-        parts = [frame] if self.queries else [frame[:_PROBE], frame[_PROBE:]]  # a wrong set-up costs next to nothing
-        self.queries += len(frame)
-        said = [ask_labels(self.oracle, part, self.case.batch_size) for part in parts if len(part)]
-        return self.classes.codes(np.concatenate(said))
+        inputs = self.plan.inputs
+        return self.codes(self.original.answers(inputs.decode(points[:, : len(inputs.columns)])))
 
-    def logged(self, log: Log) -> Labels:
-        return self.classes.codes(respelled(log.labels[self.index], self.case.model.labels))
+    def logged(self, log: LogSide) -> Labels:
+        answers = SideAnswers(log.labels, log.scores)[self.rows.index]
+        if answers.labels is not None:
+            answers = SideAnswers(respelled(answers.labels, self.plan.model.labels))
+        return self.codes(answers)
+
+    def codes(self, answers: SideAnswers) -> Labels:
+        """Scores that have no rule of their own are cut by the copy's."""
+        labels = answers.cut_by(ScoreRule.of_copy(self.plan.model)).labels
+        if labels is None:
+            raise InputError("original: gives scores, and the copy has no rule that turns them into labels")
+        return self.classes.codes(labels)
 
 
-def _flips(before: Labels, after: Labels | None) -> Score | None:
-    if after is None or not len(after):
-        return None
+def _changed_share(before: Labels, after: Labels) -> Score:
     return Score.share(int(np.sum(before != after)), len(after), "real rows, each given another group's value")

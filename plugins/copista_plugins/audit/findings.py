@@ -8,7 +8,7 @@ import attrs
 from copista.features import for_json, percent, printable, quoted
 from copista.plugin import Score
 from copista_plugins.audit.leakage import LEAST_IN_GROUP, Leakage
-from copista_plugins.compare.comparison import _wrapped as wrapped
+from copista_plugins.compare.words import paragraph
 from copista_plugins.readable.text.words import table
 
 VERSION = 1
@@ -18,6 +18,8 @@ _SHOWN = 5
 
 @attrs.frozen(kw_only=True)
 class Group:
+    """The rows that share a level, or a band of values, of a protected column."""
+
     name: str
     size: int
     original: Mapping[str, Score] | None
@@ -51,6 +53,7 @@ class Protected:
 
     @property
     def verdict(self) -> str:
+        """Whether the copy can still tell the groups apart, in a sentence or two."""
         name, leakage = quoted(self.name), self.leakage
         if not self.excluded:
             return f"The copy reads {name}, and is free to decide by it."
@@ -84,7 +87,7 @@ class Audit:
         return {"version": VERSION, **attrs.asdict(self, recurse=False), "columns": columns}
 
     def __repr__(self) -> str:
-        lead = wrapped(
+        lead = paragraph(
             f"Audit on {self.rows:,} real rows, with {self.queries:,} queries and seed {self.seed}. "
             f"Selected means {quoted(self.positive)}. Each end of an interval is a 95% bound."
         )
@@ -92,10 +95,10 @@ class Audit:
 
 
 def _paragraphs(column: Protected) -> Iterator[str]:
-    yield wrapped(column.verdict)
+    yield paragraph(column.verdict)
     if leakage := column.leakage:
         strongest = ", ".join(f"{quoted(one.column)} {one.strength:.2f}" for one in leakage.associations[:_SHOWN])
-        yield wrapped(
+        yield paragraph(
             f"Leakage: the copy's other columns predict it with a balanced accuracy of "
             f"{_interval(leakage.balanced_accuracy)}, and chance is {leakage.chance:.1%}. "
             f"Strongest associations (Cramér's V): {strongest}."
@@ -109,10 +112,10 @@ def _paragraphs(column: Protected) -> Iterator[str]:
     yield "\n".join(f"  {line}" for line in table(rows, words=2))
     gaps = [f"{100 * gap:.1f} points in the {side}" for side, gap in column.gaps.items() if gap is not None]
     if gaps:
-        yield wrapped(f"Selection rates differ by {' and '.join(gaps)}, among groups of {LEAST_FOR_A_GAP} or more.")
+        yield paragraph(f"Selection rates differ by {' and '.join(gaps)}, among groups of {LEAST_FOR_A_GAP} or more.")
     sides = (("original", column.original_flips), ("copy", column.copy_flips))
     if flips := [f"{percent(share.value)} of the {side}'s {share.size:,}" for side, share in sides if share]:
-        yield wrapped(f"Decisions that flip when only {quoted(column.name)} changes: {', and '.join(flips)}.")
+        yield paragraph(f"Decisions that flip when only {quoted(column.name)} changes: {', and '.join(flips)}.")
 
 
 def _interval(score: Score) -> str:

@@ -12,6 +12,8 @@ from copista_plugins.readable.text.words import cell
 
 @attrs.frozen(eq=False)
 class Grouping:
+    """The rows of an audit, divided into groups by one column."""
+
     codes: Labels
     """Each row's group. Every group has a row."""
     names: tuple[str, ...]
@@ -45,9 +47,10 @@ class Grouping:
 
     @property
     def sizes(self) -> Array:
+        """The number of rows in each group."""
         return np.bincount(self.codes)
 
-    def strangers(self, rng: np.random.Generator) -> Array:
+    def donors(self, rng: np.random.Generator) -> Array:
         """For each row, the position of a random row of another group. There must be two groups."""
         found = np.empty(len(self.codes), dtype=np.intp)
         for code, size in enumerate(self.sizes):

@@ -12,8 +12,8 @@ from copista.plugin import Labels, Leveled, Points
 _FOLDS, _ROUNDS = 5, 40
 
 
-def guessed(space: Space, points: Points, columns: Sequence[str], groups: Labels, seed: int) -> Labels:
-    """By boosted trees that have not met the row, and to which every group counts alike."""
+def guess_groups(space: Space, points: Points, columns: Sequence[str], groups: Labels, seed: int) -> Labels:
+    """Each guess comes from boosted trees that were not trained on that row. Every group has the same weight."""
     positions, sizes = [space.names.index(name) for name in columns], np.bincount(groups)
     kinds = ["c" if isinstance(space.columns[at], Leveled) else "q" for at in positions]
     # By rank, which float32 can hold, and with missing as one more value.

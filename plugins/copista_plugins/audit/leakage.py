@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from copista import Space
-from copista.plugin import Array, Labels, Points, Score, imported
+from copista.plugin import Array, Labels, Points, Score
 
 LEAST_IN_GROUP = 10
 _MOST_ROWS = 20_000
@@ -18,6 +18,8 @@ _SIGNIFICANCE = 0.01  # over all columns together
 
 @attrs.frozen(kw_only=True)
 class Association:
+    """How strongly one of the copy's columns goes with the protected one."""
+
     column: str
     strength: float
     """Cramér's V with Bergsma's correction for bias, from 0 to 1."""
@@ -26,6 +28,8 @@ class Association:
 
 @attrs.frozen(kw_only=True)
 class Leakage:
+    """How well the columns that the copy reads give away a protected one."""
+
     balanced_accuracy: Score
     """Of a model that predicts the group from the copy's other columns, cross-validated."""
     chance: float
@@ -34,6 +38,7 @@ class Leakage:
 
     @property
     def proxies(self) -> list[str]:
+        """The columns whose association is both strong and significant."""
         return [one.column for one in self.associations if one.proxy]
 
     @property
@@ -51,8 +56,9 @@ def leakage(
     _, groups, sizes = np.unique(groups[rows], return_inverse=True, return_counts=True)
     if len(sizes) < 2 or not others:
         return None
-    guess = imported("copista_plugins.audit.guessing:guessed")
-    guessed = guess(space, points[rows], list(others), groups, int(rng.integers(2**31)))
+    from copista_plugins.audit.guessing import guess_groups  # xgboost and scikit-learn are slow to load
+
+    guessed = guess_groups(space, points[rows], list(others), groups, int(rng.integers(2**31)))
     hits = np.bincount(groups, guessed == groups)
     value, shrunk = float(np.mean(hits / sizes)), (hits + 1) / (sizes + 2)
     margin = float(ndtri(0.95) * np.sqrt(np.sum(shrunk * (1 - shrunk) / sizes)) / len(sizes))

@@ -1,40 +1,75 @@
-"""Has an original changed since it was copied?"""
-
-from collections.abc import Sequence
+"""Tell whether an original has changed since it was copied."""
 
 import numpy as np
 
-from copista import Fidelity
+from copista import Fidelity, ScoreFidelity
 from copista.features import percent
-from copista_plugins.compare.recorded import Recorded
-from copista_plugins.compare.sides import Copied, Original, Side
+from copista_plugins.compare.answers import PairedAnswers
+from copista_plugins.compare.sides import CopySide, FolderSide, OriginalSide
+from copista_plugins.compare.words import amount
 
-_CHANCE = 0.01
+_SIGNIFICANCE = 0.01
 
 
-def change_since_copied(sides: Sequence[Side], now: Fidelity) -> tuple[bool | None, str]:
+def change_since_copied(answers: PairedAnswers) -> tuple[bool | None, str]:
     """The answer, or None where these sides cannot tell, and its grounds in words."""
-    if not any(isinstance(side, Original) for side in sides):
-        return None, ""
-    if any(isinstance(side, Recorded) for side in sides):
-        if now.error:
-            return True, "Changed. The original no longer gives the answers that the run recorded."
+    if any(isinstance(side, OriginalSide) for side in answers.sides):
+        for side in answers.sides:
+            if isinstance(side, FolderSide):
+                return _against_folder(answers, side)
+            if isinstance(side, CopySide):
+                return _against_copy(answers, side)
+    return None, ""
+
+
+def has_risen(then: tuple[int, int], now: tuple[int, int]) -> bool:
+    """Whether a share has risen by more than chance explains. Each is given as a count and a number of rows."""
+    from scipy.stats import fisher_exact  # it is slow to load, and most comparisons do not need it
+
+    counts = [[count, rows - count] for count, rows in (now, then)]
+    return bool(fisher_exact(np.array(counts), alternative="greater").pvalue < _SIGNIFICANCE)
+
+
+def disagreements(fidelity: Fidelity) -> tuple[int, int]:
+    """The number of rows on which the labels differ, and the number of all rows."""
+    return round(fidelity.error * fidelity.size), fidelity.size
+
+
+def _against_folder(answers: PairedAnswers, folder: FolderSide) -> tuple[bool, str]:
+    differ = answers.scores_differ()
+    if answers.first.labels is not None:
+        differ |= answers.first.labels != answers.second.labels
+    if not differ.any():
         return False, "No change shown. The original gives the recorded answer for each of these rows."
-    copies = [side.model for side in sides if isinstance(side, Copied)]
-    if not copies or not (then := copies[0].fidelity):
+    if folder.rechecks[0] and not has_risen(folder.rechecks, (int(differ.sum()), len(differ))):
+        return False, "No change shown. Some answers differ, but no more than they did when the run repeated a row."
+    return True, "Changed. The original no longer gives the answers that the run recorded."
+
+
+def _against_copy(answers: PairedAnswers, copy: CopySide) -> tuple[bool | None, str]:
+    labels_then, scores_then = copy.model.fidelity, copy.model.score_fidelity
+    labels_now, scores_now = answers.fidelity(), answers.score_fidelity()
+    errors, risen = [], []
+    if labels_then and labels_then.size and labels_now.size:
+        errors.append(f"on {percent(labels_then.error)} of the rows")
+        risen.append(_label_error_has_risen(labels_then, labels_now))
+    if scores_then and scores_now:
+        errors.append(f"by {amount(scores_then.error)} in its scores")
+        risen.append(_score_error_has_risen(scores_then, scores_now))
+    if not errors or not labels_then:
         return None, ""
-    before = f"When it was made, the copy differed from its original on {percent(then.error)}"
-    if then.measured_on != now.measured_on:
-        return None, f"{before} of other rows ({then.measured_on}), so the two figures do not show a change."
-    if _has_risen(then, now):
-        return True, f"Changed. {before} of such rows. The rise is more than chance explains."
-    return False, f"No change shown. {before} of such rows. A change smaller than the copy's own error can hide in it."
+    before = f"When it was made, the copy differed from its original {' and '.join(errors)}."
+    if labels_then.measured_on != labels_now.measured_on:
+        return None, f"{before} Those were other rows ({labels_then.measured_on}), so this does not show a change."
+    if any(risen):
+        return True, f"Changed. {before} The rise is more than chance explains."
+    return False, f"No change shown. {before} A change smaller than the copy's own error can hide in it."
 
 
-def _has_risen(then: Fidelity, now: Fidelity) -> bool:
-    from scipy.stats import fisher_exact
+def _label_error_has_risen(then: Fidelity, now: Fidelity) -> bool:
+    return now.error > then.error if now.exact else has_risen(disagreements(then), disagreements(now))
 
-    if now.exact:
-        return now.error > then.error
-    counts = [[round(share * figure.size) for share in (figure.error, 1 - figure.error)] for figure in (now, then)]
-    return bool(fisher_exact(np.array(counts), alternative="greater").pvalue < _CHANCE)
+
+def _score_error_has_risen(then: ScoreFidelity, now: ScoreFidelity) -> bool:
+    """Two one-sided 95% bounds that do not meet are a test at about 1%."""
+    return now.lower > then.upper and not np.isclose(now.lower, then.upper)

@@ -1,15 +1,15 @@
-"""What a comparison gives back, and its words."""
+"""The result of a comparison, and its summary."""
 
-import textwrap
 from collections.abc import Iterator
 from typing import Any
 
 import attrs
 import pandas as pd
 
-from copista import Fidelity, InputError
+from copista import Fidelity, InputError, ScoreFidelity
 from copista.features import for_json, percent, quoted
 from copista.plugin import Score
+from copista_plugins.compare import words
 from copista_plugins.compare.regions import Region
 
 VERSION = 1
@@ -22,14 +22,17 @@ class Comparison:
 
     names: tuple[str, str]
     fidelity: Fidelity
-    """The disagreement, with the first side in the original's place."""
+    """How often the labels differ, with the first side in the original's place. For plain numbers it is of no rows."""
+    score_fidelity: ScoreFidelity | None = None
+    """How far the scores differ, if both sides have scores."""
     regions: tuple[Region, ...]
+    """Up to five rules that say where the labels differ."""
     changed: bool | None
     """Whether an original has changed since it was copied; None where these two sides cannot tell."""
     differences: pd.DataFrame
-    """The rows on which the two differ, with each side's label in the last two columns."""
+    """The rows on which the two differ, with each side's label, or plain number, in the last two columns."""
     seed: int
-    _remark: str
+    _remarks: tuple[str, ...]
 
     def within(self, max_error: float, label: Any = None) -> bool:
         """Whether the 95% bound on the disagreement is at most `max_error`. With 0, whether no row differed.
@@ -39,21 +42,23 @@ class Comparison:
         """
         if not 0 <= max_error <= 1:
             raise InputError(f"max_error: must be a share from 0 to 1; got {max_error!r}")
-        error = self._error(label)
-        return bool(error.size and error.upper is not None and (error.upper if max_error else error.value) <= max_error)
+        error = class_error(self.fidelity, label)
+        if not error.size or error.upper is None:
+            return False
+        return (error.upper if max_error else error.value) <= max_error
 
-    def _error(self, label: Any) -> Score:
-        whole = self.fidelity
-        if label is None:
-            return whole
-        if label not in whole.classes:
-            return Score.share(0, 0, whole.measured_on)
-        counts = whole.confusion[at := whole.classes.index(label)]
-        return Score.share(sum(counts) - counts[at], sum(counts), whole.measured_on, whole.exact)
+    def scores_within(self, max_error: float) -> bool:
+        """Whether the 95% bound on the mean absolute difference in scores is at most `max_error`, in their units."""
+        if not max_error >= 0:
+            raise InputError(f"max_error: must be 0 or more; got {max_error!r}")
+        if self.score_fidelity is None:
+            raise InputError("this comparison has no scores. Both sides need them: compare again with scores=True.")
+        return self.score_fidelity.upper <= max_error
 
     def to_dict(self) -> dict[str, Any]:
-        """Every figure, as values that JSON can hold."""
-        names = ("names", "fidelity", "regions", "changed", "seed")
+        """Every figure, as values that JSON can hold. The key "score_fidelity" is there only if scores were compared."""
+        names = ["names", "fidelity", "regions", "changed", "seed"]
+        names += ["score_fidelity"] if self.score_fidelity else []
         return dict(for_json({"version": VERSION, **{name: getattr(self, name) for name in names}}))
 
     def __repr__(self) -> str:
@@ -61,14 +66,18 @@ class Comparison:
 
     def _paragraphs(self) -> Iterator[str]:
         (first, second), whole = self.names, self.fidelity
-        bound = "exact" if whole.exact else f"at most {percent(whole.upper)}, with 95% confidence"
-        where = whole.measured_on if whole.exact else f"{whole.size:,} {whole.measured_on}"
-        yield _wrapped(
-            f"Disagreement of {first} and {second}: {percent(whole.error)} ({bound}) on {where}. "
-            f"Always giving the commonest label would have {percent(whole.constant_error)}. Seed {self.seed}."
-        )
-        yield _wrapped(self._remark)
-        yield "\n".join(self._matrix())
+        if whole.size:
+            error = words.measured(percent(whole.error), percent(whole.upper), whole, whole.exact)
+            yield words.paragraph(
+                f"Disagreement of {first} and {second}: {error}. "
+                f"Always giving the commonest label would have {percent(whole.constant_error)}. Seed {self.seed}."
+            )
+        if self.score_fidelity:
+            yield words.score_errors(self.names, self.score_fidelity)
+        yield from map(words.paragraph, self._remarks)
+        yield "\n".join(self._matrix()) if whole.size else f"Seed {self.seed}."
+        if self.score_fidelity and self.score_fidelity.bands:
+            yield words.band_moves(self.names, self.score_fidelity)
         if self.regions:
             measured_on = "" if whole.exact else f" (rates on {self.regions[0].rate.measured_on})"
             yield "\n".join([f"Where they differ{measured_on}:", *map(self._region, self.regions)])
@@ -80,7 +89,8 @@ class Comparison:
         shown = len(whole.classes) if len(whole.classes) <= _MOST_IN_A_MATRIX else 0
         rows = [["", *map(quoted, whole.classes[:shown]), "differ"]]
         for label, counts in zip(whole.classes, whole.confusion, strict=True):
-            rows.append([quoted(label), *(f"{count:,}" for count in counts[:shown]), rate_in_words(self._error(label))])
+            cells = [f"{count:,}" for count in counts[:shown]]
+            rows.append([quoted(label), *cells, words.rate(class_error(whole, label))])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         yield f"Down: what {self.names[0]} says." + (f" Across: what {self.names[1]} says." if shown else "")
         for label, *cells, error in rows:
@@ -100,12 +110,12 @@ class Comparison:
         )
 
 
-def rate_in_words(error: Score) -> str:
-    if not error.size or error.upper is None:
-        return "no rows"
-    bound = "" if error.upper == error.value else f" (at most {percent(error.upper)})"
-    return f"{percent(error.value)} of {error.size:,}{bound}"
-
-
-def _wrapped(text: str) -> str:
-    return textwrap.fill(text, 100, break_long_words=False, break_on_hyphens=False)
+def class_error(fidelity: Fidelity, label: Any) -> Score:
+    """The disagreement on the rows to which the first side gave this label or, with None, on all rows."""
+    if label is None:
+        return fidelity
+    if label not in fidelity.classes:
+        return Score.share(0, 0, fidelity.measured_on)
+    at = fidelity.classes.index(label)
+    counts = fidelity.confusion[at]
+    return Score.share(sum(counts) - counts[at], sum(counts), fidelity.measured_on, fidelity.exact)

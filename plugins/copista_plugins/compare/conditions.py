@@ -8,10 +8,9 @@ import attrs
 import numpy as np
 from scipy.special import betaln
 
-from copista._space.dates import DAY, Date
 from copista.features import printable, quoted
 from copista.plugin import Array, Ordered
-from copista_plugins.readable.text.words import cell
+from copista_plugins.readable.text.words import DAY, cell
 
 _MOST_LISTED = 6
 
@@ -29,17 +28,21 @@ class Interval:
     missing: bool
 
     def holds(self, values: Array) -> Array:
+        """Which of the column's values are inside."""
         return np.where(np.isnan(values), self.missing, (self.low < values) & (values <= self.high))
 
-    def cost(self, price: float) -> float:
+    def cost(self, penalty: float) -> float:
+        """What the condition must gain to be kept. `penalty` is that of a plain one."""
         two_ends = math.isfinite(self.low) and math.isfinite(self.high) and self.low < self.high
-        return price * (1 + two_ends / 2) + self.missing
+        return penalty * (1 + two_ends / 2) + self.missing
 
     def to_dict(self) -> dict[str, Any]:
+        """Its finite ends, and whether a missing value is inside."""
         ends = {"above": self.low, "at_most": self.high}
         return {**{key: self._value(end) for key, end in ends.items() if math.isfinite(end)}, "missing": self.missing}
 
     def words(self) -> str:
+        """Such as "29 < age <= 39"."""
         name = printable(self.column.name)
         if self.low == self.high:
             return f"{name} is missing"
@@ -55,7 +58,7 @@ class Interval:
         return f"({words} or missing)" if self.missing else words
 
     def _value(self, end: float) -> Any:
-        return cell(self.column, end) if isinstance(self.column, Date) else end
+        return cell(self.column, end) if self.column.type == "date" else end
 
 
 @attrs.frozen
@@ -68,18 +71,21 @@ class Among:
     codes: tuple[int, ...] = ()
 
     def holds(self, values: Array) -> Array:
+        """Which of the column's values are inside."""
         return np.isin(np.nan_to_num(values, nan=len(self.levels)), self.codes)
 
-    def cost(self, price: float) -> float:
-        # The log of the number of such sets: among many levels, some always look bad by chance.
+    def cost(self, penalty: float) -> float:
+        """It grows with the log of the number of such sets: among many levels, some always look bad by chance."""
         count, taken = len(self.levels) + 1, len(self.codes)
-        return price / 2 - math.log(count + 1) - float(betaln(count - taken + 1, taken + 1))
+        return penalty / 2 - math.log(count + 1) - float(betaln(count - taken + 1, taken + 1))
 
     def to_dict(self) -> dict[str, Any]:
+        """Its levels, and whether a missing value is inside."""
         levels = [self.levels[code] for code in self.codes if code < len(self.levels)]
         return {"levels": levels, "missing": len(self.levels) in self.codes}
 
     def words(self) -> str:
+        """Such as 'job in {"clerk", "cook"}', or the negation of the other levels if they are fewer."""
         name, absent = printable(self.name), len(self.levels)
         others = sorted(set(range(absent + self.may_be_missing)) - set(self.codes))
         negated = 0 < len(others) < len(self.codes)
@@ -113,7 +119,7 @@ def intervals(column: Ordered, values: Array, differ: Array, gain: Gain) -> Iter
     count = len(distinct)
 
     def end(cut: int) -> float:
-        return -math.inf if cut == 0 else math.inf if cut == count else _roundest(column, *distinct[cut - 1 : cut + 1])
+        return -math.inf if cut == 0 else math.inf if cut == count else roundest(column, *distinct[cut - 1 : cut + 1])
 
     if absent.any():
         yield Interval(column, 0.0, 0.0, missing=True)
@@ -128,10 +134,10 @@ def intervals(column: Ordered, values: Array, differ: Array, gain: Gain) -> Iter
         yield from (Interval(column, end(low), end(high), missing) for low, high in sorted(cuts - {(0, count)}))
 
 
-def _roundest(column: Ordered, low: float, high: float) -> float:
-    """The plainest number from `low` up to, and not including, `high`. All of those part the rows alike."""
+def roundest(column: Ordered, low: float, high: float) -> float:
+    """The number with the fewest digits from `low` up to, and not including, `high`."""
     low, high = float(low), float(high)
-    if isinstance(column, Date):
+    if column.type == "date":
         midnight = math.ceil(low / DAY) * DAY
         return midnight if midnight < high else low
     if low <= 0 < high:

@@ -41,7 +41,10 @@ class Region:
 
 
 def find_regions(space: Space, compared: Compared, first: str, rng: np.random.Generator) -> tuple[Region, ...]:
-    """`first` names the first side. A rule flatters the rows that it was found on, so others measure it."""
+    """`first` names the first side.
+
+    A rule looks too good on the rows that it was found on. So half of the rows find the rules, and half measure them.
+    """
     points = np.column_stack([compared.points, compared.original])
     differ, order = compared.original != compared.copy, rng.permutation(len(points))
     halved = not compared.exact and differ.sum() >= _LEAST_TO_HALVE
@@ -89,8 +92,8 @@ def _inside(rule: _Rule, points: Points) -> Array:
 class _Search:
     """Takes the best rule, sets its rows aside, and goes on.
 
-    A rule is worth the log-likelihood that a rate of its own gains, less a price for each condition. The price is
-    about what the best of so many tries would gain by chance.
+    A rule's worth is the log-likelihood that is gained by giving its rows a rate of their own, less a penalty for
+    each condition. Many conditions are tried, so one may fit by luck: the penalty is about what luck would gain.
     """
 
     space: Space
@@ -133,16 +136,16 @@ class _Search:
         return max(self.moves(rule, positions), key=lambda move: move[0])
 
     def moves(self, rule: _Rule, positions: Iterable[int]) -> Iterator[tuple[float, _Rule]]:
-        price, whole = math.log(self.points.size), np.flatnonzero(_inside(rule, self.points))
+        penalty, whole = math.log(self.points.size), np.flatnonzero(_inside(rule, self.points))
         for position in positions:
             rest = {at: condition for at, condition in rule.items() if at != position}
             rows = np.flatnonzero(_inside(rest, self.points)) if position in rule else whole
             values, differ = self.points[rows, position], self.differ[rows]
-            cost = sum(condition.cost(price) for condition in rest.values())
+            cost = sum(condition.cost(penalty) for condition in rest.values())
             yield float(self.gain(differ.sum(), len(differ))) - cost, rest
             for condition in self.conditions(position, values, differ):
                 inside = differ[condition.holds(values)]
-                worth = float(self.gain(inside.sum(), len(inside))) - cost - condition.cost(price)
+                worth = float(self.gain(inside.sum(), len(inside))) - cost - condition.cost(penalty)
                 yield worth, {**rest, position: condition}
 
     def conditions(self, position: int, values: Array, differ: Array) -> Iterator[Condition]:
@@ -157,9 +160,10 @@ class _Search:
 
     def gain(self, hits: Any, rows: Any) -> Array:
         all_hits, all_rows = np.count_nonzero(self.differ), len(self.differ)
-        gained = _fit(hits, rows) + _fit(all_hits - hits, all_rows - rows) - _fit(all_hits, all_rows)
+        apart = _log_likelihood(hits, rows) + _log_likelihood(all_hits - hits, all_rows - rows)
+        gained = apart - _log_likelihood(all_hits, all_rows)
         return np.where(hits * all_rows > all_hits * rows, gained, 0.0)
 
 
-def _fit(hits: Any, rows: Any) -> Any:
+def _log_likelihood(hits: Any, rows: Any) -> Any:
     return xlogy(hits, hits) + xlogy(rows - hits, rows - hits) - xlogy(rows, rows)

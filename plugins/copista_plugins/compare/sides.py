@@ -1,95 +1,104 @@
-"""What can be compared: an original, a copy, or logged decisions."""
+"""The two sides of a comparison. Each is an original, a copy, a log, or a run's folder."""
 
+import json
 import os
-from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import attrs
-import numpy as np
-import pandas as pd
 
-from copista import InputError, Model, OracleError, Result, load
-from copista.features import UnknownComponentError, checked_labels, spelling, suggestion
-from copista.plugin import Array, Oracle, resolve
+from copista import InputError, Model, Result, Space, load
+from copista.features import RecordedAnswers, RunFolder
+from copista.plugin import Array, Oracle
+from copista_plugins.compare.score_rule import ScoreRule
 
 
 @attrs.frozen(eq=False)
-class Original:
+class OriginalSide:
+    """A model that must be queried."""
+
     name: str
     oracle: Oracle
 
 
 @attrs.frozen(eq=False)
-class Copied:
+class CopySide:
+    """A copy, which answers for free."""
+
     name: str
     model: Model
 
+    @classmethod
+    def of(cls, given: Any) -> Self | None:
+        """From a model, a result or the path of a saved copy. None for anything else."""
+        if isinstance(given, str | os.PathLike) and Path(given).suffix.lower() == ".copista":
+            return cls(os.fspath(given), load(given))
+        model = given.model if isinstance(given, Result) else given
+        return cls("the copy", model) if isinstance(model, Model) else None
+
 
 @attrs.frozen(eq=False)
-class Log:
-    """Decisions that are known already, one for each row of the table."""
+class LogSide:
+    """Answers that are known already, one for each row of the table."""
 
     name: str
-    labels: Array
+    labels: Array | None
+    scores: Array | None = None
+    columns: tuple[Any, ...] = ()
+    """The columns of the table that hold them, if any do."""
 
 
-Side: TypeAlias = Original | Copied | Log
+@attrs.frozen(eq=False, kw_only=True)
+class FolderSide(LogSide):
+    """What a run's original said then, for the synthetic points that judged its copy."""
+
+    space: Space
+    recorded: RecordedAnswers
+    model: Model | None
+    """None if the run has not finished."""
+    rechecks: tuple[int, int]
+    """How many rows got another answer when the run asked about them again, and how many it asked about."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """From the folder's journal, and from its copy and its result if it has them."""
+        run = RunFolder(folder)
+        if not (recorded := run.synthetic_judging()):
+            raise InputError(f"{folder} holds no answers that judged a copy")
+        return cls(
+            "the recorded original",
+            None if recorded.labels[0] is None else recorded.labels,
+            recorded.scores,
+            space=run.space,
+            recorded=recorded,
+            model=load(folder) if (folder / "model.copista").is_file() else None,
+            rechecks=_rechecks(folder),
+        )
 
 
-def as_copy(given: Any) -> Copied | None:
-    if isinstance(given, str | os.PathLike) and Path(given).suffix.lower() == ".copista":
-        return Copied(os.fspath(given), load(given))
-    model = given.model if isinstance(given, Result) else given
-    return Copied("the copy", model) if isinstance(model, Model) else None
+Side: TypeAlias = OriginalSide | CopySide | LogSide
 
 
-def side_of(given: Any, table: pd.DataFrame | None) -> Log | Original:
-    name = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
-    if table is not None and isinstance(given, str) and given in table:
-        return _log(name, table[given], table)
-    if isinstance(given, list | tuple | np.ndarray | pd.Series):
-        return _log(str(getattr(given, "name", None) or "the log"), given, table)
-    try:
-        return Original(name or "the original", resolve("oracle", given))
-    except UnknownComponentError:
-        if isinstance(given, str):
-            near = suggestion(given, map(str, table.columns)) if table is not None else ""
-            raise InputError(
-                f'"{given}" is no model file, no module:attribute, and no column of the rows.{near}'
-            ) from None
-        raise
+def model_of(side: Side) -> Model | None:
+    """The copy that a side is or, for a folder, holds."""
+    return side.model if isinstance(side, CopySide | FolderSide) else None
 
 
-def _log(name: str, given: Any, table: pd.DataFrame | None) -> Log:
-    if table is None:
-        raise InputError("logged decisions need rows, the table that they belong to")
-    labels = np.array(given, dtype=object)
-    if labels.shape not in ((len(table),), (len(table), 1)):
-        raise InputError(f"needs one label for each of {len(table):,} rows; got an array of shape {labels.shape}")
-    labels = labels.ravel()
-    present = labels[~pd.isna(labels)]
-    try:
-        checked_labels(present, len(present), "the log")
-    except OracleError as error:
-        raise InputError(str(error)) from None
-    return Log(name, labels)
+def copies_scores(side: Side) -> bool:
+    """Whether the side is a copy that was made from scores, or the folder of one."""
+    model = model_of(side)
+    return model is not None and model.learned_from == "scores"
 
 
-def respelled(logged: Array, labels: Collection[Any]) -> Array:
-    """A log in the other side's spelling: a file holds 1 as "1" or "1.0", and True as "true"."""
-    known = {spelling(label): label for label in labels}
-    positions, distinct = pd.factorize(logged)
-    matched = [next((known[way] for way in _spellings(cell, labels) if way in known), cell) for cell in distinct]
-    return np.array(matched, dtype=object)[positions]
+def rule_of(side: Side) -> ScoreRule | None:
+    """The side's rule for scores, if that is known without a query."""
+    model = model_of(side)
+    return model and ScoreRule.of_copy(model)
 
 
-def _spellings(cell: Any, labels: Iterable[Any]) -> list[str]:
-    ways = [spelling(cell)]
-    if not any(isinstance(label, str) for label in labels):
-        with suppress(ValueError):
-            ways.append(spelling(float(cell)))
-    if all(isinstance(label, bool | np.bool_) for label in labels):
-        ways.append({"0": "false", "1": "true"}.get(ways[-1], ""))
-    return ways
+def _rechecks(folder: Path) -> tuple[int, int]:
+    with suppress(OSError, ValueError, KeyError):  # an unfinished run has no result, and an old result no rechecks
+        rechecks = json.loads((folder / "result.json").read_bytes())["rechecks"]
+        return rechecks["differing"], rechecks["asked"]
+    return 0, 0
