@@ -23,6 +23,7 @@ __all__ = [
     "OracleError",
     "Result",
     "ScoreFidelity",
+    "ShadowRound",
     "Space",
     "audit",
     "compare",
@@ -30,6 +31,7 @@ __all__ = [
     "load",
     "read_answers",
     "report",
+    "shadow",
 ]
 
 if TYPE_CHECKING:
@@ -40,6 +42,8 @@ if TYPE_CHECKING:
     from copista_plugins.compare.comparison import Comparison
     from copista_plugins.report.api import report
     from copista_plugins.scikit.classifier import CopyClassifier
+    from copista_plugins.shadow.api import shadow
+    from copista_plugins.shadow.outcome import ShadowRound
 else:
 
     def __getattr__(name: str) -> object:

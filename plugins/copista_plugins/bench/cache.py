@@ -18,18 +18,23 @@ _LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy", "torch", "xgboost")
 
 @attrs.frozen
 class Cache:
+    """A file for each key."""
+
     folder: Path
 
     def get(self, key: str) -> bytes | None:
+        """What was put under the key, if anything."""
         return path.read_bytes() if (path := self.folder / key).exists() else None
 
     def put(self, key: str, content: bytes) -> None:
+        """Store it whole, or not at all."""
         self.folder.mkdir(parents=True, exist_ok=True)
         (partial := self.folder / f"{key}.partial").write_bytes(content)
         partial.replace(self.folder / key)
 
 
 def key_of(*parts: Any) -> str:
+    """A digest of the parts."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista import copy
+from copista import Model, ScoreFidelity, copy
 from copista.features import Classes
 from copista.plugin import Compared, Evaluation, Metric, Score, name_of
-from copista_plugins.bench.problems import Judged, Problem
+from copista_plugins.bench.problems import AnsweredRows, FittedOriginal, Problem
 from copista_plugins.bench.spec import metrics_of
 
 NAMES = ("problem", "original", "method", "budget", "seed")
@@ -27,11 +27,14 @@ SHARES = (
     "accuracy",
     "estimated_accuracy",
 )
+SCORE_ERRORS = ("score_error", "constant_score_error", "score_rank_correlation", "synthetic_score_error")
 TIMES = ("seconds", "cpu_seconds")
 
 
 @attrs.frozen
 class Cell:
+    """One method on one problem and original, with one budget and seed."""
+
     problem: str
     original: str
     method: str
@@ -46,7 +49,7 @@ class Cell:
 
 
 @attrs.frozen
-class _Keeper(Metric):
+class _EvaluationRecorder(Metric):
     """Keeps the evaluation, so that the test rows can be added to it once the run is over."""
 
     kept: list[Evaluation] = attrs.field(factory=list)
@@ -57,13 +60,17 @@ class _Keeper(Metric):
 
 
 def run_cell(cell: Cell, problem: Problem) -> dict[str, float]:
-    keeper, started = _Keeper(), (time.perf_counter(), time.process_time())
-    fixed: dict[str, Any] = {"budget": cell.budget, "seed": cell.seed, "threads": cell.threads, "metrics": [keeper]}
+    """Make the copy, and give its figures by the names of their columns."""
+    original: Any = problem.original
+    if cell.arguments.get("learn_from") == "scores":
+        original = original.scores
+    recorder, started = _EvaluationRecorder(), (time.perf_counter(), time.process_time())
+    fixed: dict[str, Any] = {"budget": cell.budget, "seed": cell.seed, "threads": cell.threads, "metrics": [recorder]}
     with warnings.catch_warnings(action="ignore"):
-        result = copy(problem.original, problem.space, **fixed, **cell.arguments)
+        result = copy(original, problem.space, **fixed, **cell.arguments)
     times = (time.perf_counter() - started[0], time.process_time() - started[1])
 
-    (evaluation,) = keeper.kept
+    (evaluation,) = recorder.kept
     test = _compared(evaluation, problem.test, "real test rows")
     fidelity, original_accuracy = test.fidelity(), np.mean(problem.test.answers == problem.test.truth)
     shares = {
@@ -79,16 +86,28 @@ def run_cell(cell: Cell, problem: Problem) -> dict[str, float]:
     }
     for metric in metrics_of(cell.metrics):
         shares[metric_column(metric)] = metric.score(attrs.evolve(evaluation, real=test)).value
+    if result.score_fidelity:
+        found = _score_fidelity(result.model, problem)
+        errors = (found.error, found.constant_error, found.rank_correlation, result.score_fidelity.error)
+        shares |= dict(zip(SCORE_ERRORS, errors, strict=True))
     counts = (result.queries, result.history[-1].points, result.model.size)
     figures = {**dict(zip(COUNTS, counts, strict=True)), **shares, **dict(zip(TIMES, times, strict=True))}
     return {name: float(value) for name, value in figures.items()}
 
 
 def metric_column(metric: Metric) -> str:
+    """The name of a metric's column in cells.csv."""
     return f"metric:{name_of(metric)}"
 
 
-def _compared(evaluation: Evaluation, rows: Judged, where: str) -> Compared:
+def _score_fidelity(model: Model, problem: Problem) -> ScoreFidelity:
+    assert isinstance(problem.original, FittedOriginal)
+    rows = problem.space.decode(problem.test.points)
+    with warnings.catch_warnings(action="ignore"):  # test rows may lie outside the range of the training rows
+        return ScoreFidelity.between(problem.original.scores(rows).to_numpy(), model.predict_scores(rows), "test rows")
+
+
+def _compared(evaluation: Evaluation, rows: AnsweredRows, where: str) -> Compared:
     classes = Classes()  # the run's codes, and then any class that it never met
     classes.codes(np.array(evaluation.synthetic.classes, dtype=object))
     theirs, ours = classes.codes(rows.answers), evaluation.copy.predict(rows.points)

@@ -13,7 +13,7 @@ from rich.progress import track
 
 from copista import InputError
 from copista.features import FILE, usable_cores
-from copista.plugin import imported
+from copista_plugins.bench import summary
 from copista_plugins.bench.grid import Grid
 from copista_plugins.bench.spec import read_spec
 from copista_plugins.bench.workers import workers_for
@@ -52,7 +52,7 @@ def bench(
     if dry_run:
         return
     console = Console(stderr=True)
-    with _claimed(out), workers_for(workers or max(usable_cores() // read.keys.threads, 1), executor) as pool:
+    with _locked(out), workers_for(workers or max(usable_cores() // read.keys.threads, 1), executor) as pool:
         for name in _RESULTS:
             (out / name).unlink(missing_ok=True)
         try:
@@ -69,7 +69,7 @@ def bench(
 
 
 @contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
+def _locked(folder: Path) -> Iterator[None]:
     lock = FileLock(folder / "cache" / "lock", timeout=0)
     try:
         lock.acquire()
@@ -84,14 +84,14 @@ def _claimed(folder: Path) -> Iterator[None]:
 
 
 def _summarise(cells: pd.DataFrame, out: Path) -> None:
-    from copista_plugins.bench import summary  # scipy.stats is slow to load, and --help loads this module
-
     _write(curves := summary.curves(cells), out / "curves.csv")
     _write(ranks := summary.ranks(cells), out / "ranks.csv")
     click.echo(f"\n{ranks.to_string(index=False, na_rep='', float_format='{:.3g}'.format)}\n")
     click.echo(f'Errors are on real test rows. Wins, losses and p are against "{cells["method"][0]}". Saved in {out}')
     if importlib.util.find_spec("matplotlib"):
-        imported("copista_plugins.bench.plot:draw_curves")(curves, out / "curves.svg")
+        from copista_plugins.bench.plot import draw_curves  # it needs the extra
+
+        draw_curves(curves, out / "curves.svg")
     else:
         click.echo('To draw the curves too: pip install "copista[report]"')
 

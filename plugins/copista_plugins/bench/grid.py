@@ -17,7 +17,7 @@ import pandas as pd
 from copista.features import Faults
 from copista.plugin import imported
 from copista_plugins.bench.cache import Cache, Sources, key_of
-from copista_plugins.bench.cell import COUNTS, NAMES, SHARES, TIMES, Cell, metric_column, run_cell
+from copista_plugins.bench.cell import COUNTS, NAMES, SCORE_ERRORS, SHARES, TIMES, Cell, metric_column, run_cell
 from copista_plugins.bench.problems import Table, load_table, prepare
 from copista_plugins.bench.spec import Spec, components_of, metrics_of
 from copista_plugins.bench.workers import Workers
@@ -27,16 +27,21 @@ Pair = tuple[str, str]
 
 @attrs.frozen
 class Failure:
+    """Why a cell failed: one line, and the traceback."""
+
     cause: str
     trace: str
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
+        """From an exception, which may not survive the way back from a worker."""
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         return cls(cause[:300], "".join(traceback.format_exception(error)))
 
 
 class Grid:
+    """All the cells of a bench, and the figures of those that have ended."""
+
     def __init__(self, spec: Spec, folder: Path) -> None:
         self._cache = Cache(folder / "cache")
         keys, sources, faults = spec.keys, Sources(), Faults()
@@ -59,7 +64,8 @@ class Grid:
             cell = Cell(pair[0], pair[1], method, budget, seed, spec.methods[method], keys.metrics, keys.threads)
             self._keys[cell] = key_of(self._pair_keys[pair], method_keys[method], budget, seed)
 
-        self._columns = [*NAMES, *COUNTS, *SHARES, *map(metric_column, metrics), *TIMES, "failure"]
+        scores = SCORE_ERRORS if spec.learns_scores else ()
+        self._columns = [*NAMES, *COUNTS, *SHARES, *scores, *map(metric_column, metrics), *TIMES, "failure"]
         self._figures = {cell: json.loads(kept) for cell, key in self._keys.items() if (kept := self._cache.get(key))}
         self.failures: dict[Cell, Failure] = {}
         """These are not cached: the next bench tries them again."""
@@ -69,6 +75,7 @@ class Grid:
 
     @property
     def lacking(self) -> list[Cell]:
+        """The cells that are still to be run."""
         return [cell for cell in self._keys if cell not in self._figures]
 
     def run(self, workers: Workers) -> Iterator[Cell]:
@@ -80,22 +87,21 @@ class Grid:
         running: dict[Future[Any], Cell | Pair] = {}
         while pairs or ready or running:
             if len(running) < workers.width and ready:
-                cell, parcel = ready.popleft()
-                running[workers.submit(_caught, _run_parcel, cell, parcel)] = cell
+                cell, pickled = ready.popleft()
+                running[workers.submit(_caught, _run_pickled, cell, pickled)] = cell
             elif len(running) < workers.width and pairs:
                 name, original = pair = pairs.popleft()
                 if kept := self._cache.get(self._pair_keys[pair]):
                     ready.extend((cell, kept) for cell in waiting[pair])
                 else:
-                    running[workers.submit(_caught, _prepare_parcel, name, self._tables[name], original)] = pair
+                    running[workers.submit(_caught, _prepare_pickled, name, self._tables[name], original)] = pair
             else:
                 future = wait(running, return_when=FIRST_COMPLETED).done.pop()
                 task = running.pop(future)
                 outcome = Failure.of(death) if (death := future.exception()) else future.result()
                 if isinstance(outcome, Failure):
-                    self.failures |= dict.fromkeys(
-                        failed := [task] if isinstance(task, Cell) else waiting[task], outcome
-                    )
+                    failed = [task] if isinstance(task, Cell) else waiting[task]
+                    self.failures |= dict.fromkeys(failed, outcome)
                     yield from failed
                 elif isinstance(task, Cell):
                     self._cache.put(self._keys[task], json.dumps(outcome).encode())
@@ -118,18 +124,18 @@ def _digest(table: Table) -> str:
 
 
 def _caught(function: Callable[..., Any], *arguments: Any) -> Any:
-    """As a `Failure`, since a plugin's own exception may not survive the way back."""
+    """What the function returns, or a `Failure`."""
     try:
         return function(*arguments)
     except (Exception, SystemExit) as error:
         return Failure.of(error)
 
 
-def _prepare_parcel(name: str, table: Table, original: str) -> bytes:
+def _prepare_pickled(name: str, table: Table, original: str) -> bytes:
     return bytes(cloudpickle.dumps(prepare(name, table, original)))
 
 
-def _run_parcel(cell: Cell, parcel: bytes) -> dict[str, float]:
+def _run_pickled(cell: Cell, pickled: bytes) -> dict[str, float]:
     if ":" in cell.original:
         imported(cell.original)  # it may be in the working directory, where pickle does not look
-    return run_cell(cell, pickle.loads(parcel))
+    return run_cell(cell, pickle.loads(pickled))

@@ -28,6 +28,7 @@ _KINDS: dict[str, tuple[Callable[[], Any], dict[str, list[Any]]]] = {
 
 
 def bundled(name: str) -> tuple[pd.DataFrame, Array]:
+    """The rows and labels of one of scikit-learn's tables, such as "wine"."""
     rows, labels = getattr(datasets, f"load_{name.replace('-', '_')}")(return_X_y=True, as_frame=True)
     return rows, labels.to_numpy()
 

@@ -15,6 +15,7 @@ _MARKERS = "os^Dv"
 
 
 def draw_curves(curves: pd.DataFrame, path: Path) -> None:
+    """Draw the table of curves.csv as an SVG file."""
     panels = curves.groupby(["problem", "original"], sort=False)
     columns = min(len(panels), max(3, math.isqrt(len(panels))))
     rows = math.ceil(len(panels) / columns)

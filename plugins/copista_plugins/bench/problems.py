@@ -13,13 +13,12 @@ from threadpoolctl import threadpool_limits
 from copista import CopistaWarning, InputError, Space
 from copista.features import suggestion
 from copista.forms import Encoder
-from copista.plugin import Array, Labelled, Points, imported
+from copista.plugin import Array, Labelled, Points
 from copista_plugins.bench.toys import TOYS
 from copista_plugins.tables.reading import read_table
 
 BUNDLED = ("sklearn-breast-cancer", "sklearn-digits", "sklearn-iris", "sklearn-wine")
 RULE = "rule"
-ORIGINALS = "copista_plugins.bench.originals"
 _MOST_TRAINING_ROWS_JUDGED = 5_000
 
 Described = Literal["summary", "ranges"]
@@ -27,6 +26,8 @@ Described = Literal["summary", "ranges"]
 
 @attrs.frozen(eq=False)
 class Table:
+    """A problem's rows and true labels, divided into training and test rows."""
+
     rows: pd.DataFrame
     labels: Array
     training: Array
@@ -36,12 +37,15 @@ class Table:
 
 
 def load_table(name: str, file: Path | None, label: str | None, described: Described) -> Table:
+    """From a file, a toy or one of scikit-learn's tables. The space is described from the training rows alone."""
     if file:
         rows, labels = _read(file, label)
     elif name in TOYS:
         labels = TOYS[name](rows := TOYS[name].rows())
     else:
-        rows, labels = imported(f"{ORIGINALS}:bundled")(name.removeprefix("sklearn-"))
+        from copista_plugins.bench.originals import bundled  # scikit-learn is slow to load, and a toy needs none
+
+        rows, labels = bundled(name.removeprefix("sklearn-"))
     order = np.random.default_rng(0).permutation(len(labels))
     fifth = pd.Series(order).groupby(labels[order]).cumcount().to_numpy() % 5 == 2
     try:
@@ -72,7 +76,7 @@ def _read(file: Path, label: str | None) -> tuple[pd.DataFrame, Array]:
 
 
 @attrs.frozen(eq=False)
-class Trained:
+class FittedOriginal:
     """A classifier behind the encoding that it was fitted through."""
 
     space: Space
@@ -81,13 +85,27 @@ class Trained:
     classes: Array
 
     def __call__(self, rows: pd.DataFrame) -> Array:
-        features = np.nan_to_num(self.encoder.encode(self.space.encode(rows)))
-        return np.asarray(self.classes[self.classifier.predict(features)])
+        return np.asarray(self.classes[self.classifier.predict(self._features(rows))])
+
+    def scores(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """A column for each class: its probability or, if the classifier has none, its margin."""
+        features = self._features(rows)
+        if hasattr(self.classifier, "predict_proba"):
+            scores = self.classifier.predict_proba(features)
+        elif hasattr(self.classifier, "decision_function"):
+            scores = self.classifier.decision_function(features)
+        else:
+            raise InputError(f"learn_from: a {type(self.classifier).__name__} gives no scores")
+        by_class = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        return pd.DataFrame(by_class, columns=self.classes.tolist())
+
+    def _features(self, rows: pd.DataFrame) -> Array:
+        return np.nan_to_num(self.encoder.encode(self.space.encode(rows)))
 
 
 @attrs.frozen(eq=False)
-class Judged:
-    """Real rows, which no copier sees."""
+class AnsweredRows:
+    """Real rows with the original's labels and the true ones. No copier sees them."""
 
     points: Points
     answers: Array
@@ -96,13 +114,16 @@ class Judged:
 
 @attrs.frozen(eq=False)
 class Problem:
+    """An original, with the rows on which its copies are judged."""
+
     space: Space
     original: Callable[[pd.DataFrame], Array]
-    test: Judged
-    training: Judged
+    test: AnsweredRows
+    training: AnsweredRows
 
 
 def prepare(name: str, table: Table, kind: str) -> Problem:
+    """Fit an original of this kind to the table's training rows."""
     space, training = table.space, table.training
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         points = space.encode(table.rows)
@@ -110,15 +131,17 @@ def prepare(name: str, table: Table, kind: str) -> Problem:
         if kind == RULE:
             original = TOYS[name]
         else:
+            from copista_plugins.bench.originals import fit
+
             classes, codes = np.unique(table.labels[training], return_inverse=True)
             encoder = Encoder.standardised(space, Labelled(points[training], codes))
-            classifier = imported(f"{ORIGINALS}:fit")(kind, encoder.encode(points[training]), codes)
-            original = Trained(space, encoder, classifier, classes)
+            classifier = fit(kind, encoder.encode(points[training]), codes)
+            original = FittedOriginal(space, encoder, classifier, classes)
 
-        def judged(at: Array) -> Judged:
-            return Judged(points[at], original(table.rows.iloc[at]), table.labels[at])
+        def answered(at: Array) -> AnsweredRows:
+            return AnsweredRows(points[at], original(table.rows.iloc[at]), table.labels[at])
 
-        return Problem(space, original, judged(table.test), judged(training[:_MOST_TRAINING_ROWS_JUDGED]))
+        return Problem(space, original, answered(table.test), answered(training[:_MOST_TRAINING_ROWS_JUDGED]))
 
 
 def _describe(rows: pd.DataFrame, described: Described) -> Space:

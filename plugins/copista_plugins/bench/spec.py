@@ -9,16 +9,15 @@ from typing import Any
 import attrs
 
 from copista import InputError
-from copista._base.settings import converter
 from copista.features import Faults, check_version, chosen_components, read_toml, structure, suggestion
-from copista.plugin import Metric, Settings, imported, name_of, resolve, setting
-from copista_plugins.bench.lockstep import CONTROL, CONTROL_SAMPLER, Lockstep
-from copista_plugins.bench.problems import BUNDLED, ORIGINALS, RULE, Described
+from copista.plugin import Metric, Settings, name_of, resolve, setting
+from copista_plugins.bench.equal_rounds import CONTROL, CONTROL_SAMPLER, EqualRounds
+from copista_plugins.bench.problems import BUNDLED, RULE, Described
 from copista_plugins.bench.toys import TOYS
 from copista_plugins.tables.reading import PARQUET, WORKBOOKS
 
 VERSION = 1
-_ARGUMENTS = ("hypothesis", "sampler", "loop", "capacity", "reference", "objective")
+_ARGUMENTS = ("hypothesis", "sampler", "loop", "capacity", "reference", "objective", "learn_from")
 _SUFFIXES = (".csv", ".csv.gz", ".tsv", *PARQUET, *WORKBOOKS)
 _USUAL_ORIGINAL = "xgboost"
 
@@ -49,6 +48,8 @@ class Keys:
 
 @attrs.frozen
 class Spec:
+    """A bench, with its problems and methods spelled out."""
+
     keys: Keys
     files: Mapping[str, Path]
     """The user's tables, by name."""
@@ -57,8 +58,14 @@ class Spec:
     methods: Mapping[str, Mapping[str, Any]]
     """The arguments of each. The first is the baseline of the paired test."""
 
+    @property
+    def learns_scores(self) -> bool:
+        """Whether any method learns from the original's scores."""
+        return any(arguments.get("learn_from") == "scores" for arguments in self.methods.values())
+
 
 def read_spec(path: Path, tables: Path | None = None) -> Spec:
+    """`tables` is a folder that takes the place of the spec's own."""
     given = read_toml(path)
     check_version(given.pop("version", 1), VERSION, "bench")
     keys, faults = structure(Keys, given), Faults()
@@ -73,12 +80,16 @@ def read_spec(path: Path, tables: Path | None = None) -> Spec:
             resolve("metric", metric)
     faults.add(*([] if keys.budgets else ["budgets: is empty"]), *_repeats("budgets", keys.budgets))
     faults.raise_any()
+    spec = Spec(keys, files, pairs, methods)
+    if spec.learns_scores and any(original == RULE for _, original in pairs):
+        faults.add(f'originals: a toy\'s "{RULE}" gives labels only. To learn from scores, name a fitted original.')
     faults.add(*_repeats("metrics", map(name_of, metrics_of(keys.metrics))))
     faults.raise_any()
-    return Spec(keys, files, pairs, methods)
+    return spec
 
 
 def metrics_of(given: tuple[Any, ...]) -> list[Metric]:
+    """The metrics that a spec names."""
     return [resolve("metric", metric) for metric in given]
 
 
@@ -111,8 +122,10 @@ def _pairs(keys: Keys, files: Mapping[str, Path]) -> list[tuple[str, str]]:
         for original in keys.originals or [RULE if problem in toys else _USUAL_ORIGINAL]
     ]
     for original, problems in _table("pairs", keys.pairs).items():
-        with faults.under(f"pairs.{original}"):
-            pairs += [(problem, original) for problem in converter.structure(problems, tuple[str, ...])]
+        if isinstance(problems, list) and all(isinstance(problem, str) for problem in problems):
+            pairs += [(problem, original) for problem in problems]
+        else:
+            faults.add(f"pairs.{original}: must be a list of the names of problems; got {problems!r:.80}")
     known = [*files, *TOYS, *BUNDLED]
     unknown = [name for name in dict(pairs) if name not in known]
     if len(unknown) > 3 and not files:
@@ -121,8 +134,10 @@ def _pairs(keys: Keys, files: Mapping[str, Path]) -> list[tuple[str, str]]:
         built_in = f" Built in are {', '.join([*TOYS, *BUNDLED])}; your own are the files of `tables`."
         faults.add(*(f'problems: no problem "{name}".{suggestion(name, known) or built_in}' for name in unknown))
     for original in dict.fromkeys(original for _, original in pairs if original != RULE):
+        from copista_plugins.bench.originals import unfitted  # scikit-learn is slow to load, and a toy needs none
+
         with faults.under("originals"):
-            imported(f"{ORIGINALS}:unfitted")(original)
+            unfitted(original)
     ruled = [problem for problem, original in pairs if original == RULE and problem not in toys]
     faults.add(*(f'originals: only a toy has a "{RULE}", and "{problem}" is none' for problem in ruled))
     faults.add(*([] if pairs else ["problems: name some, or give a folder that has tables"]))
@@ -133,7 +148,7 @@ def _pairs(keys: Keys, files: Mapping[str, Path]) -> list[tuple[str, str]]:
 
 def _methods(keys: Keys) -> dict[str, dict[str, Any]]:
     shared, faults = _arguments("shared", keys.shared), Faults()
-    for kind in sorted(set(shared) - {"objective"}):  # once here, and not again for each method
+    for kind in sorted(set(shared) - {"objective", "learn_from"}):  # once here, and not again for each method
         with faults.under(f"shared.{kind}"):
             resolve(kind, shared[kind])
     if keys.samplers:
@@ -143,11 +158,11 @@ def _methods(keys: Keys) -> dict[str, dict[str, Any]]:
 
     found: list[tuple[str, str, dict[str, Any]]] = []
     if keys.samplers:
-        lockstep = {**shared, "loop": Lockstep(keys.rounds)}
-        found.append(("shared", CONTROL, {**lockstep, "sampler": CONTROL_SAMPLER}))
+        in_rounds = {**shared, "loop": EqualRounds(keys.rounds)}
+        found.append(("shared", CONTROL, {**in_rounds, "sampler": CONTROL_SAMPLER}))
         for position, sampler in enumerate(keys.samplers):
             if sampler != CONTROL:
-                found.append((f"samplers[{position}]", _title(sampler), {**lockstep, "sampler": sampler}))
+                found.append((f"samplers[{position}]", _title(sampler), {**in_rounds, "sampler": sampler}))
     for name, arguments in _table("methods", keys.methods).items():
         with faults.under():
             found.append((f"methods.{name}", name, shared | _arguments(f"methods.{name}", arguments)))

@@ -13,6 +13,8 @@ _ROWS = 10_000
 
 @attrs.frozen
 class Toy:
+    """A rule on two columns, x and y, and the way in which its rows are spread."""
+
     rule: Callable[[Array, Array], Array]
     traffic: Callable[[np.random.Generator], tuple[Array, Array]]
 
@@ -20,6 +22,7 @@ class Toy:
         return self.rule(rows["x"].to_numpy(), rows["y"].to_numpy()).astype(int)
 
     def rows(self) -> pd.DataFrame:
+        """The same rows each time."""
         return pd.DataFrame(dict(zip("xy", self.traffic(np.random.default_rng(0)), strict=True)))
 
 

@@ -9,12 +9,15 @@ from typing import Any
 import attrs
 
 from copista import InputError
+from copista.features import dask_client
 
 _IDLE_SECONDS = 60  # after which a process that has lost its parent ends
 
 
 @attrs.frozen
 class Workers:
+    """Takes tasks, and gives futures."""
+
     submit: Callable[..., Future[Any]]
     width: int
     """The most tasks to have under way."""
@@ -22,12 +25,11 @@ class Workers:
 
 @contextmanager
 def workers_for(count: int, address: str | None) -> Iterator[Workers]:
+    """The workers of the Dask scheduler at `address`, or else `count` processes, where 1 is this one."""
     if address:
         if not importlib.util.find_spec("distributed"):
             raise InputError('a Dask cluster needs an extra. Install it with: pip install "copista[dask]"')
-        from copista._run.cluster import connected
-
-        with connected(address) as client:
+        with dask_client(address) as client:
             # Two for each thread, so that none idles while a result travels.
             yield Workers(client.get_executor(pure=False).submit, 2 * sum(client.nthreads().values()))
     elif count == 1:

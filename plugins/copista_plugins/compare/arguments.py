@@ -44,12 +44,10 @@ def sides_and_rows(
     if len(folders) > 1 or (folders and (rows is not None or space is not None)):
         faults.add("a run's folder brings its own space and rows: give neither, and no second folder")
     with faults.under("space"):
-        if folders:
-            space = folders[0].space
-        else:
-            space = space_of(copies) if space is None else as_space(space)
+        space = space_of(copies) if space is None else as_space(space)
     faults.raise_any()
 
+    space = folders[0].space if folders else space
     table = Table(space.decode(folders[0].recorded.points)) if folders else None
     if rows is not None:
         with faults.under("rows"):

@@ -22,7 +22,7 @@ def change_since_copied(answers: PairedAnswers) -> tuple[bool | None, str]:
     return None, ""
 
 
-def has_risen(then: tuple[int, int], now: tuple[int, int]) -> bool:
+def _has_risen(then: tuple[int, int], now: tuple[int, int]) -> bool:
     """Whether a share has risen by more than chance explains. Each is given as a count and a number of rows."""
     from scipy.stats import fisher_exact  # it is slow to load, and most comparisons do not need it
 
@@ -30,7 +30,7 @@ def has_risen(then: tuple[int, int], now: tuple[int, int]) -> bool:
     return bool(fisher_exact(np.array(counts), alternative="greater").pvalue < _SIGNIFICANCE)
 
 
-def disagreements(fidelity: Fidelity) -> tuple[int, int]:
+def _disagreements(fidelity: Fidelity) -> tuple[int, int]:
     """The number of rows on which the labels differ, and the number of all rows."""
     return round(fidelity.error * fidelity.size), fidelity.size
 
@@ -41,7 +41,7 @@ def _against_folder(answers: PairedAnswers, folder: FolderSide) -> tuple[bool, s
         differ |= answers.first.labels != answers.second.labels
     if not differ.any():
         return False, "No change shown. The original gives the recorded answer for each of these rows."
-    if folder.rechecks[0] and not has_risen(folder.rechecks, (int(differ.sum()), len(differ))):
+    if folder.rechecks[0] and not _has_risen(folder.rechecks, (int(differ.sum()), len(differ))):
         return False, "No change shown. Some answers differ, but no more than they did when the run repeated a row."
     return True, "Changed. The original no longer gives the answers that the run recorded."
 
@@ -52,10 +52,10 @@ def _against_copy(answers: PairedAnswers, copy: CopySide) -> tuple[bool | None, 
     errors, risen = [], []
     if labels_then and labels_then.size and labels_now.size:
         errors.append(f"on {percent(labels_then.error)} of the rows")
-        risen.append(_label_error_has_risen(labels_then, labels_now))
+        risen.append(label_error_has_risen(labels_then, labels_now))
     if scores_then and scores_now:
         errors.append(f"by {amount(scores_then.error)} in its scores")
-        risen.append(_score_error_has_risen(scores_then, scores_now))
+        risen.append(score_error_has_risen(scores_then, scores_now))
     if not errors or not labels_then:
         return None, ""
     before = f"When it was made, the copy differed from its original {' and '.join(errors)}."
@@ -66,10 +66,11 @@ def _against_copy(answers: PairedAnswers, copy: CopySide) -> tuple[bool | None, 
     return False, f"No change shown. {before} A change smaller than the copy's own error can hide in it."
 
 
-def _label_error_has_risen(then: Fidelity, now: Fidelity) -> bool:
-    return now.error > then.error if now.exact else has_risen(disagreements(then), disagreements(now))
+def label_error_has_risen(then: Fidelity, now: Fidelity) -> bool:
+    """Whether the labels differ more often than they did, by more than chance explains."""
+    return now.error > then.error if now.exact else _has_risen(_disagreements(then), _disagreements(now))
 
 
-def _score_error_has_risen(then: ScoreFidelity, now: ScoreFidelity) -> bool:
-    """Two one-sided 95% bounds that do not meet are a test at about 1%."""
+def score_error_has_risen(then: ScoreFidelity, now: ScoreFidelity) -> bool:
+    """The same for scores. Two one-sided 95% bounds that do not meet are a test at about 1%."""
     return now.lower > then.upper and not np.isclose(now.lower, then.upper)

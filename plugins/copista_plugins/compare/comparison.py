@@ -56,7 +56,7 @@ class Comparison:
         return self.score_fidelity.upper <= max_error
 
     def to_dict(self) -> dict[str, Any]:
-        """Every figure, as values that JSON can hold. The key "score_fidelity" is there only if scores were compared."""
+        """Every figure, as values that JSON can hold. It has "score_fidelity" only if scores were compared."""
         names = ["names", "fidelity", "regions", "changed", "seed"]
         names += ["score_fidelity"] if self.score_fidelity else []
         return dict(for_json({"version": VERSION, **{name: getattr(self, name) for name in names}}))

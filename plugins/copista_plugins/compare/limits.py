@@ -21,7 +21,7 @@ ErrorLimit: TypeAlias = tuple[str | None, float]
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
-class _ErrorLimitType(click.ParamType[ErrorLimit]):
+class _ErrorLimitType(click.ParamType):  # type: ignore[type-arg]  # click 8.2 takes no type argument
     name = "[label=]share"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> ErrorLimit:

@@ -37,6 +37,8 @@ def read_log(given: Any, table: Table | None, other: Side | None, wants_scores: 
     numbers = None
     if cells.shape[1] > 1 or _may_be_scores(cells[:, 0], other):
         numbers = as_numbers(table.typed(columns) if columns else cells)
+        if numbers is None and (wants_scores or (other and copies_scores(other))):
+            _refuse_stray_text(cells)
     if numbers is not None and (wants_scores or _are_scores(cells, numbers, other)):
         _check_scores(numbers, other)
         return LogSide(name, None, numbers, columns)
@@ -77,14 +79,18 @@ def _column_names(given: Any, table: Table) -> tuple[str, ...]:
     if isinstance(given, str):
         table.check_has(given)
         return (given,)
-    is_short_list = isinstance(given, list | tuple) and 0 < len(given) != len(table)
-    return tuple(given) if is_short_list and all(isinstance(x, str) and x in table.frame for x in given) else ()
+    is_list_of_text = isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)
+    if not is_list_of_text or len(given) == len(table) or not any(name in table.frame for name in given):
+        return ()
+    for name in given:
+        table.check_has(name)
+    return tuple(given)
 
 
 def _may_be_scores(cells: Array, other: Side | None) -> bool:
     """Whether the cells have digits, and are not simply the other side's labels."""
     present = cells[~pd.isna(cells)]
-    if not len(present) or not any(sign.isdigit() for sign in str(present[0])):
+    if not any(sign.isdigit() for cell in present[:100] for sign in str(cell)):
         return False
     model = other and model_of(other)
     return not model or not model.labels or not set(respelled(present, model.labels)) <= set(model.labels)
@@ -100,6 +106,17 @@ def _are_scores(cells: Array, numbers: Array, other: Side | None) -> bool:
     distinct = np.unique(numbers[np.isfinite(numbers)])
     is_text = any(isinstance(cell, str) for cell in cells.flat)
     return bool(np.any(distinct % 1)) and (not is_text or len(distinct) > _MOST_FRACTIONAL_LABELS)
+
+
+def _refuse_stray_text(cells: Array) -> None:
+    """One word among the scores must not turn them all into labels."""
+    is_word = np.array([isinstance(cell, str) and not any(map(str.isdigit, cell)) for cell in cells.flat])
+    if 0 < is_word.mean() < 0.5:
+        at = int(is_word.argmax())
+        raise InputError(
+            f"row {at // cells.shape[1] + 1:,} has {cells.flat[at]!r:.80} among the scores. A score must be a number, "
+            "or else be left empty."
+        )
 
 
 def _check_scores(scores: Array, other: Side | None) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import chdtri
 
 from copista import Model, Space
+from copista.forms import FittedRegressor
 from copista.plugin import Array, Column, Points
-from copista_plugins.compare.answers import answers_of_copy
 from copista_plugins.compare.segments import segments_of
 
 MOVED, MOVED_FAR = 0.10, 0.25
@@ -94,13 +94,13 @@ def _of_column(column: Column, baseline: Array, values: Array, tests: int) -> St
 
 
 def _of_output(model: Model, space: Space, baseline: Points, points: Points, tests: int) -> Stability:
-    with_both = space.decode(np.concatenate([baseline, points]))
-    answers = answers_of_copy(model, with_both, quietly=True)
-    if answers.scores is not None and answers.scores.shape[1] <= 2:
-        name, scores = "score", answers.scores[:, -1]
-        codes = np.searchsorted(np.quantile(scores[: len(baseline)], np.arange(1, _BINS) / _BINS), scores)
+    fitted = model.fitted
+    both = np.concatenate([baseline, points])[:, [space.names.index(name) for name in model.space.names]]
+    scores = fitted.original_scores(both) if isinstance(fitted, FittedRegressor) else None
+    if scores is not None and scores.shape[1] <= 2:
+        deciles = np.quantile(scores[: len(baseline), -1], np.arange(1, _BINS) / _BINS)
+        name, codes = "score", np.searchsorted(deciles, scores[:, -1])
     else:
-        assert answers.labels is not None
-        name, codes = "label", np.unique(answers.labels.astype(str), return_inverse=True)[1]
+        name, codes = "label", fitted.predict(both)
     expected, actual = (np.bincount(part, minlength=codes.max() + 1) for part in np.split(codes, [len(baseline)]))
     return Stability.of_counts(name, expected, actual, tests)

@@ -3,6 +3,7 @@
 import importlib.util
 import warnings
 from collections.abc import Iterator, Sequence
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ from typing import Any
 import copista
 from copista_plugins.report.auditing import audited
 from copista_plugins.report.figures import figures_of
+from copista_plugins.report.original import BudgetedOriginal
 from copista_plugins.report.page import page
-from copista_plugins.report.record import Record
-from copista_plugins.report.witness import Witness
+from copista_plugins.report.real_rows import real_rows
+from copista_plugins.report.record import FinishedRun
 
 _LEAST_BUDGET = 500
 
@@ -23,6 +25,8 @@ def report(
     *,
     columns: Sequence[str] | None = None,
     rows: Any = None,
+    answers: Any = None,
+    outcomes: Any = None,
     labels: Any = None,
     protected: Sequence[str] = (),
     positive: Any = None,
@@ -30,14 +34,18 @@ def report(
     budget: int | None = None,
     batch_size: int | None = None,
 ) -> dict[str, Any]:
-    """Write a run's report as one HTML file that needs no network, and return its figures as JSON's values.
+    """Write a run's report as one HTML file that needs no network, and return its figures as plain values.
 
     Args:
         folder: The folder of a finished run. The report is made from its answers, with no new query.
         out: The file to write. The default is report.html in the folder.
         columns: The two columns of the slice. The default is the two with the most influence.
-        rows: Real rows to audit the copy on. `labels`, `protected` and `positive` are as for `copista.audit`. The
-            default is the real rows that judged the copy, if it excluded a column.
+        rows: Real rows, as a frame or a file, for the validator's tables and for the audit. The default for the
+            tables is the log of the last shadow round, or else the real rows that judged the copy.
+        answers: The original's decisions or scores for `rows`, or the name of the column that holds them.
+        outcomes: For each of `rows`, 1 or True if it turned out bad, 0 or False if good, and missing if that is not
+            known; or the name of the column that holds these. They give bad rates, Gini and KS.
+        labels: For the audit, as in `copista.audit`. So are `protected` and `positive`.
         original: If given, it is asked to confirm each column's influence and direction, and to draw its slice.
         budget: The most rows to send to `original`.
         batch_size: The most rows in one call to it.
@@ -48,13 +56,15 @@ def report(
     """
     if not importlib.util.find_spec("matplotlib"):
         raise copista.InputError('a report needs an extra. Install it with: pip install "copista[report]"')
-    record, path = Record.read(Path(folder)), Path(folder, "report.html") if out is None else Path(out)
-    if faults := list(_faults(record.space, path, columns, original, budget)):
+    run, path = FinishedRun.read(Path(folder)), Path(folder, "report.html") if out is None else Path(out)
+    if faults := list(_faults(run.space, path, columns, original, budget, batch_size)):
         raise copista.InputError.of(faults)
 
-    witness = Witness(record, original, budget, batch_size) if budget else None
-    audit = audited(record, witness, rows, labels, protected, positive)  # first, as it checks these before any query
-    figures = {**figures_of(record, columns, witness), "audit": audit}
+    real = real_rows(run, rows, answers, outcomes)
+    asked = BudgetedOriginal(run, original, budget, batch_size) if budget else None
+    # The audit comes first, as it checks its arguments before any query.
+    audit = audited(run, asked, rows=rows, answers=answers, labels=labels, protected=protected, positive=positive)
+    figures = {**figures_of(run, real, columns, asked), "audit": audit}
     if figures["original_changed"]:
         message = f"the original no longer gives the answers that {folder} holds. The report says so."
         warnings.warn(message, copista.CopistaWarning, stacklevel=2)
@@ -65,7 +75,9 @@ def report(
     return figures
 
 
-def _faults(space: copista.Space, path: Path, columns: Any, original: Any, budget: Any) -> Iterator[str]:
+def _faults(
+    space: copista.Space, path: Path, columns: Any, original: Any, budget: Any, batch_size: Any
+) -> Iterator[str]:
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         yield f"out: must be the name of an .html file; got {path}"
     elif not path.parent.is_dir():
@@ -77,3 +89,5 @@ def _faults(space: copista.Space, path: Path, columns: Any, original: Any, budge
         yield "original: is required to spend a budget"
     elif original is not None and not (isinstance(budget, int) and budget >= _LEAST_BUDGET):
         yield f"budget: must be a whole number of at least {_LEAST_BUDGET} to ask the original; got {budget!r}"
+    if batch_size is not None and not (isinstance(batch_size, Integral) and int(batch_size) >= 1):
+        yield f"batch_size: must be a whole number of at least 1; got {batch_size!r}"

@@ -14,8 +14,10 @@ from copista.features import COMPONENT, FILE
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--out", type=click.Path(path_type=Path), help="The file to write. The default is FOLDER/report.html.")
 @click.option("--columns", nargs=2, metavar="X Y", help="The columns of the slice.")
-@click.option("--rows", type=FILE, help="A table of real rows to audit the copy on.")
-@click.option("--labels", metavar="COLUMN", help="The column of --rows that holds the true labels.")
+@click.option("--rows", type=FILE, help="A table of real rows, for the validator's tables and the audit.")
+@click.option("--answers", metavar="COLUMN", help="The column of --rows that logs the original's decisions or scores.")
+@click.option("--outcomes", metavar="COLUMN", help="The column of --rows that has 1 for a bad outcome, and 0 for good.")
+@click.option("--labels", metavar="COLUMN", help="The column of --rows that holds the true labels, for the audit.")
 @click.option("--protected", metavar="COLUMN", multiple=True, help="Repeatable. The default is what the copy excluded.")
 @click.option("--positive", metavar="LABEL", help="What counts as selected. The default is the later of two labels.")
 @click.option("--oracle", "original", type=COMPONENT, metavar="MODEL", help="The original, to confirm figures on.")
@@ -30,6 +32,7 @@ def report(folder: Path, out: Path | None, as_json: bool, **arguments: Any) -> N
 
     \b
     copista report runs/loan
+    copista report runs/loan --rows march.csv --answers score --outcomes defaulted
     copista report runs/loan --oracle model.joblib --budget 10000
     """
     out = out or folder / "report.html"

@@ -9,32 +9,43 @@ import numpy as np
 import tomlkit
 
 import copista
+from copista_plugins.compare.api import comparison_of
 from copista_plugins.report.influence import influence
-from copista_plugins.report.record import Record
+from copista_plugins.report.original import BudgetedOriginal
+from copista_plugins.report.real_rows import RealRows, paired_with_copy
+from copista_plugins.report.record import FinishedRun
+from copista_plugins.report.scores import score_figures
 from copista_plugins.report.slices import boundary_slice
-from copista_plugins.report.witness import Witness
+from copista_plugins.report.validation import stability, validation
+from copista_plugins.shadow.rounds import Rounds
 
 VERSION = 1
 
 
-def figures_of(record: Record, columns: Sequence[str] | None, witness: Witness | None) -> dict[str, Any]:
-    seed = record.result["settings"]["seed"]
-    changed = witness.has_changed() if witness else None
+def figures_of(
+    run: FinishedRun, real: RealRows, columns: Sequence[str] | None, original: BudgetedOriginal | None
+) -> dict[str, Any]:
+    """All but the audit. `columns` are those of the slice."""
+    changed = original.has_changed() if original else None
     # The slice takes its columns from the ranking, and what the slice leaves of the budget goes to the pairs.
-    ranking = influence(record, None, np.random.default_rng(seed))
-    varying = [column.name for column in record.space.columns if column.type != "constant"]
+    ranking = influence(run, None, np.random.default_rng(run.seed))
+    varying = [column.name for column in run.space.columns if column.type != "constant"]
     columns = columns or [column["name"] for column in ranking["columns"] if column["name"] in varying][:2]
-    plane = boundary_slice(record, columns, witness, np.random.default_rng(seed)) if len(columns) == 2 else None
+    plane = boundary_slice(run, columns, original, np.random.default_rng(run.seed)) if len(columns) == 2 else None
     return {
         "version": VERSION,
-        "result": record.result,
-        "volumes": _volumes(record.result),
-        "regions": _regions(record, seed),
+        "result": run.result,
+        "scores": score_figures(run, real.answers),
+        "validation": validation(real),
+        "stability": stability(run, real),
+        "shadow": [one.figures() for one in Rounds(run.folder).finished()],
+        "volumes": _volumes(run.result),
+        "regions": _regions(run),
         "slice": plane,
-        "influence": influence(record, witness, np.random.default_rng(seed)) if witness else ranking,
-        "description": record.model.describe() if record.model.readable else None,
-        "repeat": _repeat(record),
-        "queries": witness.spent if witness else 0,
+        "influence": influence(run, original, np.random.default_rng(run.seed)) if original else ranking,
+        "description": run.model.describe() if run.model.readable else None,
+        "repeat": _repeat(run),
+        "queries": original.spent if original else 0,
         "original_changed": changed,
     }
 
@@ -49,35 +60,31 @@ def _volumes(result: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def _regions(record: Record, seed: int) -> list[dict[str, Any]]:
-    """For real rows and for synthetic points, where the folder holds answers that judged the copy."""
-    compared, real = [], record.result["real_fidelity"]
-    if (judged := record.judging_rows) is not None:
-        labels, rows = record.answers.label[judged].rename("the original"), record.rows[judged]
-        found = copista.compare(labels, record.model, record.space, rows=rows, seed=seed)
-        compared.append((found, real["measured_on"]))
-    if record.has_judging_points:
-        found = copista.compare(record.folder, record.model, seed=seed)
-        compared.append((found, record.result["fidelity"]["measured_on"]))
-    return [
-        {
-            "measured_on": measured_on,
-            "size": found.fidelity.size,
-            "exact": found.fidelity.exact,
-            "disagreements": len(found.differences),
-            "regions": found.to_dict()["regions"],
-        }
-        for found, measured_on in compared
-    ]
+def _regions(run: FinishedRun) -> list[dict[str, Any]]:
+    """For real rows and for synthetic points, where the folder holds labels that judged the copy."""
+    entries = []
+    for recorded, key in ((run.real_judging, "real_fidelity"), (run.synthetic_judging, "fidelity")):
+        if run.model.labels and (answers := paired_with_copy(run, recorded)):
+            found = comparison_of(answers, run.seed)
+            entries.append(
+                {
+                    "measured_on": run.result[key]["measured_on"],
+                    "size": found.fidelity.size,
+                    "exact": found.fidelity.exact,
+                    "disagreements": len(found.differences),
+                    "regions": found.to_dict()["regions"],
+                }
+            )
+    return entries
 
 
-def _repeat(record: Record) -> dict[str, Any]:
+def _repeat(run: FinishedRun) -> dict[str, Any]:
     keys = inspect.signature(copista.copy).parameters
-    settings = {key: value for key, value in record.result["settings"].items() if key in keys}
-    with (record.folder / "model.copista").open("rb") as file:
+    settings = {key: value for key, value in run.result["settings"].items() if key in keys}
+    with (run.folder / "model.copista").open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     config = tomlkit.dumps(_without_none({"space": "space.toml", **settings}))
-    return {"config": config, "space": record.space.to_toml(), "sha256": digest}
+    return {"config": config, "space": run.space.to_toml(), "sha256": digest}
 
 
 def _without_none(value: Any) -> Any:

@@ -10,8 +10,8 @@ from scipy.special import bdtrc
 
 from copista import Space
 from copista.plugin import Array, Leveled, Points, Score
-from copista_plugins.report.record import Record
-from copista_plugins.report.witness import Witness
+from copista_plugins.report.original import BudgetedOriginal
+from copista_plugins.report.record import FinishedRun
 
 _MOST_PAIRS, _LEAST_PAIRS, _MOST_ROWS = 2_000, 50, 200_000
 _MOST_ASKED_COLUMNS = 12
@@ -19,48 +19,52 @@ _CHANCE = 0.01
 _ONE_WAY = 0.75
 
 
-def influence(record: Record, witness: Witness | None, rng: np.random.Generator) -> dict[str, Any]:
-    """Columns by falling influence. A witness is asked about those that the copy cannot see, and then the first."""
-    space = record.space
-    base, what = record.typical(int(np.clip(_MOST_ROWS // len(space.columns), _LEAST_PAIRS, _MOST_PAIRS)), rng)
-    donors, before = np.roll(base, 1, axis=0), record.predict(base)
+def influence(run: FinishedRun, original: BudgetedOriginal | None, rng: np.random.Generator) -> dict[str, Any]:
+    """Columns by falling influence. The original is asked about the excluded ones, and then about the strongest."""
+    space = run.space
+    base, what = run.typical(int(np.clip(_MOST_ROWS // len(space.columns), _LEAST_PAIRS, _MOST_PAIRS)), rng)
+    donors, before = np.roll(base, 1, axis=0), run.predict(base)
     found: list[dict[str, Any]] = []
     for at, name in enumerate(space.names):
         pairs = _Pairs.of(space, at, base, donors)
-        after = pairs.filled(before, record.predict(pairs.changed))
+        after = pairs.filled(before, run.predict(pairs.changed))
         found.append(
             {
                 "name": name,
-                "excluded": name not in record.model.space.names,
+                "excluded": name not in run.model.space.names,
                 "copy": pairs.share(before, after, what),
                 "original": None,
                 "directions": pairs.directions(before, after),
             }
         )
     found.sort(key=lambda column: -column["copy"]["value"])
-    if witness:
-        _confirm(sorted(found, key=lambda column: not column["excluded"]), witness, base, donors, what)
+    if original:
+        _confirm(sorted(found, key=lambda column: not column["excluded"]), original, base, donors, what)
     return {"points": len(base), "measured_on": what, "columns": found}
 
 
-def _confirm(columns: list[dict[str, Any]], witness: Witness, base: Points, donors: Points, what: str) -> None:
-    space = witness.record.space
-    columns = columns[: min(max(witness.remaining // _LEAST_PAIRS - 1, 1), _MOST_ASKED_COLUMNS)]
-    size = min(witness.remaining // (len(columns) + 1), len(base))
+def _confirm(
+    columns: list[dict[str, Any]], original: BudgetedOriginal, base: Points, donors: Points, what: str
+) -> None:
+    space = original.run.space
+    columns = columns[: min(max(original.remaining // _LEAST_PAIRS - 1, 1), _MOST_ASKED_COLUMNS)]
+    size = min(original.remaining // (len(columns) + 1), len(base))
     asked = [_Pairs.of(space, space.names.index(column["name"]), base[:size], donors[:size]) for column in columns]
     parts = [base[:size], *(pairs.changed for pairs in asked)]
-    before, *answers = np.split(witness.labels(np.concatenate(parts)), np.cumsum([len(part) for part in parts[:-1]]))
+    before, *answers = np.split(original.labels(np.concatenate(parts)), np.cumsum([len(part) for part in parts[:-1]]))
     for column, pairs, labels in zip(columns, asked, answers, strict=True):
         after = pairs.filled(before, labels)
         column["original"] = pairs.share(before, after, what)
         for direction in column["directions"]:
             signs = pairs.signs(direction["when"], direction.get("level"))
             counts = _counts(signs, before, after, direction["towards"])
-            agree, against = counts["with"], counts["against"]
-            verdict = (
-                "confirmed" if _exceeds(agree, against) else "reversed" if _exceeds(against, agree) else "unsettled"
-            )
-            direction["original"] = {**counts, "verdict": verdict}
+            direction["original"] = {**counts, "verdict": _verdict(counts["with"], counts["against"])}
+
+
+def _verdict(agree: int, against: int) -> str:
+    if _exceeds(agree, against):
+        return "confirmed"
+    return "reversed" if _exceeds(against, agree) else "unsettled"
 
 
 @attrs.frozen(eq=False)

@@ -6,10 +6,12 @@ from typing import Any
 import jinja2
 
 import copista
+from copista_plugins.compare.words import amount
 
 
 def page(figures: dict[str, Any]) -> str:
-    from copista_plugins.report import plots
+    """The whole report."""
+    from copista_plugins.report import plots  # it needs the extra, and a notebook's cell does not
 
     return _templates().get_template("page.html").render(figures, figures=figures, plots=plots)
 
@@ -28,7 +30,8 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": _percent, "count": "{:,}".format, "quoted": _quoted, "cell": _cell}
+    environment.filters |= {"percent": _percent, "count": "{:,}".format, "amount": amount}
+    environment.filters |= {"quoted": _quoted, "cell": _cell, "in_full": _in_full}
     return environment
 
 
@@ -47,3 +50,8 @@ def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
     return "missing" if value is None else _quoted(value)
+
+
+def _in_full(value: Any) -> str:
+    """With every digit, since the two rows of a test case may differ only in the last."""
+    return repr(value).removesuffix(".0") if isinstance(value, float) else _cell(value)

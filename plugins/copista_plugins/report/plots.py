@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 _INK, _FAINT, _BLUE, _ORANGE = "#1c2430", "#8a94a3", "#2563a8", "#d9772b"
+_GRID = "#e6e9ee"
 _CLASSES = (_BLUE, _ORANGE, "#2f9e7b", "#b0569b", "#d4b428", "#62b5e0", "#8a5a3c", "#c23b4b", "#6a62c9", "#5c6670")
 _STYLE: Any = {
     "text.parse_math": False,  # a name may hold dollar signs
@@ -27,7 +28,7 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.edgecolor": _FAINT,
     "legend.frameon": False,
-    "grid.color": "#e6e9ee",
+    "grid.color": _GRID,
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), _INK),
     **dict.fromkeys(("xtick.color", "ytick.color"), _FAINT),
 }
@@ -54,11 +55,13 @@ def _plot(title: str, height: float) -> Callable[[Callable[..., None]], Callable
 
 
 def colour(code: int) -> str:
+    """The colour of a class, in a slice and in its legend."""
     return _CLASSES[code % len(_CLASSES)]
 
 
 @_plot("Error against queries", 2.7)
 def history(axes: Axes, steps: Sequence[dict[str, Any]], result: dict[str, Any]) -> None:
+    """The validation error after each step of the run, and the error that was judged at its end."""
     axes.plot(*_series(steps, "queries", "validation_error"), ".-", color=_BLUE, label="validation points")
     if (judged := result["fidelity"])["size"]:
         reach = [[judged["value"] - judged["lower"]], [judged["upper"] - judged["value"]]]
@@ -69,6 +72,7 @@ def history(axes: Axes, steps: Sequence[dict[str, Any]], result: dict[str, Any])
 
 @_plot("Error against the size of the copy", 2.7)
 def ladder(axes: Axes, result: dict[str, Any]) -> None:
+    """The errors of the capacities that were tried."""
     for kind, shade in (("validation", _BLUE), ("training", _FAINT)):
         if (series := _series(result["ladder"], "size", f"{kind}_error"))[0]:
             axes.plot(*series, ".-", color=shade, label=f"{kind} points")
@@ -102,8 +106,25 @@ def _error_axes(axes: Axes, across: str) -> None:
     axes.legend()
 
 
+@_plot("The copy's score against the original's", 3.4)
+def score_pairs(axes: Axes, pairs: Sequence[Sequence[float]], edges: Sequence[float]) -> None:
+    """A dot for each row, over the diagonal of agreement and the edges of the bands."""
+    scores = np.array(pairs)
+    ends = [scores.min(), scores.max()]
+    for edge in edges:
+        axes.axvline(edge, color=_GRID, linewidth=0.8, zorder=0)
+        axes.axhline(edge, color=_GRID, linewidth=0.8, zorder=0)
+    axes.plot(ends, ends, color=_ORANGE, linewidth=1, zorder=1)
+    axes.scatter(scores[:, 0], scores[:, 1], 9, _BLUE, linewidths=0, alpha=0.55, zorder=2)
+    axes.set(xlabel="the original's score", ylabel="the copy's score")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5))
+        axis.set_major_formatter(lambda score, _: f"{score + 0:,.10g}")
+
+
 @_plot("The original on the slice", 3.4)
 def original_slice(axes: Axes, plane: dict[str, Any]) -> None:
+    """The original's label for each cell if it was asked, or else its stored answers near the slice."""
     _fill(axes, plane, plane["original"])
     if plane["dots"]:
         dots = np.array(plane["dots"])
@@ -115,6 +136,7 @@ def original_slice(axes: Axes, plane: dict[str, Any]) -> None:
 
 @_plot("The copy on the slice", 3.4)
 def copy_slice(axes: Axes, plane: dict[str, Any]) -> None:
+    """The copy's label for each cell."""
     _fill(axes, plane, plane["copy"])
 
 

@@ -9,21 +9,21 @@ import pandas as pd
 
 from copista import Space
 from copista.plugin import Array, Column, Leveled, Ordered, Points
-from copista_plugins.report.record import Record
-from copista_plugins.report.witness import Witness
+from copista_plugins.report.original import BudgetedOriginal
+from copista_plugins.report.record import FinishedRun
 
 _FINEST, _COARSE, _MOST_LEVELS = 72, 12, 10
 _ANCHORS, _DOTS, _MOST_SEARCHED = 25, 400, 100_000
 
 
 def boundary_slice(
-    record: Record, names: Sequence[str], witness: Witness | None, rng: np.random.Generator
+    run: FinishedRun, names: Sequence[str], original: BudgetedOriginal | None, rng: np.random.Generator
 ) -> dict[str, Any]:
     """Grids hold positions in "labels", a row for each value of y, and None where a constraint is broken."""
-    space, (typical, _) = record.space, record.typical(2_000, rng)
+    space, (typical, _) = run.space, run.typical(2_000, rng)
     plane = [space.names.index(name) for name in names]
-    anchor = _anchor(record, typical, plane)
-    steps = min(math.isqrt(witness.remaining // 2), _FINEST) if witness else _FINEST
+    anchor = _anchor(run, typical, plane)
+    steps = min(math.isqrt(original.remaining // 2), _FINEST) if original else _FINEST
     axes = [_axis(space, at, typical[:, at], steps) for at in plane]
     points = _grid(anchor, plane, axes)
     allowed, labels = space.allows(points), dict[Any, int]()
@@ -36,13 +36,13 @@ def boundary_slice(
         cells[allowed] = coded(said)
         return cells.reshape(len(axes[1]), -1).tolist()
 
-    if len(record.model.labels) <= _MOST_LEVELS:  # the same colours in every slice, while there are enough
-        coded(record.model.classes_)
-    figures: dict[str, Any] = {"copy": grid(record.predict(points[allowed])), "original": None, "dots": []}
-    if witness and allowed.any():
-        figures["original"] = grid(witness.labels(points[allowed]))
+    if len(run.labels) <= _MOST_LEVELS:  # the same colours in every slice, while there are enough
+        coded(run.labels)
+    figures: dict[str, Any] = {"copy": grid(run.predict(points[allowed])), "original": None, "dots": []}
+    if original and allowed.any():
+        figures["original"] = grid(original.labels(points[allowed]))
     else:
-        places, said = _nearest(record, anchor, plane, axes)
+        places, said = _nearest(run, anchor, plane, axes)
         figures["dots"] = [[*place, code] for place, code in zip(places.round(2).tolist(), coded(said), strict=True)]
     for key, at, values in zip("xy", plane, axes, strict=True):
         column = space.columns[at]
@@ -51,12 +51,12 @@ def boundary_slice(
     return {**figures, "held": held, "labels": list(labels)}
 
 
-def _anchor(record: Record, typical: Points, plane: list[int]) -> Array:
+def _anchor(run: FinishedRun, typical: Points, plane: list[int]) -> Array:
     """Of the most ordinary points, the one whose slice the copy divides most evenly."""
-    middle = record.space.quantile(np.full((1, typical.shape[1]), 0.5))
-    ordinary = typical[np.argsort(_distances(record.space, typical, middle[0], plane))[:_ANCHORS]]
-    axes = [_axis(record.space, at, typical[:, at], _COARSE) for at in plane]
-    commonest = [pd.Series(record.predict(_grid(point, plane, axes))).value_counts().max() for point in ordinary]
+    middle = run.space.quantile(np.full((1, typical.shape[1]), 0.5))
+    ordinary = typical[np.argsort(_distances(run.space, typical, middle[0], plane))[:_ANCHORS]]
+    axes = [_axis(run.space, at, typical[:, at], _COARSE) for at in plane]
+    commonest = [pd.Series(run.predict(_grid(point, plane, axes))).value_counts().max() for point in ordinary]
     return np.asarray(ordinary[np.argmin(commonest)])
 
 
@@ -86,18 +86,19 @@ def _grid(anchor: Array, plane: list[int], axes: list[Array]) -> Points:
     return points
 
 
-def _nearest(record: Record, anchor: Array, plane: list[int], axes: list[Array]) -> tuple[Array, Array]:
+def _nearest(run: FinishedRun, anchor: Array, plane: list[int], axes: list[Array]) -> tuple[Array, Array]:
     """The stored synthetic answers nearest to the plane: their places on it, counted in grid steps, and labels."""
-    synthetic = np.flatnonzero(~record.answers.real)[-_MOST_SEARCHED:]
-    points = record.space.encode(record.rows.iloc[synthetic])
+    points, answers = run.answered
+    synthetic = np.flatnonzero(~answers.real)[-_MOST_SEARCHED:]
+    points = points[synthetic]
     places = np.empty((len(points), 2))
     for side, (at, values) in enumerate(zip(plane, axes, strict=True)):
         places[:, side] = np.interp(points[:, at], values, np.arange(len(values)), left=np.nan, right=np.nan)
-        if isinstance(record.space.columns[at], Leveled):
+        if isinstance(run.space.columns[at], Leveled):
             places[~np.isin(points[:, at], values), side] = np.nan
-    order = np.argsort(_distances(record.space, points, anchor, plane), kind="stable")
+    order = np.argsort(_distances(run.space, points, anchor, plane), kind="stable")
     order = order[~np.isnan(places[order]).any(axis=1)][:_DOTS]
-    return places[order], record.answers.label.to_numpy(dtype=object)[synthetic[order]]
+    return places[order], answers.label.to_numpy(dtype=object)[synthetic[order]]
 
 
 def _shown(column: Column, value: float) -> Any:

@@ -127,6 +127,29 @@ def test_the_command_audits_a_log_in_a_file(hirer, folder, model, rows, tmp_path
         assert printed["columns"][0]["groups"] == expected["columns"][0]["groups"]
 
 
+def test_a_polars_frame_is_read_by_name(hirer, folder, rows):
+    import polars
+
+    swapped = polars.from_pandas(rows[rows.columns[::-1]])
+    one, other = (copista.audit(hirer, folder, rows=table, protected=["sex"]) for table in (rows, swapped))
+    assert one.to_dict() == other.to_dict()
+
+
+def test_a_copy_of_scores_is_audited_by_its_rule_and_a_plain_number_is_refused(space, rows):
+    def chance(rows):
+        return 1 / (1 + np.exp(2 - 4 * rows.skill - (rows.sex == "m")))
+
+    settings = {"budget": 200, "seed": 0, "learn_from": "scores", "hypothesis": "logistic", "loop": "single-pass"}
+    banded = {"name": "python", "model": chance, "threshold": [0.3, 0.7], "labels": ["no", "maybe", "yes"]}
+    result = copista.copy(banded, space, **settings)
+    expected = (chance(rows) >= 0.7).groupby(rows.sex).mean().tolist()
+    for original in (banded, chance, chance(rows)):
+        audit = copista.audit(original, result, rows=rows, protected=["sex"], positive="yes")
+        assert [group.original["selection_rate"].value for group in audit.columns["sex"].groups] == expected
+    with pytest.raises(copista.InputError, match="copy: gives a plain number"):
+        copista.audit(chance, copista.copy(chance, space, **settings), rows=rows, protected=["sex"])
+
+
 def shape(value):
     if isinstance(value, dict):
         return {key: shape(item) for key, item in value.items()}

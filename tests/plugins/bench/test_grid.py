@@ -164,6 +164,17 @@ def test_two_dask_workers_give_the_serial_table(bench):
     assert spread.ranks.equals(serial.ranks)
 
 
+def test_a_method_that_learns_from_scores_gets_columns_of_score_errors(bench):
+    methods = 'methods.labels = {}\nmethods.scores.learn_from = "scores"\n'
+    spec = f'problems = ["moons"]\nbudgets = [100]\nseeds = 1\nshared.hypothesis = "logistic"\n{methods}'
+    assert "gives labels only" in bench(spec).said
+    originals = 'originals = ["linear-svm", "sklearn.linear_model:LogisticRegression"]\nshared.loop = "single-pass"'
+    cells = bench(spec + originals).cells.set_index("method")
+    assert cells.score_error["labels"].isna().all()
+    assert (cells.score_error["scores"] < cells.constant_score_error["scores"] / 1000).all()
+    assert (cells.error["scores"] < 0.001).all()
+
+
 def test_one_bench_to_a_folder(bench):
     with FileLock("out/cache/lock"):
         assert "another bench is using out" in bench(SMALL + 'samplers = ["uniform"]').said

@@ -89,6 +89,16 @@ def test_a_budget_draws_from_the_table(original, table):
     assert (asked.rows, comparison.fidelity.size, comparison.fidelity.error) == (100, 100, 0)
 
 
+def test_a_polars_frame_is_read_by_name(original, made, table):
+    import polars
+
+    log = table.assign(said=original(table))
+    expected = copista.compare("said", made, rows=log, seed=0).to_dict()
+    swapped = polars.from_pandas(log[log.columns[::-1]])
+    assert copista.compare("said", made, rows=swapped.lazy(), seed=0).to_dict() == expected
+    assert copista.compare(swapped["said"], made, rows=swapped, seed=0).to_dict() == expected
+
+
 @pytest.mark.parametrize("with_space", [True, False])
 @pytest.mark.parametrize(
     ("labels", "written"),

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import copista
@@ -32,6 +33,15 @@ def test_a_folder_gives_back_the_figure_of_its_latest_copy(tmp_path, budgets):
         result.fidelity.error,
         result.fidelity.exact,
     )
+
+
+def test_an_original_that_was_noisy_in_its_run_is_not_called_changed(original, flipped, space, tmp_path):
+    rng = np.random.default_rng(0)
+    noisy = flipped(lambda rows: rng.random(len(rows)) < 0.05)
+    with pytest.warns(copista.CopistaWarning, match="changed its mind"):
+        copista.copy(noisy, space, budget=3000, folder=tmp_path, **QUICK)
+    assert copista.compare(tmp_path, noisy).changed is False
+    assert copista.compare(tmp_path, flipped(lambda rows: rows.owner)).changed is True
 
 
 def test_a_folder_takes_no_other_rows(tmp_path):

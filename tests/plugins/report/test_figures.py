@@ -11,6 +11,7 @@ from click.testing import CliRunner
 import copista
 from copista._cli import main
 from copista._cli.config import read_config
+from copista._folder.journal import FolderJournal
 
 
 @pytest.fixture(scope="module")
@@ -153,6 +154,48 @@ def test_a_copy_of_a_log_alone(make, lender, space):
     assert copista.report(folder)["regions"] == []
     assert "of 100 held-out rows of the log" in text_of(folder)
     assert "Error on synthetic points not measured" in text_of(folder)
+
+
+@pytest.mark.parametrize("records_held_out_rows", [True, False])
+def test_a_folder_that_went_on_with_a_log_does_not_show_the_earlier_runs_rows(
+    make, lender, space, monkeypatch, records_held_out_rows
+):
+    earlier, log = (space.decode(space.draw(size, np.random.default_rng(size))) for size in (500, 1500))
+    if not records_held_out_rows:  # as in a folder of the first release
+        write = FolderJournal._write
+        monkeypatch.setattr(
+            FolderJournal, "_write", lambda self, kind, record: kind == "held out" or write(self, kind, record)
+        )
+    folder = make(rows=earlier, budget=2000)
+    assert copista.report(folder)["regions"][0]["size"] == 125
+    figures = copista.report(make(None, folder=folder, rows=log, answers=lender().predict(log), budget=2000))
+    assert figures["result"]["real_fidelity"]["size"] == 375
+    assert [found["measured_on"] for found in figures["regions"]] == [figures["result"]["fidelity"]["measured_on"]]
+    assert figures["validation"] is None
+
+
+def test_the_first_screen_shows_an_original_that_changed_its_mind(make, lender):
+    rng = np.random.default_rng(0)
+
+    def noisy(rows):
+        return np.where(rng.random(len(rows)) < 0.08, "decline", lender().predict(rows))
+
+    with pytest.warns(copista.CopistaWarning, match="changed its mind"):
+        folder = make(noisy, budget=2000)
+    rechecks = copista.report(folder)["result"]["rechecks"]
+    first_screen = text_of(folder).partition("What was not")[0]
+    assert "During the run: the original changed its mind" in first_screen
+    assert f"no copy can have an error below about {rechecks['noise']:.2%}" in first_screen
+
+
+def test_a_result_of_the_first_release_lacks_later_keys(folder, tmp_path):
+    shutil.copytree(folder, tmp_path / "run")
+    result = json.loads((folder / "result.json").read_text())
+    for key in ("rechecks", "warnings", "score_fidelity", "real_score_fidelity"):
+        del result[key]
+    (tmp_path / "run" / "result.json").write_text(json.dumps(result))
+    assert copista.report(tmp_path / "run")["scores"] == []
+    assert f"disagree on {result['fidelity']['error']:.2%}" in text_of(tmp_path / "run")
 
 
 def test_a_copy_made_from_a_run_that_was_cut_short(make, lender, tmp_path):

@@ -9,12 +9,13 @@ _FIRST, _VALIDATION, _TRIES = 0.2, 0.08, 12
 
 
 @attrs.frozen
-class Lockstep(Loop):
-    """Nothing but the points of the later rounds depends on the sampler. What one round leaves unspent is lost."""
+class EqualRounds(Loop):
+    """Gives every sampler the same first points and the same round sizes. What a round leaves unspent is lost."""
 
     rounds: int
 
     def step(self, run: Run) -> Candidate:
+        """Spend one round, and fit."""
         if run.history:
             lacking = run.state["size"]
             for _ in range(_TRIES):  # a sampler may repeat itself

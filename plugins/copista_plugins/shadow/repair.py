@@ -1,0 +1,123 @@
+"""Repair a copy: go on with its run, with the logs as further answers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from copista import InputError, Model, Space
+from copista.features import for_json
+from copista.plugin import Oracle, Points, Round, Sampler
+from copista_plugins.compare.answers import PairedAnswers
+from copista_plugins.shadow.log import Log
+
+LEAST_HELD_OUT = 25
+_KEPT_SETTINGS = ("seed", "learn_from", "objective", "exclude", "parity", "skip_rejected")
+_KEPT_COMPONENTS = ("hypothesis", "capacity", "loop", "target")
+_WORST_SHARE = 0.1  # of the rows count as disagreements in their scores
+_NEAREST, _FURTHEST = 0.05, 0.6  # in standard deviations
+
+
+class AroundDisagreements(Sampler):
+    """Draws points near the rows that the old copy got wrong. Some stay close, and some go far enough to find the edge.
+
+    It is no attrs class, so that these real rows cannot be stored with the copy as its settings.
+    """
+
+    def __init__(self, rows: Points) -> None:
+        self._rows = rows
+
+    def sample(self, round: Round) -> Points:
+        """Each point is one of the rows, with noise of a random size."""
+        centres = self._rows[round.rng.integers(len(self._rows), size=round.remaining)]
+        scales = np.exp(round.rng.uniform(np.log(_NEAREST), np.log(_FURTHEST), len(centres)))
+        return round.space.perturb(centres, scales, round.rng)
+
+
+def obstacle(model: Model, log: Log) -> str | None:
+    """Why this log cannot repair the copy, if it cannot."""
+    if model.learned_from == "scores" and log.scores is None:
+        return "No repair was tried: the copy was made from scores, and this log has only decisions."
+    held_out = int(log.is_held_out.sum())
+    if held_out < LEAST_HELD_OUT or not len(log.training):
+        return (
+            f"No repair was tried: the log has {held_out} rows to hold out and {len(log.training):,} to learn from. "
+            f"It needs {LEAST_HELD_OUT} to hold out, which takes about {4 * LEAST_HELD_OUT} different rows."
+        )
+    return None
+
+
+def settings_for_repair(model: Model, hypothesis: Any, oracle: Oracle | None) -> dict[str, Any]:
+    """The arguments of `copista.copy` that made the copy, as far as a repair keeps them."""
+    stored = model.provenance["settings"]
+    if oracle:
+        _check_same_rule(oracle.scoring() if model.learned_from == "scores" else oracle, stored.get("decision"))
+    settings = {name: stored[name] for name in _KEPT_SETTINGS if name in stored}
+    # A name from a file must not choose a module to import, and an object cannot be rebuilt from its description.
+    settings |= {name: stored[name] for name in _KEPT_COMPONENTS if name in stored and _is_plain(stored[name])}
+    if hypothesis is not None:
+        return settings | {"hypothesis": hypothesis}
+    if "hypothesis" not in settings:
+        name = stored["hypothesis"]["name"]
+        raise InputError(f'hypothesis: is required, since the folder cannot rebuild "{name}" from its stored settings')
+    return settings
+
+
+def logs_as_arguments(model: Model, space: Space, log: Log, earlier: Sequence[Log]) -> dict[str, Any]:
+    """The rows to learn from and to judge on. The new log comes first, so that its answer wins for a repeated row."""
+    uses_scores = model.learned_from == "scores"
+    training = [one for one in (log.training, *reversed(earlier)) if one.answers(uses_scores) is not None]
+    held_out = log[log.is_held_out]
+
+    def answers(logs: Sequence[Log]) -> Any:
+        joined = np.concatenate([one.answers(uses_scores) for one in logs])  # type: ignore[arg-type]
+        is_by_class = uses_scores and joined.shape[1] == len(model.labels)
+        return pd.DataFrame(joined, columns=list(model.labels)) if is_by_class else joined
+
+    return {
+        "rows": space.decode(np.concatenate([one.points for one in training])),
+        "answers": answers(training),
+        "test_rows": space.decode(held_out.points),
+        "test_answers": answers([held_out]),
+    }
+
+
+def sampler_for(log: Log, on_log: PairedAnswers) -> Sampler | None:
+    """None if the old copy got every training row right. The held-out rows must not steer it."""
+    training = log.usable & ~log.is_held_out
+    theirs, ours = on_log.first[training], on_log.second[training]
+    wrong = np.zeros(training.sum(), dtype=bool) if theirs.labels is None else theirs.labels != ours.labels
+    if theirs.scores is not None and ours.scores is not None:
+        errors = np.abs(theirs.scores - ours.scores).mean(axis=1)
+        wrong |= errors > np.quantile(errors, 1 - _WORST_SHARE)
+    return AroundDisagreements(log.points[training][wrong]) if wrong.any() else None
+
+
+def is_better(old: PairedAnswers, repaired: PairedAnswers) -> bool:
+    """Whether the repaired copy has a lower error in its labels or its scores, and a higher one in neither."""
+    errors = list(zip(_errors(old), _errors(repaired), strict=True))
+    return all(new <= before for before, new in errors) and any(new < before for before, new in errors)
+
+
+def _errors(answers: PairedAnswers) -> Iterator[float]:
+    yield from (figure.error for figure in (answers.fidelity(), answers.score_fidelity()) if figure and figure.size)
+
+
+def _check_same_rule(oracle: Oracle, stored: Mapping[str, Any] | None) -> None:
+    """Another threshold would silently change what the repaired copy decides."""
+    given = oracle.decision and for_json(attrs.asdict(oracle.decision))
+    if given == stored or (given is None and stored == {"threshold": None, "labels": None}):
+        return
+    rule = ", ".join(f"{key} = {value!r}" for key, value in (stored or {}).items() if value is not None)
+    wanted = rule or ("no threshold and no labels" if stored else "no threshold and no argmax")
+    raise InputError(f"original: must be given as it was for the run, with {wanted}")
+
+
+def _is_plain(described: Any) -> bool:
+    if isinstance(described, Mapping):
+        return ":" not in str(described.get("name")) and all(map(_is_plain, described.values()))
+    if isinstance(described, list):
+        return all(map(_is_plain, described))
+    return not (isinstance(described, str) and described.startswith("<"))
