@@ -49,6 +49,7 @@ nav:
       - manifold.md
       - scikit-learn.md
   - Using a copy:
+      - production.md
       - exports.md
       - compare.md
       - report.md

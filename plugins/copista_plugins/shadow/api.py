@@ -121,7 +121,7 @@ class _Round:
         arguments = {} if obstacle else self._checked_arguments()
         baseline = copys_baseline(self.options.folder, self.run)
         shift = Shift.between(baseline, self.log.points, "rows of the log", space, self.model)
-        started = folder.started() or self._start(folder, change.traffic_of(shift))
+        started = folder.started() or self._start(folder, shift)
         if started["original_changed"]:
             obstacle = "No repair was tried, since it would mix the answers of two models."
 
@@ -177,13 +177,13 @@ class _Round:
             chosen_components(Settings(original=self.oracle, space=self.run.space, budget=budget, **arguments))
         return arguments
 
-    def _start(self, folder: RoundFolder, traffic: str) -> dict[str, Any]:
+    def _start(self, folder: RoundFolder, shift: Shift) -> dict[str, Any]:
         """Check the original and divide the budget. A resumed round reads these back, and does not pay again."""
         options, found = self.options, {}
         if options.budget:
             seed = self.settings["seed"] + folder.number
             found = change.ask_again(options.folder, self.oracle, options.budget, seed, options.batch_size)
-        found = found or change.infer_from_log(self.model, self.on_log, traffic)
+        found = found or change.infer_from_log(self.model, self.on_log, shift)
         journal = self.rounds.fullest_journal()
         queries = RunFolder(journal.parent).queries
         further = options.budget - found["asked"] - _IDENTITY_PROBE if options.budget else 0

@@ -34,7 +34,7 @@ def ask_again(folder: Path, original: Any, budget: int, seed: int, batch_size: i
     return {"original_changed": changed, "grounds": grounds, "asked": asked}
 
 
-def infer_from_log(model: Model, on_log: PairedAnswers, traffic: str) -> dict[str, Any]:
+def infer_from_log(model: Model, on_log: PairedAnswers, shift: Shift) -> dict[str, Any]:
     """The same without a query. An error that rises while the traffic stays as it was points to the original."""
     labels, scores, risen = on_log.fidelity(), on_log.score_fidelity(), []
     if model.real_fidelity and labels.size:
@@ -49,7 +49,7 @@ def infer_from_log(model: Model, on_log: PairedAnswers, traffic: str) -> dict[st
     elif not any(risen):
         changed = False
         grounds = "The original shows no change. The copy's error has not risen by more than chance explains."
-    elif traffic == "stable":
+    elif all(one.verdict == "stable" for one in shift.columns):  # not merely within chance, as with few rows
         changed = True
         grounds = (
             f"The original has probably changed. The copy's error has risen, and the traffic has not moved. {advice}"
