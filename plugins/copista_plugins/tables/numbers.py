@@ -78,7 +78,8 @@ class NumberReader:
 
 def without_currency(cells: "pd.Series[str]") -> "pd.Series[str]":
     """The cells without the sign of their currency, if they all use the same one."""
-    signs = [sign for sign in CURRENCIES if cells.str.contains(sign, regex=False).any()]
+    amounts = cells[cells.str.contains(f"[{CURRENCIES}]")]
+    signs = [sign for sign in CURRENCIES if amounts.str.contains(sign, regex=False).any()]
     if len(signs) != 1:
         return cells
     return cells.str.replace(rf"^([-+(]?)[{signs[0]}][ \xa0]?|[ \xa0]?[{signs[0]}]$", r"\1", regex=True)

@@ -82,6 +82,15 @@ def test_json_has_the_scores_and_a_stray_value_is_said_once(run):
     assert result.stderr.count("outside the space's range") == 1
 
 
+def test_reasons_come_before_the_label(run):
+    table = "region,kids\nNA,0\nEU,3\n"
+    lines = run(table, "--reasons", "2").stdout.splitlines()
+    assert lines[0] == "region,kids,reason_1,reason_2,prediction"
+    assert [line.split(",")[2] for line in lines[1:]] == ["region", "kids"]
+    reasons = json.loads(run(table, "--reasons", "1", "--json").stdout)["reasons"]
+    assert reasons == [["region"], ["kids"]]
+
+
 def test_no_rows_give_a_header(run):
     assert run("region,kids\n").stdout == "region,kids,prediction\n"
 
