@@ -112,7 +112,7 @@ class Leveled(Column):
         positions, distinct = cells.array.factorize()
         exact, spelled = self._codes, self._codes_by_spelling
         codes = [exact[cell] if cell in exact else spelled.get(spelling(cell), np.nan) for cell in distinct]
-        return np.array([*codes, np.nan], dtype=float)[positions]
+        return np.array([*codes, np.nan], dtype=float).take(np.asarray(positions))
 
 
 @attrs.frozen(kw_only=True)

@@ -26,7 +26,7 @@ def describe_strays(space: Space, cells: Sequence["pd.Series[Any]"], points: Poi
         return ""
     found: dict[str, dict[str, Array]] = {_UNLISTED: {}, _MISSING: {}, _OUTSIDE: {}}
     # These summaries show which columns need a look at each row. Usually none does.
-    has_nan = np.isnan(points).any(axis=0).tolist()
+    has_nan = np.asarray(np.isnan(points).any(axis=0))
     least, greatest = np.fmin.reduce(points).tolist(), np.fmax.reduce(points).tolist()
 
     for position, column in enumerate(space.columns):
