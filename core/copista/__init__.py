@@ -32,6 +32,7 @@ __all__ = [
     "read_answers",
     "report",
     "shadow",
+    "top_reasons",
 ]
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from copista_plugins.audit.findings import Audit
     from copista_plugins.compare.api import compare
     from copista_plugins.compare.comparison import Comparison
+    from copista_plugins.readable.text.api import top_reasons
     from copista_plugins.report.api import report
     from copista_plugins.scikit.classifier import CopyClassifier
     from copista_plugins.shadow.api import shadow

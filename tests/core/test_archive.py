@@ -46,6 +46,22 @@ def test_version_1_opens_whole(form):
     assert (model.provenance["settings"]["seed"], model.fidelity.size) == (0, 40)
 
 
+@pytest.mark.parametrize("kind", ["bands", "number", "rules"])
+def test_version_2_opens_whole(kind):
+    model, expected = copista.load(GOLDEN / f"{kind}-v2.copista"), pd.read_csv(GOLDEN / "rows-v2.csv")
+    assert model.predict(expected).tolist() == expected[kind].tolist()
+    assert model.space.derived == {"ltv": "loan / value"}
+    if kind != "rules":
+        assert model.predict_scores(expected) == pytest.approx(expected[f"{kind} score"].to_numpy(), abs=1e-6)
+        assert model.score_fidelity.size == 40
+
+
+def test_a_copy_that_needs_nothing_new_is_saved_as_version_1(tmp_path):
+    copista.load(GOLDEN / "boosted-v1.copista").save(tmp_path / "again.copista")
+    with zipfile.ZipFile(tmp_path / "again.copista") as again, zipfile.ZipFile(GOLDEN / "boosted-v1.copista") as first:
+        assert json.loads(again.read("manifest.json")) == json.loads(first.read("manifest.json"))
+
+
 def test_a_taught_copy_of_version_1_goes_on_learning():
     model, rows = (
         copista.load(GOLDEN / "taught-v1.copista"),

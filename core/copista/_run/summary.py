@@ -31,9 +31,8 @@ def _how_it_was_made(result: "Result") -> Iterator[str]:
     model, settings = result.model, result.model.provenance["settings"]
     family = settings["hypothesis"]["name"]
     if chosen := result.details.get("family"):
-        family = (
-            f"{chosen} (found by {settings['loop']['name']})" if result._from_loop else f"{chosen} (chosen by {family})"
-        )
+        maker = f"found by {settings['loop']['name']}" if result._from_loop else f"chosen by {family}"
+        family = f"{chosen} ({maker})"
     source = ", made from the original's scores" if model.learned_from == "scores" else ""
     yield wrapped(
         f"Copy: {family}, of size {model.size:,}{source}. It took {result.queries:,} of {settings['budget']:,} queries "

@@ -217,6 +217,17 @@ def test_the_golden_folder_is_read_and_gone_on_from(run, make, tmp_path):
     assert result.queries > 480
 
 
+@pytest.mark.filterwarnings("ignore:run again, this plan asked for other rows")
+def test_an_unfinished_default_run_of_the_first_release_goes_on_and_pays_for_nothing_again(make, space, tmp_path):
+    folder = shutil.copytree(GOLDEN / "unfinished-1", tmp_path / "run")
+    held = copista.read_answers(folder)
+    result = copista.copy(original := make(), space, budget=400, folder=folder)
+    assert (len(held), result.queries) == (152, 400)
+    # Eight rows show that it is the same original, and every run of this size rechecks four at its end.
+    assert original.asked["value"].isin(held["value"]).sum() <= 8 + 4
+    assert result.history[-1].points > np.sum(held.purpose == "training") + 150
+
+
 def test_records_are_written_as_the_golden_journal_has_them(tmp_path):
     records, _ = read_records(golden := GOLDEN / "version-1/journal.bin")
     assert {record["kind"] for record in records} == {"format", "leg", "call", "answers", "clock", "judged"}
