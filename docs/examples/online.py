@@ -36,10 +36,10 @@ def new_class(case, model, rng):
     def policy(rows):
         return np.where(rows.funded_amnt >= 30_000, "refer", case.predict(rows))
 
-    due, taught = policy(case.test_rows), deepcopy(model)
+    due, updated = policy(case.test_rows), deepcopy(model)
     for some in rng.choice(len(case.rows), (CALLS, ROWS_IN_A_CALL), replace=False):
-        taught.partial_fit(rows := case.rows.iloc[some], policy(rows))
-    before, after, old = model.predict(case.test_rows), taught.predict(case.test_rows), due != "refer"
+        updated.partial_fit(rows := case.rows.iloc[some], policy(rows))
+    before, after, old = model.predict(case.test_rows), updated.predict(case.test_rows), due != "refer"
     return {
         "recall of refer": np.mean(after[~old] == "refer"),
         "precision of refer": np.mean(due[after == "refer"] == "refer"),

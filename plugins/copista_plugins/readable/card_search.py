@@ -11,7 +11,7 @@ from copista import Space
 from copista.plugin import Array, Ordered
 from copista_plugins.readable.card import Card, Step
 
-_PRICE = 0.02  # of the constant copy's loss: what a full set of lines must save, so that none is there for noise
+WORTH = 0.02  # of the constant copy's loss: what a full set of lines must save, so that none is there for noise
 _ROUNDS = 3
 
 
@@ -24,7 +24,7 @@ class CardSearch:
     directions: Mapping[int, int]
     """For a column, the way in which its points must go."""
 
-    def fit(self, lines: int, worth: float = _PRICE) -> None:
+    def fit(self, lines: int, worth: float = WORTH) -> None:
         """A full set of lines must save the share `worth` of the constant copy's loss."""
         card = self.card
         card.refit(3)

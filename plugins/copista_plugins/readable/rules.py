@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import attrs
 import numpy as np
 
-from copista.forms import Fitted, Rules
+from copista.forms import Fitted
 from copista.plugin import Array, Labelled, Task, setting
 from copista_plugins.readable.bins import Bins
 from copista_plugins.readable.build import Builder, Rule
@@ -26,7 +26,7 @@ class RuleList(Distilled):
 
     @property
     def forms(self) -> Collection[str]:
-        """A rule list. For an export that cannot hold one, trees that decide alike."""
+        """A rule list. An exporter that cannot hold one is given trees that decide alike."""
         return ("rules", "trees")
 
     @property
@@ -44,11 +44,7 @@ class RuleList(Distilled):
         search = RuleSearch(Conjunctions(bins, self.max_conditions), most, task.rng)
         found = search.best(work=8 * self.points * min(most, 24))
         rules = _with_conditions(found, Thresholds(bins, known_thresholds(task)))
-        fitted = Builder(task.space, task.classes).rule_list(rules, found.otherwise)
-        assert isinstance(fitted.form, Rules)
-        if task.forms is not None and "rules" not in task.forms:
-            return Fitted(fitted.encoder, fitted.form.as_trees())
-        return fitted
+        return Builder(task.space, task.classes).rule_list(rules, found.otherwise)
 
 
 def _with_conditions(found: BinnedList, thresholds: Thresholds) -> list[Rule]:

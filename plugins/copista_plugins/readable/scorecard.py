@@ -13,7 +13,7 @@ from copista_plugins.hypotheses.scale import Scale
 from copista_plugins.readable.bins import Bins
 from copista_plugins.readable.card import LabelCard, ScoreCard
 from copista_plugins.readable.card_rounding import RoundedCard, decimal_points, whole_points
-from copista_plugins.readable.card_search import CardSearch
+from copista_plugins.readable.card_search import WORTH, CardSearch
 from copista_plugins.readable.distilled import Distilled, known_thresholds, sizes
 from copista_plugins.readable.thresholds import Thresholds
 
@@ -70,7 +70,7 @@ class Scorecard(Distilled):
         card = ScoreCard(bins, scale.targets(data.original_scores))
         variance = card.losses(card.scores()).sum()
         search, lines = CardSearch(card, task.space, self._directions(task)), int(task.capacity or self.max_lines)
-        search.fit(lines, **{"worth": _EXACT} if is_exact else {})
+        search.fit(lines, _EXACT if is_exact else WORTH)
         rounded = RoundedCard(card, Thresholds(bins, known_thresholds(task), is_exact))
         card.refit(4)
         plain = rounded.fitted(decimal_points(card))

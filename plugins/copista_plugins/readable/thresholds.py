@@ -77,16 +77,23 @@ class Thresholds:
 
     def _offers(self, at: int, column: Ordered, threshold: float, values: Array) -> Iterator[tuple[list[float], float]]:
         """Thresholds to try, most wanted first, and the share of the stake that they may lose."""
-
-        def with_strict(offers: Sequence[float]) -> list[float]:
-            """ "< t" is tried too where a point lies at t, since only then does it differ from "<= t"."""
-            return [*offers, *(math.nextafter(offer, -math.inf) for offer in offers if (values == offer).any())]
-
         known = sorted(map(float, self.known.get(at, ())))
         place = int(np.searchsorted(known, threshold))
-        yield with_strict(known[max(place - 1, 0) : place + 1]), _KNOWN_SLACK
+        yield self._either_side(known[max(place - 1, 0) : place + 1], values), _KNOWN_SLACK
+        is_plain = column.type == "date" or (column.line.step and not self.is_exact)
         for pair in _roundings(column, threshold):
-            yield list(pair) if column.line.step else with_strict(pair), _SLACK
+            yield list(pair) if is_plain else self._either_side(pair, values), _SLACK
+
+    def _either_side(self, numbers: Sequence[float], values: Array) -> list[float]:
+        """The thresholds for "<= number" and for "< number". Both are tried only where a point can tell them apart.
+
+        Elsewhere an exact card takes "<", since by custom a card's ranges include their lower ends.
+        """
+        offers = []
+        for number in numbers:
+            strict = math.nextafter(number, -math.inf)
+            offers += [number, strict] if (values == number).any() else [strict if self.is_exact else number]
+        return offers
 
 
 def _roundings(column: Ordered, value: float) -> Iterator[tuple[float, ...]]:

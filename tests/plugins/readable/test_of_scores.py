@@ -18,7 +18,7 @@ ROWS = SPACE.decode(SPACE.draw(1_000, np.random.default_rng(1)))
 
 
 def points(rows):
-    income = 33 * (rows.income > 25_000) + 18 * (rows.income > 62_500) + 9 * rows.income.isna()
+    income = 33 * (rows.income >= 25_000) + 18 * (rows.income >= 62_500) + 9 * rows.income.isna()
     return 500 + 12 * (rows.age >= 30) + 25 * (rows.age > 45) + income + 41 * rows.job.isin(["nurse", "pilot"])
 
 
@@ -40,8 +40,8 @@ def test_a_cards_points_are_the_originals_own(tmp_path):
         "age < 30 0",
         "30 <= age <= 45 +12",
         "age > 45 +37",
-        "25,000 < income <= 62,500 +33",
-        "income > 62,500 +51",
+        "25,000 <= income < 62,500 +33",
+        "income >= 62,500 +51",
         "income is missing +9",
         'job in {"nurse", "pilot"} +41',
     }
