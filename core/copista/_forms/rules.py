@@ -50,7 +50,7 @@ class Rules(Form):
     def holds(self, features: Array) -> Array:
         """Whether each row meets each condition, as (rows, conditions)."""
         values = features[:, self.feature]
-        return np.where(np.isnan(values), self.missing, (values > self.threshold) == self.above)
+        return np.asarray(np.where(np.isnan(values), self.missing, (values > self.threshold) == self.above))
 
     def deciding(self, features: Array) -> Array:
         """The position in `outcomes` of the rule that decides each row."""

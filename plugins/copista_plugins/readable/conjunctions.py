@@ -21,7 +21,7 @@ class Test:
 
 def _net_gain(left: Array, right: Array) -> Array:
     """Of the better side. Group 1 holds the points that gain, and group 0 those that lose."""
-    return np.maximum(left[1] - left[0], right[1] - right[0])
+    return np.asarray(np.maximum(left[1] - left[0], right[1] - right[0]))
 
 
 def _root_gain(left: Array, right: Array) -> Array:

@@ -38,10 +38,14 @@ class Thresholds:
         if self.bins.leveled[at]:
             return Condition.among(at, goes_left)
         threshold = float(self.bins.ends[at][split.goes_left[:-1]][-1])
-        if not (values[rows] > threshold).any() or not (values[rows] <= threshold).any():
-            return Condition(at, "missing" if split.goes_left[-1] else "not missing")
-        threshold = self.rounded(at, threshold, values[affected], gains, values[rows])
-        return self.at_most(at, threshold, bool(goes_left[-1]))
+        some_left, some_right = (values[rows] <= threshold).any(), (values[rows] > threshold).any()
+        if some_left and some_right:
+            threshold = self.rounded(at, threshold, values[affected], gains, values[rows])
+            return self.at_most(at, threshold, bool(goes_left[-1]))
+        if some_left != split.goes_left[-1]:
+            return Condition(at, "not missing" if some_left else "missing")
+        # The rounding of another threshold has left every row on one side.
+        return self.at_most(at, min(threshold, float(np.nanmax(values))), bool(split.goes_left[-1]))
 
     def at_most(self, at: int, threshold: float, or_missing: bool) -> Condition:
         """The condition "<= threshold", said with "<" where that has the rounder number: "< 580" for "<= 579"."""

@@ -70,7 +70,7 @@ class Outline:
     def _columns_above(self) -> Array:
         """For each node, the columns that are tested on the way to it."""
         tested = np.zeros((len(self.tree.left), len(self.subject.space.columns)), dtype=bool)
-        for node in np.flatnonzero(self.tree.left >= 0):
+        for node in np.flatnonzero(self.tree.left >= 0).tolist():
             children = [self.tree.left[node], self.tree.right[node]]
             tested[children] = tested[node]
             tested[children, self._splits.column(node)] = True

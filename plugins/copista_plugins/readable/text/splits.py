@@ -49,8 +49,8 @@ class Splits:
         feature = self.cells[block.column].encoded(block)[:, offset]
         at_most = feature <= form.threshold[split]
         if isinstance(form, Trees):
-            return np.where(np.isnan(feature), form.missing_left[split], at_most)
-        return np.where(np.isnan(feature), form.missing[split], at_most != form.above[split])
+            return np.asarray(np.where(np.isnan(feature), form.missing_left[split], at_most))
+        return np.asarray(np.where(np.isnan(feature), form.missing[split], at_most != form.above[split]))
 
 
 def _end(block: Scaled, threshold: np.float32, step: float) -> End:

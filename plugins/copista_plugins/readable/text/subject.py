@@ -6,7 +6,6 @@ from typing import Any
 
 import attrs
 import numpy as np
-from scipy.stats import qmc
 
 from copista import Space
 from copista.features import printable, quoted
@@ -38,8 +37,8 @@ class Subject:
 
     def background(self, size: int) -> Points:
         """The same points each time, spread evenly over each column's distribution."""
-        cube = qmc.LatinHypercube(len(self.inputs.columns), scramble=False, seed=0).random(size)
-        return self.inputs.quantile(cube)
+        grid = np.tile((np.arange(size)[:, None] + 0.5) / size, len(self.inputs.columns))
+        return self.inputs.quantile(np.random.default_rng(0).permuted(grid, axis=0))
 
     def outputs(self, points: Points) -> Array:
         """One row for each point. A copy that gives only labels has 1 for its label and 0 for the others."""

@@ -31,7 +31,7 @@ class TreeShap:
         import xgboost
 
         ranks, values = self._ranks(features), np.zeros(features.shape)
-        for output in np.flatnonzero(weights.any(axis=0)) if features.size else ():
+        for output in np.flatnonzero(weights.any(axis=0)).tolist() if features.size else ():
             if output not in self._boosters:
                 model = json.dumps(self._model(output)).encode()
                 self._boosters[output] = xgboost.Booster(model_file=bytearray(model))
