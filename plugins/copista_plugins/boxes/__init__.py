@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 from copista.plugin import Component, Settings, hookimpl
 
+_LEAST_CALLS = 1_000  # bisection sends many small batches
+
 
 @hookimpl
 def copista_components() -> Iterator[Component]:
+    """Announce the loop."""
     yield Component(
         "loop",
         "boxes",
@@ -18,9 +21,13 @@ def copista_components() -> Iterator[Component]:
 
 def _rank(settings: Settings) -> float:
     chosen = (settings.sampler, settings.hypothesis, settings.capacity)
-    return 10 if settings.learn_from == "scores" and all(part is None for part in chosen) else 0
+    if settings.learn_from != "scores" or any(part is not None for part in chosen):
+        return 0
+    has_few_calls = isinstance(settings.max_calls, int) and settings.max_calls < _LEAST_CALLS
+    return 0 if has_few_calls else 10
 
 
 @hookimpl
 def copista_needs() -> tuple[str, ...]:
+    """The search reads the scale of the scores as the hypotheses do, and hands over to the alternating loop."""
     return ("hypotheses", "loops")

@@ -22,7 +22,7 @@ _MOST_TERMS = 2_500
 _ADDED_SHARE, _LEAST_ADDED, _MOST_ADDED = 0.4, 60, 400  # the room for new terms in one pass
 _DROPPED_SHARE, _SEEN_SHARE = 0.45, 0.35  # of the terms and of the proposals, when a fit is regrown
 _MOST_EXTRA_PASSES = 3
-_LEAST_STRENGTH = 30
+_LEAST_STRENGTH = 30  # of a guess that is worth a bisection
 _QUERIES_FOR_A_THRESHOLD = 16
 _SHARP = 1e-8  # standard deviations: finer than a float32
 
@@ -51,9 +51,7 @@ class Pursuit:
         """
         for done in range(1, passes + _MOST_EXTRA_PASSES + 1):
             fit = self.measurements.reweighted(self.fit)
-            room = min(fit.data.equations // 4, 2 * len(fit.data.points) // 5, _MOST_TERMS) - len(fit.terms)
-            wanted = int(np.clip(_ADDED_SHARE * len(fit.terms), _LEAST_ADDED, _MOST_ADDED))
-            self.fit = self._improved(fit, min(wanted, max(room, 10)))
+            self.fit = self._improved(fit, _room(fit))
             if done >= passes and 2 * self.fit.variance > fit.variance:
                 break
         self.fit = self.measurements.reweighted(self.measurements.rescaled(self.fit))
@@ -66,9 +64,8 @@ class Pursuit:
         fits = [self.fit]
         for _ in range(count):
             fit = fits[-1]
-            fit = Fit(
-                fit.data, [term for term in fit.terms if not term.box or self._rng.random() > _DROPPED_SHARE], fit
-            )
+            kept = [term for term in fit.terms if not term.box or self._rng.random() > _DROPPED_SHARE]
+            fit = Fit(fit.data, kept, fit)
             for _ in range(2):
                 fit = self._improved(fit, max(len(self.fit.terms) - len(fit.terms), _LEAST_ADDED), regrowing=True)
             fits.append(fit)
@@ -146,6 +143,13 @@ class Pursuit:
 
     def _count_choices(self) -> Array:
         return np.array([len(np.unique(values)) for values in self.fit.data.points.T])
+
+
+def _room(fit: Fit) -> int:
+    """How many terms one pass may add. A fit that is as large as its rows allow may still try a few."""
+    largest = min(fit.data.equations // 4, 2 * len(fit.data.points) // 5, _MOST_TERMS)
+    wanted = int(np.clip(_ADDED_SHARE * len(fit.terms), _LEAST_ADDED, _MOST_ADDED))
+    return min(wanted, max(largest - len(fit.terms), 10))
 
 
 def _overlap(one: Bracket, other: Bracket) -> bool:

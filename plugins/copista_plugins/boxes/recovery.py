@@ -18,8 +18,8 @@ _MOST_ROWS = 60_000
 _CLOSE = 0.02  # a score error so small that the ordinary copy is not worth fitting
 _CHECKS = (0, 1_500, 6_000, 20_000)  # the numbers of rows from which the search is compared with the ordinary copy
 _CATCHING_UP = 0.22  # as the rows multiply, the search's error falls by about this power more than the ordinary copy's
-_WELL_AHEAD = 0.85
-_CONFIRMING_ROWS, _MOST_MISSES = 3_000, 1 / 2_000
+_WELL_AHEAD = 0.85  # of the ordinary copy's error: no further comparison is needed
+_CONFIRMING_ROWS, _MOST_MISSES = 3_000, 1 / 2_000  # so many new rows, with this share missed, end the search
 _AVERAGED_FITS, _AVERAGING_WORK = 6, 2e7  # the work is values times terms, summed over the fits
 
 
@@ -112,8 +112,9 @@ class Recovery:
         self._rows.add(points, scores)
         pursuit.refit()
         pursuit.improve(passes=2)
-        if self._confirming >= _CONFIRMING_ROWS:
-            return "the boxes were recovered"
+        has_boxes = any(term.box for term in pursuit.fit.terms)  # if not, the rows that differ may still be to come
+        if has_boxes and self._confirming >= _CONFIRMING_ROWS:
+            return "the copy predicted the latest answers"
         if len(points) < wanted / 10:
             return "exhausted"
         return None if run.remaining else "budget"

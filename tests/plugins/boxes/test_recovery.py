@@ -55,7 +55,7 @@ def test_boxes_on_every_type_of_column_are_recovered_and_saved(loans, fresh, tmp
         return expit(points(rows))
 
     result = from_scores(original, loans, budget=20_000)
-    assert result.stopped == "the boxes were recovered"
+    assert result.stopped == "the copy predicted the latest answers"
     assert result.queries < 12_000
     assert result.details["boxes"] <= 8
     rows = fresh(loans)
@@ -184,6 +184,11 @@ def test_a_rounded_smooth_score_looks_flat_but_gets_the_ordinary_copy(cube, fres
 
 def test_a_hypothesis_that_the_user_chose_is_kept(square):
     result = from_scores(steps, square, budget=300, hypothesis="tree")
+    assert result.model.provenance["settings"]["loop"]["name"] == "alternating"
+
+
+def test_a_tight_limit_on_calls_is_not_spent_on_bisection(square):
+    result = from_scores(lambda rows: rows.x + 5, square, budget=300, max_calls=50)
     assert result.model.provenance["settings"]["loop"]["name"] == "alternating"
 
 
