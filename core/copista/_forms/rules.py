@@ -64,7 +64,7 @@ class Rules(Form):
         return np.asarray(decided[:, None] == np.arange(self.classes), dtype=float)
 
     def log_scores(self, features: Array) -> Array:
-        return _LEAD * (self.scores(features) - 1)
+        return np.asarray(_LEAD * (self.scores(features) - 1))
 
     @property
     def size(self) -> int:
