@@ -42,9 +42,9 @@ class Checked:
 
 def check_file(exporter: Exporter, draft: Export, model: "Model", path: Path) -> Checked:
     """Raise a `CopistaError` unless the draft agrees with `model`. `path` is the name by which the user knows it."""
-    space, fitted, rng = model.space, model.fitted, np.random.default_rng(0)
-    edges = export_rows.edge_points(space, fitted, rng)
-    points = np.concatenate([export_rows.fresh_points(space, fitted, rng), edges])
+    space, fitted = model.space, model.fitted
+    edges = export_rows.edge_points(space, fitted)
+    points = np.concatenate([export_rows.fresh_points(space, fitted), edges])
     columns = {column.name: export_rows.cells(column, points[:, at]) for at, column in enumerate(space.columns)}
     result = exporter.run(Trial(draft.model, draft.path, columns))
 

@@ -1,8 +1,9 @@
 """Points that reach a test of trees or rules, with the last value on one side of it and the first on the other."""
 
 import math
+import sys
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import TypeAlias
 
 import attrs
@@ -24,6 +25,7 @@ Route: TypeAlias = list[tuple[int, bool]]
 """Tests (nodes or conditions), each with whether a point should go left at it. Earlier ones matter more."""
 
 _MOST_TESTS = 333
+_MOST_EARLIER_RULES = 50  # that a point is made to fail on purpose
 _VARIANTS = 100  # tried for a point that must pass tests on derived columns
 _HALVINGS = 64
 
@@ -41,14 +43,16 @@ def threshold_points(space: Space, fitted: Fitted, rng: np.random.Generator) -> 
         guide.lead(left[row], [(test, True), *route])
         guide.lead(right[row], [(test, False), *route])
 
+    tests = np.array(list(routes), dtype=np.intp)
+    positions = np.array(guide.columns, dtype=np.intp)[tests]
     missing = left.copy()
-    for row, test in enumerate(routes):
-        position = guide.columns[test]
+    for position in np.unique(positions):
+        rows = np.flatnonzero(positions == position)
         if position < len(space.columns):
-            missing[row, position] = np.nan
+            missing[rows, position] = np.nan
         else:
-            guide.narrow(left[row], right[row], test)
-            missing[row, rng.choice(guide.inputs(position))] = rng.choice([0, np.nan])
+            left[rows], right[rows] = guide.narrowed(left[rows], right[rows], position, tests[rows])
+            missing[rows, rng.choice(guide.inputs(position), len(rows))] = rng.choice([0, np.nan], len(rows))
     return np.concatenate([left, right, missing])
 
 
@@ -74,13 +78,15 @@ def _tree_routes(trees: Trees, rng: np.random.Generator) -> Iterator[tuple[int, 
 
 def _rule_routes(rules: Rules, columns: list[int], rng: np.random.Generator) -> Iterator[tuple[int, Route]]:
     """A condition decides only where the rest of its rule holds, and every earlier rule fails."""
-    for condition in rng.permutation(len(rules.feature))[:_MOST_TESTS].tolist():
+    shuffled = [rng.permutation(rules.conditions(rule)).tolist() for rule in range(rules.size - 1)]
+    above = rules.above.tolist()
+    for condition in rng.permutation(len(above))[:_MOST_TESTS].tolist():
         rule = int(np.searchsorted(rules.starts, condition, side="right")) - 1
-        route = [(other, not rules.above[other]) for other in rules.conditions(rule) if other != condition]
-        taken = {columns[own] for own in rules.conditions(rule)}
-        for earlier in range(rule):
-            failed = min(rng.permutation(rules.conditions(earlier)).tolist(), key=lambda test: columns[test] in taken)
-            route.append((failed, bool(rules.above[failed])))
+        route = [(other, not above[other]) for other in shuffled[rule] if other != condition]
+        taken = {columns[own] for own in shuffled[rule]}
+        for earlier in shuffled[: min(rule, _MOST_EARLIER_RULES)]:
+            failed = next((test for test in earlier if columns[test] not in taken), earlier[0])
+            route.append((failed, above[failed]))
         yield condition, route
 
 
@@ -89,7 +95,7 @@ class _Guide:
 
     def __init__(self, space: Space, fitted: Fitted, form: Trees | Rules, rng: np.random.Generator) -> None:
         self.space, self.encoder, self.form, self.rng = space, fitted.encoder, form, rng
-        self.raw = raw_thresholds(fitted)
+        self.raw: list[float] = raw_thresholds(fitted).tolist()
         self.missing_left = form.missing_left if isinstance(form, Trees) else form.missing != form.above
         self.blocks = [(block, at) for block in fitted.encoder.blocks for at in range(block.width)]
         by_feature = np.array([*(block.column for block, _ in self.blocks), 0])
@@ -114,18 +120,18 @@ class _Guide:
         if max(by_column) >= len(self.space.columns):
             self._redraw_inputs(point, route)
 
-    def narrow(self, left: Array, right: Array, test: int) -> None:
-        """Bring two points together, while they stay on their own sides of a test on a derived column."""
-        derived = self.encoder.derived[self.columns[test] - len(self.space.columns)]
-        inputs = self.inputs(self.columns[test])
-        dates = [position for position in inputs if isinstance(self.space.columns[position], Date)]
-        middle = left[None].copy()
+    def narrowed(self, left: Points, right: Points, position: int, tests: Array) -> tuple[Points, Points]:
+        """Pairs of points brought together, each pair staying on both sides of its test of one derived column."""
+        derived, inputs = self.encoder.derived[position - len(self.space.columns)], self.inputs(position)
+        dates = [at for at in inputs if isinstance(self.space.columns[at], Date)]
+        last_left = np.array(self.raw)[tests]
         for _ in range(_HALVINGS):
-            middle[0, inputs] = left[inputs] / 2 + right[inputs] / 2
-            middle[0, dates] = np.floor(middle[0, dates])
-            if np.isnan(margin := derived.values(middle)[0] - self.raw[test]):
-                break
-            (left if margin <= 0 else right)[inputs] = middle[0, inputs]
+            middle = left / 2 + right / 2
+            middle[:, dates] = np.floor(middle[:, dates])
+            values = derived.values(middle)
+            left[:, inputs] = np.where((values <= last_left)[:, None], middle, left)[:, inputs]
+            right[:, inputs] = np.where((values > last_left)[:, None], middle, right)[:, inputs]
+        return left, right
 
     def _best(self, values: list[float], steps: Route) -> float:
         """The first value that follows all the steps, or else the one that follows the most from the start."""
@@ -147,7 +153,7 @@ class _Guide:
         assert isinstance(column, Ordered)
         line, edges = column.line, []
         for test, goes_left in steps:
-            if not abs(last := float(self.raw[test])) < np.finfo(float).max:
+            if not abs(last := self.raw[test]) < sys.float_info.max:
                 continue
             if isinstance(column, Date):
                 edges.append(min(max(math.floor(last) + (not goes_left), line.low - DAY), line.high + DAY))
@@ -155,13 +161,17 @@ class _Guide:
                 edges.append(last if goes_left else math.nextafter(last, math.inf))
         return [*edges, *line.special, math.nan]
 
+    @cached_property
+    def _pool(self) -> Points:
+        return self.space.draw(10 * _VARIANTS, self.rng, "uniform")
+
     def _redraw_inputs(self, point: Array, route: Route) -> None:
         """Try other values for the inputs of the route's derived columns, and keep those that follow it best."""
         positions = [self.columns[test] for test, _ in route]
         inputs = {at for position in positions if position >= len(point) for at in self.inputs(position)}
         inputs.discard(positions[0])
-        drawn = self.space.draw(_VARIANTS, self.rng, "uniform")
-        redrawn = (self.rng.random(drawn.shape) < 0.5) & np.isin(np.arange(len(point)), list(inputs))
+        drawn = self._pool[self.rng.integers(len(self._pool), size=_VARIANTS)]
+        redrawn = (self.rng.random(drawn.shape) < 0.5) & [at in inputs for at in range(len(point))]
         variants = np.vstack([point, np.where(redrawn & ~np.isnan(drawn), drawn, point)])
 
         extended = self.encoder.extended(variants)
@@ -177,7 +187,7 @@ class _Guide:
         if value in listed:
             return listed[value]
         last = self.raw[test]
-        return listed[math.inf] if math.isnan(last) else bool(value <= last)
+        return listed[math.inf] if math.isnan(last) else value <= last
 
     def _sides_of_listed(self, test: int) -> dict[float | None, bool]:
         """The side of each level, or of each special value. None stands for missing, and infinity for the rest."""

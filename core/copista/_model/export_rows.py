@@ -24,11 +24,12 @@ _BOUNDARY_PAIRS = 200
 _HALVINGS = 8
 
 
-def fresh_points(space: Space, fitted: Fitted, rng: np.random.Generator) -> Points:
+def fresh_points(space: Space, fitted: Fitted) -> Points:
     """Draws from the space. Some are uniform, with missing values even where the space has none.
 
     Those also have zeros in the inputs of derived columns, so that some divide by zero.
     """
+    rng = np.random.default_rng(0)
     odd = space.draw(_ODD_ROWS, rng, "uniform")
     for position in sorted({at for derived in fitted.encoder.derived for at in columns_in(derived.expression)}):
         odd[rng.random(len(odd)) < 0.3, position] = 0
@@ -36,8 +37,9 @@ def fresh_points(space: Space, fitted: Fitted, rng: np.random.Generator) -> Poin
     return np.concatenate([space.draw(_ORDINARY_ROWS, rng), odd])
 
 
-def edge_points(space: Space, fitted: Fitted, rng: np.random.Generator) -> Points:
+def edge_points(space: Space, fitted: Fitted) -> Points:
     """Points on both sides of the thresholds of trees or rules, or of the boundary of any other form."""
+    rng = np.random.default_rng(1)
     if isinstance(fitted.form, Trees | Rules):
         return threshold_points(space, fitted, rng)
     start, end = space.draw(_BOUNDARY_PAIRS, rng), space.draw(_BOUNDARY_PAIRS, rng)

@@ -89,7 +89,9 @@ class C(Exporter):
         write_program(
             export,
             "copy.c.jinja",
-            {"literal": _literal, "array": _array, "read": arithmetic.written},
+            _literal,
+            _array,
+            read=arithmetic.written,
             prefix=self.prefix,
             fields=fields,
             labels=typed_labels(export.model),

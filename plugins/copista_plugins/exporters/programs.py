@@ -1,7 +1,8 @@
 """What the Python and the C exporter share: a form as flat arrays, and a template that walks them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
@@ -12,6 +13,8 @@ from copista_plugins.exporters.activations import activation
 from copista_plugins.exporters.features import LARGEST, Number, steps
 from copista_plugins.exporters.scoring import Scoring, output_count
 from copista_plugins.exporters.trees import decided
+
+Filter: TypeAlias = Callable[..., str]
 
 FORMS = ("linear", "trees", "rules", "network")
 
@@ -42,8 +45,11 @@ def lines(words: Sequence[str], separator: str) -> Iterable[str]:
     return (separator.join(words[at : at + count]) for at in range(0, len(words), count))
 
 
-def write_program(export: Export, template: str, filters: Mapping[str, Callable[..., Any]], **names: Any) -> None:
-    """Fill in a template. It is given the copy's steps, form and scoring, beside the format's own `names`."""
+def write_program(export: Export, template: str, literal: Filter, array: Filter, /, **names: Any) -> None:
+    """Fill in a template, in which the filters `literal` and `array` write values in the format's own way.
+
+    It is given the copy's steps, form and scoring, beside the format's own `names`.
+    """
     model, scoring = export.model, Scoring.of(export.model)
     names |= {
         "steps": steps(model),
@@ -53,12 +59,12 @@ def write_program(export: Export, template: str, filters: Mapping[str, Callable[
         "output_count": output_count(model),
         **_form_names(model.fitted.form, has_scores=scoring is not None),
     }
-    environment = _environment()
-    environment.filters.update(filters)
-    export.path.write_text(environment.get_template(template).render(names), encoding="utf-8")
+    text = _environment(literal, array).get_template(template).render(names)
+    export.path.write_text(text, encoding="utf-8")
 
 
-def _environment() -> Any:
+@cache
+def _environment(literal: Filter, array: Filter) -> Any:
     import jinja2
 
     environment = jinja2.Environment(
@@ -68,6 +74,7 @@ def _environment() -> Any:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.filters.update(literal=literal, array=array)
     environment.tests["scaled"] = lambda step: isinstance(step, Number)
     return environment
 

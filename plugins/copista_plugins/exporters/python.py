@@ -44,7 +44,9 @@ class Python(Exporter):
         write_program(
             export,
             "copy.py.jinja",
-            {"literal": repr, "array": _array, "read": _ARITHMETIC.written},
+            repr,
+            _array,
+            read=_ARITHMETIC.written,
             columns=tuple(model.space.names),
             labels=model.labels,
             has_dates=any(source.kind == "date" for source in inputs(model)),

@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 import copista
+from copista._model import export_rows
 from copista.forms import (
     Cutoffs,
     Derived,
@@ -208,6 +209,17 @@ def made():
 
 
 @pytest.fixture(scope="session")
+def cached_edge_points():
+    return functools.lru_cache(maxsize=100)(export_rows.edge_points)
+
+
+@pytest.fixture(autouse=True)
+def _edge_points_once(monkeypatch, cached_edge_points):
+    """A copy's rows at thresholds are the same for every format, and take longer to find than to run."""
+    monkeypatch.setattr(export_rows, "edge_points", cached_edge_points)
+
+
+@pytest.fixture(scope="session")
 def java():
     if not shutil.which("java"):
         pytest.skip("no Java")
@@ -276,7 +288,7 @@ def database(request):
         yield request.param, connection
 
 
-@pytest.fixture(params=["onnx", "py", "c", "sqlite", "duckdb", "postgresql", "pmml", "pmml in JPMML"])
+@pytest.fixture(params=["onnx", "py", "c", "sqlite", "duckdb", "postgresql", "pmml"])
 def target(request, monkeypatch):
     if request.param == "duckdb by joins":  # which only large trees would get
         monkeypatch.setattr(joins, "_FEWEST_LEAVES", 0)

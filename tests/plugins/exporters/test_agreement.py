@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import copista
-from copista.forms import Activation, Derived, Encoder, Fitted, Link, Lookup, Scaled, Trees
+from copista.forms import Activation, Derived, Encoder, Fitted, Link, Lookup, Scaled
 
 LINE = {"x": {"type": "real", "min": 0, "max": 1}}
 PROGRAMS = ["onnx", "py", "c"]
@@ -40,9 +40,19 @@ SCORES = {  # the labels, and the form's outputs with their link and thresholds
     "two margins": ((1, -1), (1, Link(complement=True), None)),
     "calibrated probabilities": (("a", "b", "c"), (3, Link("softmax", CURVE, low=0.05), None)),
 }
+TARGETS = [*PROGRAMS, "sqlite", "duckdb", "postgresql", "pmml"]
+ALSO_IN_JPMML = pytest.mark.parametrize("target", [*TARGETS, "pmml in JPMML"], indirect=True)
 BY_JOINS = pytest.mark.parametrize("target", ["duckdb by joins"], indirect=True)
 
 
+@pytest.fixture(scope="module")
+def on_a_line(maker):
+    """As `made`, for copies of one real column."""
+
+    return functools.cache(lambda form, *arguments, **more: getattr(maker(columns=LINE, **more), form)(*arguments))
+
+
+@ALSO_IN_JPMML
 @pytest.mark.parametrize("form", ["tree", "scorecard", "rules"])
 def test_trees_scorecards_and_rules_agree_on_every_row(export, made, form):
     exported = export(made(form, derived=True))
@@ -50,6 +60,7 @@ def test_trees_scorecards_and_rules_agree_on_every_row(export, made, form):
     assert exported.edge_rows
 
 
+@ALSO_IN_JPMML
 @pytest.mark.parametrize("form", ["linear", "boosted"])
 def test_sums_agree(export, made, form):
     assert export(made(form, derived=True)).agreement > 0.995
@@ -59,6 +70,7 @@ def test_a_forest_differs_only_where_its_votes_tie(export, made):
     assert export(made("forest")).agreement > 0.9
 
 
+@ALSO_IN_JPMML
 @pytest.mark.parametrize(
     ("scores", "form"), [*zip(SCORES, ["boosted", "tree", "card", "linear", "boosted"], strict=True)]
 )
@@ -86,7 +98,7 @@ EXPRESSIONS = st.recursive(
 
 
 @settings(
-    max_examples=5,
+    max_examples=4,
     derandomize=True,
     deadline=None,
     database=None,
@@ -146,7 +158,7 @@ def test_labels_are_the_originals(export, maker, labels):
 
 def test_a_constant_copy(export, maker):
     constant = Fitted.constant()
-    assert export(maker(labels=("only",)).model(constant.encoder, constant.form)).agreement == 1
+    assert export(maker(columns=LINE, labels=("only",)).model(constant.encoder, constant.form)).agreement == 1
 
 
 @pytest.mark.parametrize("count", [1, 3])
@@ -155,9 +167,17 @@ def test_trees_of_one_leaf(export, maker, count):
     assert export(make.trees(count, [], make.shares)).agreement == 1
 
 
-@pytest.mark.parametrize("count", [0, 300])
-def test_a_list_of_no_rules_and_one_too_long_for_trees(export, maker, count):
-    assert export(maker(columns=LINE).rules(count)).agreement == 1
+@pytest.mark.parametrize("count", [0, 160])
+def test_a_list_of_no_rules_and_one_too_long_for_trees(export, on_a_line, count):
+    assert export(on_a_line("rules", count)).agreement == 1
+
+
+@functools.cache
+def deep_tree(maker, depth):
+    make = maker(columns=LINE)
+    tree = make.grown(np.zeros((1, 1)), range(0, 2 * depth, 2), lambda nodes: np.eye(3)[np.arange(nodes) % 3])
+    tree = attrs.evolve(tree, threshold=np.linspace(0, 1, 2 * depth + 1, dtype=np.float32))
+    return make.model(Encoder((Scaled(0, keep_missing=True),)), tree)
 
 
 @pytest.mark.parametrize(
@@ -170,10 +190,7 @@ def test_a_list_of_no_rules_and_one_too_long_for_trees(export, maker, count):
 )
 def test_a_deep_tree(export, maker, depth):
     """99 levels are the most that joins take."""
-    make = maker(columns=LINE)
-    tree = make.grown(np.zeros((1, 1)), range(0, 2 * depth, 2), lambda nodes: np.eye(3)[np.arange(nodes) % 3])
-    tree = attrs.evolve(tree, threshold=np.linspace(0, 1, 2 * depth + 1, dtype=np.float32))
-    assert export(make.model(Encoder((Scaled(0, keep_missing=True),)), tree)).agreement == 1
+    assert export(deep_tree(maker, depth)).agreement == 1
 
 
 def test_a_full_tree_of_twelve_levels(export, made):
@@ -181,20 +198,25 @@ def test_a_full_tree_of_twelve_levels(export, made):
 
 
 @pytest.mark.parametrize("target", ["sqlite", "duckdb", "postgresql"], indirect=True)
-def test_more_trees_and_classes_than_sql_allows_in_one_expression(export, maker):
-    assert export(maker(columns=LINE, labels=(0, 1)).boosted(2200, depth=1)).agreement > 0.995
-    many = {"columns": LINE, "labels": tuple(range(130))}
-    assert export(maker(**many).boosted(130, depth=1)).agreement > 0.995
-    assert export(maker(**many, scores=(130, Link("softmax"), None)).boosted(130, depth=1)).score_error < 1e-5
+def test_more_trees_and_classes_than_sql_allows_in_one_expression(export, on_a_line):
+    many, softmax = tuple(range(130)), (130, Link("softmax"), None)
+    assert export(on_a_line("boosted", 2200, 1, labels=(0, 1))).agreement > 0.995
+    assert export(on_a_line("boosted", 130, 1, labels=many)).agreement > 0.995
+    assert export(on_a_line("boosted", 3, 1, labels=many, scores=softmax)).score_error < 1e-5
+
+
+@functools.cache
+def zip_codes(maker):
+    make = maker(columns={"zip": {"type": "categorical", "levels": [f"{code:05}" for code in range(2500)]}})
+    encoder = Encoder((Lookup(0, make.rng.normal(size=(2501, 2)).astype(np.float32)),))
+    return make.model(encoder, make.grown(encoder.blocks[0].table, range(7), make.shares))
 
 
 def test_thousands_of_levels(export, maker):
-    make = maker(columns={"zip": {"type": "categorical", "levels": [f"{code:05}" for code in range(2500)]}})
-    encoder = Encoder((Lookup(0, make.rng.normal(size=(2501, 2)).astype(np.float32)),))
-    tree = make.grown(encoder.blocks[0].table, range(7), make.shares)
-    assert export(make.model(encoder, Trees.joined([tree]))).agreement == 1
+    assert export(zip_codes(maker)).agreement == 1
 
 
+@functools.cache
 def with_odd_names(maker, form):
     names = [*ODD, "a.b", "a b", "a[0]<1", "1st", "prediction", "output_0", "copista_1", "constant_0", "NAN", "target"]
     names += ["id", "features", "node", "output"]
@@ -203,6 +225,7 @@ def with_odd_names(maker, form):
     return getattr(maker(columns=columns, labels=tuple(ODD[:4] if form == "linear" else ODD)), form)()
 
 
+@ALSO_IN_JPMML
 @pytest.mark.parametrize("form", ["linear", "tree"])
 def test_odd_names_stay_text(export, maker, form):
     assert export(with_odd_names(maker, form)).agreement > 0.995

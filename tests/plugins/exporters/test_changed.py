@@ -22,22 +22,20 @@ CARD = {"name": "scorecard", "teacher": "logistic", "points": 2_000}
 
 
 @pytest.fixture(scope="module", params=["logistic", {"name": "boosted", "rounds": 20}, CARD], ids=str)
-def saved(request, tmp_path_factory):
+def changed(request, tmp_path_factory):
+    """A saved copy without the column "gender", whose operating point is moved after it is loaded."""
     folder = tmp_path_factory.mktemp("run")
     settings = {"budget": 800, "seed": 0, "loop": "single-pass", "threads": 1, "exclude": ["gender"]}
     copista.copy(hirer, SPACE, hypothesis=request.param, folder=folder, **settings)
-    return folder / "model.copista"
-
-
-def test_no_export_can_read_an_excluded_column(export, saved):
-    exported = export(copista.load(saved))  # it is run on rows that lack the column
-    assert exported.agreement > 0.99
-    assert not any(word in exported.path.read_bytes() for word in (b"gender", b"woman"))
-
-
-def test_an_operating_point_is_exported(export, saved, fresh):
-    model, rows = copista.load(saved), fresh(SPACE, 1_000)
+    model = copista.load(folder / "model.copista")
+    rows = SPACE.decode(SPACE.draw(1_000, np.random.default_rng(1)))
     before = model.predict(rows)
     model.set_operating_point(rows, np.where(rows.skill + rows.hours / 2 > 0.5, "hire", "pass"), recall="equal")
     assert np.mean(model.predict(rows) != before) > 0.05
-    assert export(model).agreement > 0.99
+    return model
+
+
+def test_an_export_has_the_operating_point_and_no_excluded_column(export, changed):
+    exported = export(changed)  # it is run on rows that lack the column
+    assert exported.agreement > 0.99
+    assert not any(word in exported.path.read_bytes() for word in (b"gender", b"woman"))

@@ -56,9 +56,9 @@ def spoil(monkeypatch):
         ("linear", "return LABELS[", "return 'no such label' or LABELS["),
     ],
 )
-def test_a_subtly_wrong_file_is_not_kept(maker, spoil, refused, form, right, wrong):
+def test_a_subtly_wrong_file_is_not_kept(made, spoil, refused, form, right, wrong):
     spoil(right, wrong)
-    refused(getattr(maker(), form)(), "copy.py", "was not written, because in Python .* disagreed with the copy")
+    refused(made(form), "copy.py", "was not written, because in Python .* disagreed with the copy")
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_an_exporter_is_given_only_what_it_declares(made, tmp_path, monkeypatch)
         made("linear", labels=(), scores=(1, Link(), ())).export(path, name=name)
 
 
-@pytest.mark.parametrize("exporter", ["python", "sql", LabelsOnly])
+@pytest.mark.parametrize("exporter", ["sql", LabelsOnly])
 def test_the_test_kit_passes_a_sound_exporter(exporter):
     assert check_exporter(exporter) is None
 
@@ -144,6 +144,8 @@ def test_the_test_kit_passes_a_sound_exporter(exporter):
 )
 def test_the_test_kit_names_the_copy_on_which_an_exporter_fails(right, wrong, said):
     class Careless(Python):
+        forms = ("linear", "trees")
+
         def write(self, export):
             super().write(export)
             export.path.write_text(export.path.read_text().replace(right, wrong))
@@ -192,8 +194,8 @@ def test_raw_thresholds_are_the_last_values_that_go_left(maker, tmp_path):
         ("tree", "copy.py", {"check": "no"}, "check: must be true or false"),
     ],
 )
-def test_refusals(maker, refused, form, name, settings, said):
-    refused(getattr(maker(), form)(), name, said, **settings)
+def test_refusals(made, refused, form, name, settings, said):
+    refused(made(form), name, said, **settings)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """The tables on which a query is checked. Between them, they hold each column in each type that it may have."""
 
 import datetime
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 import attrs
@@ -64,18 +65,20 @@ _DATE = ColumnType("DATE", lambda cell: str(cell.date()), _is_midnight)
 def layouts(trial: Trial, caseless: str) -> Iterator[Layout]:
     """Up to three tables, of which the first holds every row. `caseless` names a collation that ignores case."""
     choices = {source.name: _types(source, caseless) for source in inputs(trial.model)}
-    columns = [trial.columns[name] for name in choices]
+
+    @cache
+    def texts(name: str, kind: ColumnType) -> dict[int, str | None]:
+        """The cells that the type holds, by row."""
+        cells = enumerate(trial.columns[name])
+        return {
+            row: None if cell is None else kind.text(cell) for row, cell in cells if cell is None or kind.holds(cell)
+        }
+
     for turn in range(max(map(len, choices.values()))):
         types = {name: own[turn % len(own)] for name, own in choices.items()}
-        typed = list(zip(types.values(), columns, strict=True))
-        unfit = {row for kind, cells in typed for row in _unfit_rows(kind, cells)}
-        rows = [row for row in range(len(columns[0])) if row not in unfit]
-        texts = [[None if cells[row] is None else kind.text(cells[row]) for row in rows] for kind, cells in typed]
-        yield Layout(types, rows, texts)
-
-
-def _unfit_rows(kind: ColumnType, cells: Sequence[Any]) -> Iterator[int]:
-    return (row for row, cell in enumerate(cells) if cell is not None and not kind.holds(cell))
+        columns = [texts(name, kind) for name, kind in types.items()]
+        rows = sorted(set(columns[0]).intersection(*columns[1:]))
+        yield Layout(types, rows, [[cells[row] for row in rows] for cells in columns])
 
 
 def _types(source: Input, caseless: str) -> list[ColumnType]:
