@@ -28,6 +28,7 @@ _MOST_TESTS = 333
 _MOST_EARLIER_RULES = 50  # that a point is made to fail on purpose
 _VARIANTS = 100  # tried for a point that must pass tests on derived columns
 _HALVINGS = 64
+_SMALLEST = 1e-100  # stands for the double next to zero, with which a ratio would overflow or underflow
 
 
 def threshold_points(space: Space, fitted: Fitted, rng: np.random.Generator) -> Points:
@@ -159,6 +160,7 @@ class _Guide:
                 edges.append(min(max(math.floor(last) + (not goes_left), line.low - DAY), line.high + DAY))
             else:
                 edges.append(last if goes_left else math.nextafter(last, math.inf))
+        edges = [math.copysign(max(abs(edge), _SMALLEST), edge) if edge else 0.0 for edge in edges]
         return [*edges, *line.special, math.nan]
 
     @cached_property

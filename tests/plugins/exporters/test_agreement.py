@@ -231,6 +231,7 @@ def test_odd_names_stay_text(export, maker, form):
     assert export(with_odd_names(maker, form)).agreement > 0.995
 
 
+QUICK = {"budget": 600, "seed": 0, "loop": "single-pass", "threads": 1}
 DISTILLED = {"teacher": "tree", "points": 2_000}
 FAMILIES = {"tree": {}, "forest": {"trees": 5}, "boosted": {"rounds": 10}, "logistic": {}}
 FAMILIES |= {"small-tree": DISTILLED, "scorecard": DISTILLED}
@@ -243,8 +244,8 @@ def copied(maker):
 
     @functools.cache
     def model(name):
-        settings = {"budget": 600, "seed": 0, "loop": "single-pass", "threads": 1, "exclude": ["tiny"]}
-        return copista.copy(original, maker().space, hypothesis={"name": name, **FAMILIES[name]}, **settings).model
+        hypothesis = {"name": name, **FAMILIES[name]}
+        return copista.copy(original, maker().space, hypothesis=hypothesis, exclude=["tiny"], **QUICK).model
 
     return model
 
@@ -252,3 +253,24 @@ def copied(maker):
 @pytest.mark.parametrize("name", FAMILIES)
 def test_copies_from_a_run(export, copied, name):
     assert export(copied(name)).agreement >= (1 if name in ("tree", "small-tree", "scorecard") else 0.97)
+
+
+@pytest.fixture(scope="module")
+def credit_limit(tmp_path_factory):
+    """A copy of a rounded number with a declared ratio, after it has been saved and loaded."""
+    columns = {"loan": {"type": "real", "min": 0, "max": 1e5}, "kids": {"type": "integer", "min": 0, "max": 4}}
+    space = copista.Space.from_dict(columns, derived={"each": "loan / kids"})
+    model = copista.copy(
+        lambda rows: 100 * np.round((rows.loan / (1 + rows.kids)).clip(2e3, 4e4) / 100),
+        space,
+        learn_from="scores",
+        hypothesis={"name": "boosted", "rounds": 10},
+        **QUICK,
+    ).model
+    model.save(path := tmp_path_factory.mktemp("limit") / "limit.copista")
+    return copista.load(path)
+
+
+def test_a_credit_limit_from_a_run(export, credit_limit):
+    assert credit_limit.fitted.link.step == 100
+    assert export(credit_limit).score_error <= 100  # a sum that lies halfway may be rounded either way

@@ -7,6 +7,7 @@ import pytest
 from copista.forms import Derived, Encoder, Indicators, Lookup, Rules, Scaled
 
 BELOW = -np.finfo(np.float32).tiny  # with the threshold as the shift, this makes "<"
+AT_ZERO = 2.0**-948  # a scale under which no double becomes 0 in float32
 NEW_YORK = {"type": "date", "min": "2024-01-01T00:00:00", "max": "2024-12-01T00:00:00", "timezone": "America/New_York"}
 NOON = pd.Timestamp("2024-07-01 12:00").timestamp()
 
@@ -57,6 +58,8 @@ def policy(maker):
         (2, (Indicators(0, (None,)), 0.5, True, False)),
         (0, (Scaled(4, 0.8, keep_missing=True), BELOW, False, False), (north_or_west, 0.5, False, False)),
         (1, (Scaled(4, 0.95, keep_missing=True), 0, True, True)),
+        (1, (Scaled(1, 0, AT_ZERO, keep_missing=True), BELOW, False, False)),
+        (0, (Scaled(2, 0, AT_ZERO, keep_missing=True), 0, False, False)),
     ]
     return rule_list(maker(columns=columns), rules, 2, (ratio,))
 
@@ -64,11 +67,13 @@ def policy(maker):
 def test_a_rule_list_reads_as_a_person_would_write_it(policy, database, tmp_path):
     query = policy.export(tmp_path / "policy.sql", dialect=database[0], check=False).path.read_text()
     assert '("loan" / NULLIF("value", 0))' in query
-    assert query[query.rindex("CASE") :].splitlines()[1:6] == [
+    assert query[query.rindex("CASE") :].splitlines()[1:8] == [
         """    WHEN "score" < 580 THEN 'decline'""",
         """    WHEN "score" IS NULL THEN 'refer'""",
         """    WHEN "loan / value" < 0.8 AND "region" IN ('north', 'west') THEN 'approve'""",
         """    WHEN ("loan / value" > 0.95 OR "loan / value" IS NULL) THEN 'decline'""",
+        """    WHEN "loan" < 0 THEN 'decline'""",
+        """    WHEN "value" <= 0 THEN 'approve'""",
         """    ELSE 'refer'""",
     ]
 
