@@ -206,4 +206,5 @@ class _Guide:
         """Whether each of these values of its column goes left at the test."""
         block, at = self.blocks[self.form.feature[test]]
         features = Encoder((attrs.evolve(block, column=0),)).encode(values[:, None])[:, at]
-        return np.where(np.isnan(features), self.missing_left[test], features <= self.form.threshold[test])
+        is_within = features <= self.form.threshold[test]
+        return np.asarray(np.where(np.isnan(features), self.missing_left[test], is_within))

@@ -14,7 +14,7 @@ from copista._base.errors import CopistaWarning, InputError
 from copista._contracts.exporter import Exporter, exportable_forms
 from copista._forms.cutoffs import Cutoffs
 from copista._forms.derived import Derived
-from copista._forms.encoder import Encoder, Indicators, Lookup, Scaled
+from copista._forms.encoder import Block, Encoder, Indicators, Lookup, Scaled
 from copista._forms.fitted import Fitted
 from copista._forms.form import Form
 from copista._forms.link import Link
@@ -123,7 +123,7 @@ class _Copies:
 
     def _encoder(self, kind: str) -> Encoder:
         keep_missing = kind in ("trees", "rules")
-        blocks = (
+        blocks: tuple[Block, ...] = (
             *(Scaled(5 + at, 0, 0.02, keep_missing=keep_missing) for at in range(len(self.derived))),
             Scaled(0, keep_missing=keep_missing),
             Scaled(1, 54, 20, blank=(999,)),

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
 import attrs
@@ -13,7 +13,7 @@ from copista_plugins.exporters.pmml.document import Document, result_names
 from copista_plugins.exporters.pmml.fields import field_type
 from copista_plugins.exporters.runtimes import library, reported
 from copista_plugins.exporters.scoring import SUPPORTED
-from copista_plugins.exporters.values import inputs
+from copista_plugins.exporters.values import Input, inputs
 
 
 @attrs.frozen
@@ -58,8 +58,13 @@ def records(trial: Trial) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = [{} for _ in trial.columns[trial.model.space.names[0]]]
     for source in inputs(trial.model):
         cells = trial.columns[source.name]
-        typed = {"string": source.texts, "double": source.doubles, "boolean": list}[field_type(source)](cells)
-        for row, cell, value in zip(rows, cells, typed, strict=True):
+        for row, cell, value in zip(rows, cells, _typed(source, cells), strict=True):
             if cell is not None:
                 row[source.name] = value
     return rows
+
+
+def _typed(source: Input, cells: Sequence[Any]) -> Sequence[Any]:
+    if field_type(source) == "boolean":
+        return cells
+    return source.texts(cells) if field_type(source) == "string" else source.doubles(cells)

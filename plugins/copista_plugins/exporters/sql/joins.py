@@ -13,7 +13,7 @@ from copista_plugins.exporters.trees import levels
 _FEWEST_LEAVES = 2_000
 _MOST_LEVELS = 100
 
-_TABLES = """copista_nodes AS MATERIALIZED (
+_OUTPUTS = """(WITH copista_nodes AS MATERIALIZED (
   SELECT
     {nodes}
 ), copista_rows AS MATERIALIZED (
@@ -27,9 +27,8 @@ _TABLES = """copista_nodes AS MATERIALIZED (
   SELECT id,
     {sums}
   FROM copista_level_{depth} LEFT JOIN copista_nodes USING (node) GROUP BY id
-)"""
-JOINED = "copista_rows JOIN copista_sums USING (id)"
-"""Each row, with its `id` and the form's outputs."""
+)
+SELECT {row}, copista_sums.* FROM copista_rows JOIN copista_sums USING (id))"""
 _LEVEL = """, copista_level_{below} AS (
   SELECT id, features, output, if(coalesce(features[feature] <= threshold, missing_left), low, high) AS node
   FROM copista_level_{above} LEFT JOIN copista_nodes USING (node)
@@ -41,8 +40,11 @@ def suits(trees: Trees) -> bool:
     return trees.size >= _FEWEST_LEAVES and len(levels(trees)) <= _MOST_LEVELS
 
 
-def tables(trees: Trees, raw_thresholds: Array, reading: Reading, names: Sequence[str], table: str) -> str:
-    """The WITH tables behind `JOINED`, whose outputs get these `names`. Each join goes a level down; a leaf stays."""
+def subquery(trees: Trees, raw_thresholds: Array, reading: Reading, names: Sequence[str], table: str) -> str:
+    """The subquery for each row with its `id`, and the form's outputs under these `names`.
+
+    Each join goes one level down the trees. A row that has reached a leaf stays there.
+    """
     numbers, splits, depth = np.arange(len(trees.left)), trees.left >= 0, len(levels(trees)) - 1
     used = np.unique(trees.feature[splits])
     values = {f"value_{at}": np.where(splits, 0, own) for at, own in enumerate(trees.values.T)}
@@ -59,7 +61,7 @@ def tables(trees: Trees, raw_thresholds: Array, reading: Reading, names: Sequenc
     for first in np.unique(trees.outputs):
         for code, value in enumerate(values, first):
             scores[code] += f" + sum({value}) FILTER (output = {first})"
-    return _TABLES.format(
+    return _OUTPUTS.format(
         nodes=",\n    ".join(f"{_unnested(array)} AS {name}" for name, array in nodes.items()),
         features=",\n    ".join(map(reading.feature_from_row, used)) or "0",
         roots=_unnested(trees.roots),

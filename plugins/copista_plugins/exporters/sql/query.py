@@ -29,8 +29,8 @@ def query(export: Export, dialect: Dialect, table_name: str) -> str:
     stages, results = _after_outputs(model, dialect, outputs)
 
     if isinstance(form, Trees) and dialect is DUCKDB and joins.suits(form):
-        tables = joins.tables(form if has_scores else decided(form), export.raw_thresholds(), reading, outputs, table)
-        return chained([tables], joins.JOINED, [ROW, "id"], stages, results) + " ORDER BY id;\n"
+        joined = joins.subquery(form if has_scores else decided(form), export.raw_thresholds(), reading, outputs, table)
+        return chained(joined, [ROW, "id"], stages, results) + " ORDER BY id;\n"
 
     if not has_scores and (label := _label_without_sums(export, reading)):
         results = dict.fromkeys(results, label)

@@ -30,7 +30,7 @@ def select(dialect: Dialect, stages: Sequence[Stage], results: Mapping[str, str]
     stages = [stage for stage in stages if stage.columns]
     if dialect is DUCKDB:
         # It would turn a subquery for each row into a join, and lose the order. So the row rides along as a struct.
-        return chained([], table, [ROW], stages, results) + ";\n"
+        return chained(table, [ROW], stages, results) + ";\n"
 
     # The offset keeps the planner from copying a stage's expressions to each place where they are used.
     ending = "LIMIT -1 OFFSET 0" if dialect is SQLITE else "OFFSET 0"
@@ -57,11 +57,9 @@ def select(dialect: Dialect, stages: Sequence[Stage], results: Mapping[str, str]
     return f"SELECT {ROW}.*, {_listed(unpacked)}\nFROM {table} CROSS JOIN json_each({array}) AS copista_result;\n"
 
 
-def chained(
-    tables: Sequence[str], source: str, carried: Sequence[str], stages: Sequence[Stage], results: Mapping[str, str]
-) -> str:
-    """For DuckDB: the stages as further `tables` of one WITH clause, of which the first reads `source`."""
-    tables = list(tables)
+def chained(source: str, carried: Sequence[str], stages: Sequence[Stage], results: Mapping[str, str]) -> str:
+    """For DuckDB: the stages as the tables of one WITH clause, of which the first reads `source`."""
+    tables = []
     for stage in stages:
         tables.append(stage.written(source, carried))
         source = stage.name
