@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import copista
-from copista._testing.exporters import check_exporter
 from copista.forms import Encoder, Link, Scaled, Trees
 from copista.plugin import Export, Exporter, resolve
+from copista.testing import check_exporter
 from copista_plugins.exporters.python import Python
 from copista_plugins.exporters.sql import dialects
 
