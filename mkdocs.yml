@@ -44,6 +44,8 @@ nav:
       - tables.md
       - oracles.md
       - choosing.md
+      - scores.md
+      - rules.md
       - runs.md
       - readable.md
       - manifold.md
