@@ -1,0 +1,107 @@
+"""For each condition of a form, a pair of rows that differ in that one thing and get different labels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from copista import Space
+from copista.features import printable
+from copista.plugin import Array, Column, Labels, Leveled, Ordered, Points
+from copista_plugins.readable.text.words import cell, number
+from copista_plugins.structure.answers import NO_ANSWER, AnswerLog, differ, keys
+from copista_plugins.structure.conditions import MISSING, Condition, Quantity, Side
+from copista_plugins.structure.draws import Draws, with_value
+from copista_plugins.structure.learner import Claim, Learner
+
+
+@attrs.frozen(eq=False)
+class Pair:
+    """Two synthetic rows with the original's labels. The first meets the condition, and the second does not."""
+
+    condition: str
+    points: Points
+    labels: Labels
+
+    def to_dict(self, space: Space, labels: Sequence[Any]) -> dict[str, Any]:
+        """As values that JSON can hold."""
+        rows = [
+            {column.name: _plain(column, value) for column, value in zip(space.columns, point, strict=True)}
+            for point in self.points
+        ]
+        column = space.names[int(differ(*self.points).argmax())]
+        return {"condition": self.condition, "column": column, "rows": rows, "labels": [labels[k] for k in self.labels]}
+
+
+def gather_pairs(learner: Learner, draws: Draws, log: AnswerLog, real_rows: Points) -> tuple[list[Pair], list[str]]:
+    """Choose a pair for each claim and ask the original. Returns the pairs, and the conditions that have none."""
+    space, real = draws.vocabulary.space, set(keys(real_rows))
+    chosen = [(_words(claim.subject, space), _pair_for(claim, learner, draws, real)) for claim in learner.claims()]
+    log.ask(np.concatenate([draws.wide(0), *(points for _, points in chosen)]))  # all in one call
+    pairs, unpaired = [], []
+    for condition, points in chosen:
+        labels = log.ask(points)
+        if len(points) and NO_ANSWER not in labels:
+            pairs.append(Pair(condition, points, labels))
+        else:
+            unpaired.append(condition)
+    return pairs, unpaired
+
+
+def _pair_for(claim: Claim, learner: Learner, draws: Draws, real: set[bytes]) -> Points:
+    """Two points to which the form gives different labels, or none."""
+    space = draws.vocabulary.space
+    for meeting, failing in _candidates(claim, draws):
+        usable = (learner.predict(meeting) != learner.predict(failing)) & space.allows(meeting) & space.allows(failing)
+        if claim.decides:
+            usable &= claim.decides(meeting)
+        for position in np.flatnonzero(usable):
+            if real.isdisjoint(keys(pair := np.array([meeting[position], failing[position]]))):
+                return pair
+    return claim.starts[:0]
+
+
+def _candidates(claim: Claim, draws: Draws) -> list[tuple[Points, Points]]:
+    """Points that meet the condition beside points that do not. Those at its threshold come first."""
+    subject, starts = claim.subject, claim.starts
+    if isinstance(subject, Quantity):
+        (column,) = subject.columns
+        return [(starts, with_value(starts, column, draws.wide(len(starts))[:, column]))]
+    candidates = []
+    for column in subject.quantity.columns:
+        if isinstance(subject, Side):
+            below, above = draws.at_cut(subject.cut, starts, column)
+            nearest = np.argsort(subject.quantity.values(above) - subject.quantity.values(below), kind="stable")
+            candidates.append((below[nearest], above[nearest]) if subject.below else (above[nearest], below[nearest]))
+    if not subject.quantity.is_derived:
+        (column,) = subject.quantity.columns
+        sides = [draws.inside((one,), len(starts))[:, column] for one in (subject, draws.vocabulary.opposite(subject))]
+        if all(len(values) == len(starts) for values in sides):
+            candidates.append((with_value(starts, column, sides[0]), with_value(starts, column, sides[1])))
+    return candidates
+
+
+def _words(subject: Condition | Quantity, space: Space) -> str:
+    if isinstance(subject, Quantity):
+        return f"the weight of {printable(subject.name)}"
+    name, column = printable(subject.quantity.name), space.columns[subject.quantity.columns[0]]
+    if isinstance(subject, Side):
+        threshold = subject.cut.threshold
+        shown = number(threshold) if subject.quantity.is_derived else cell(column, threshold)
+        return f"{name} {subject.test} {shown}{' or missing' * subject.or_missing}"
+    values = [cell(column, value) for value in sorted(subject.values - {MISSING})]
+    if not values:
+        return f"{name} is {'not ' * subject.negated}missing"
+    test = f"in {{{', '.join(values)}}}" if len(values) > 1 else f"{'!=' if subject.negated else '='} {values[0]}"
+    return f"{name} {test}{' or missing' * (MISSING in subject.values)}"
+
+
+def _plain(column: Column, value: Array) -> Any:
+    if np.isnan(value):
+        return None
+    if isinstance(column, Leveled):
+        return column.values[int(value)]
+    if column.type == "date":
+        return cell(column, float(value))
+    return int(value) if isinstance(column, Ordered) and column.line.step else float(value)

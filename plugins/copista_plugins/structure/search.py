@@ -1,0 +1,179 @@
+"""The search as a whole: which form to pursue, when to give up, and when a form has passed."""
+
+from collections.abc import Callable, Collection
+
+import attrs
+import numpy as np
+
+from copista.plugin import Distribution, Labelled, Points
+from copista_plugins.structure.answers import AnswerLog
+from copista_plugins.structure.card_learner import CardLearner
+from copista_plugins.structure.edges import EdgeFinder
+from copista_plugins.structure.evidence import gather_pairs
+from copista_plugins.structure.learner import Learner
+from copista_plugins.structure.linear_learner import LinearLearner
+from copista_plugins.structure.rule_learner import RuleLearner, TreeLearner
+from copista_plugins.structure.survey import Survey, looks_written_by_hand
+from copista_plugins.structure.tester import Outcome, Tester
+
+_FEW_WEIGHTS = 175
+_MOST_ROUNDS, _MOST_LINEAR_ROUNDS = 45, 6
+_MOST_CUTS = 120
+_MOST_SIZE, _MOST_SIZE_BY_HAND = 175, 450  # in conditions
+_LARGE, _GROWTH = 125, 1.15  # a form this large that still grows by this factor in a round will not settle
+_NOISE = 10  # unexplained answers, of which an original without noise does not leave so many round after round
+_MOST_EVIDENCE = 250  # queries, kept back for the pairs
+_MOST_UNEXPLAINED, _MOST_RECENT_ERROR = 3, 0.01  # in a form that is kept although the budget ended before its tests
+
+
+@attrs.frozen
+class Finding:
+    """A form, and how it did in its last tests."""
+
+    learner: Learner
+    outcome: Outcome
+
+
+@attrs.frozen(kw_only=True)
+class Limits:
+    """What the search is given, and what it may return."""
+
+    reference: Distribution
+    remaining: Callable[[], int]
+    forms: Collection[str]
+    """The kinds of form that may be returned."""
+    known: Labelled
+    """Every answer that the run had before the search. The log may hold only some."""
+    real_rows: Points
+
+
+class Search:
+    """Rounds of fitting, testing and probing the mistakes, until a form passes or none is likely to."""
+
+    def __init__(self, log: AnswerLog, finder: EdgeFinder, draws: Labelled, limits: Limits) -> None:
+        """`draws` are labelled draws from the reference, of two classes or more."""
+        self._log = log
+        self._finder = finder
+        self._draws = draws
+        self._limits = limits
+        self._budget = limits.remaining()
+        self._kept_back = min(_MOST_EVIDENCE, self._budget // 20)
+        self._tester = Tester(log, limits.reference, self._remaining, finder.rng)
+
+    def find(self) -> Finding | None:
+        """The form of the original, or None if it seems to have no short one."""
+        linear = LinearLearner(self._log, self._finder.draws, self._remaining)
+        if "linear" not in self._limits.forms or not linear.is_affordable:
+            return self._pursue_thresholds()
+        if linear.weights > _FEW_WEIGHTS:  # they are slow to fit, so it is first seen whether the edges are slanted
+            finding = self._pursue_thresholds()
+            if finding or (self._finder.edges and not self._finder.slanted):
+                return finding
+        linear.fit(thorough=False)
+        # One threshold, or one ratio, is linear too, but reads better as a rule.
+        if not linear.is_short or linear.slopes <= 2:
+            finding = self._pursue_thresholds()
+            if finding or not linear.is_short:
+                return finding
+        return self._pursue_linear(linear)
+
+    def _remaining(self) -> int:
+        return max(self._limits.remaining() - self._kept_back, 0)
+
+    def _pursue_linear(self, learner: LinearLearner) -> Finding | None:
+        for _ in range(_MOST_LINEAR_ROUNDS):
+            learner.fit(thorough=True)
+            if not learner.is_short:
+                return self._pursue_thresholds()
+            if not (outcome := self._tested(learner)).mistakes:
+                return Finding(learner, outcome) if outcome.is_passed else None
+        return None
+
+    def _pursue_thresholds(self) -> Finding | None:
+        log, draws = self._log, self._finder.draws
+        if "trees" not in self._limits.forms or self._finder.edges:  # or it has been tried
+            return None
+        survey = Survey(log, self._finder, self._draws.points, self._draws.labels)
+        if not survey.is_promising(first_wave=int(np.clip(self._budget // 600, 6, 16))):
+            return None
+        usual = int(np.bincount(self._draws.labels).argmax())
+        learners: list[Learner] = [RuleLearner(log, draws, usual), TreeLearner(log, draws, usual)]
+        if (card := CardLearner(log, draws)).is_affordable:
+            learners.append(card)
+        return self._rounds(learners)
+
+    def _rounds(self, learners: list[Learner]) -> Finding | None:
+        thorough = False
+        history: list[tuple[float, int]] = []
+        for count in range(_MOST_ROUNDS):
+            self._finder.draws.refresh()
+            is_last = not self._remaining()
+            for learner in learners:
+                learner.fit(thorough or is_last)
+            best = min(learners, key=lambda learner: learner.size)
+            learners = [learner for learner in learners if self._may_catch_up(learner, best, count)]
+            history.append((best.size, best.unexplained))
+            if is_last:
+                return self._unconfirmed(best)
+            if self._is_hopeless(history):
+                return None
+            outcome = self._tested(best)
+            if outcome.is_passed and best.is_short and not best.unexplained:
+                return Finding(best, outcome)
+            thorough = thorough or not outcome.mistakes
+            self._probe(best, outcome)
+        return None
+
+    def _may_catch_up(self, learner: Learner, best: Learner, count: int) -> bool:
+        """The first sizes say little, since thresholds are still missing. A tree suffers from that the most."""
+        is_trained = not looks_written_by_hand(self._finder.vocabulary)
+        if isinstance(learner, TreeLearner) and isinstance(best, RuleLearner) and is_trained and count < 3:
+            return True
+        return learner.size <= (1.15 + 2 / (1 + count) ** 1.5) * best.size + 5
+
+    def _is_hopeless(self, history: list[tuple[float, int]]) -> bool:
+        """`history` has, for each round, the size of the best form and the number of answers that it left unexplained."""
+        sizes, unexplained = zip(*history, strict=True)
+        vocabulary = self._finder.vocabulary
+        if looks_written_by_hand(vocabulary):
+            is_long = len(sizes) > 3 and sizes[-1] > _MOST_SIZE_BY_HAND
+        else:
+            is_growing = len(sizes) in (3, 4) and sizes[-1] > max(_LARGE, _GROWTH * sizes[-2])
+            is_long = is_growing or sizes[-1] > _MOST_SIZE * (1 if 1 < len(sizes) < 6 else 2)
+        is_noisy = len(sizes) > 5 and min(unexplained[-4:]) >= _NOISE
+        return is_long or is_noisy or len(vocabulary.cuts) > _MOST_CUTS or self._finder.is_mostly_slanted
+
+    def _tested(self, learner: Learner) -> Outcome:
+        """A form that passes is also tested on the pairs that are to be its evidence."""
+        outcome = self._tester.test(learner, self._limits.known)
+        if outcome.is_passed and learner.is_short and not learner.unexplained:
+            self._add_evidence(learner, outcome)
+        return outcome
+
+    def _add_evidence(self, learner: Learner, outcome: Outcome) -> None:
+        pairs, outcome.unpaired = gather_pairs(learner, self._finder.draws, self._log, self._limits.real_rows)
+        for pair in pairs:
+            is_wrong = learner.predict(pair.points) != pair.labels
+            outcome.mistakes += zip(pair.points[is_wrong], pair.labels[is_wrong], strict=True)
+            outcome.targeted += int(np.sum(~is_wrong))
+            if is_wrong.any():
+                outcome.unpaired.append(pair.condition)
+            else:
+                outcome.pairs.append(pair)
+
+    def _unconfirmed(self, learner: Learner) -> Finding | None:
+        """With no query left to test it, a form is kept only if it explains nearly every answer and was seldom wrong."""
+        if learner.unexplained > _MOST_UNEXPLAINED or self._tester.recent_error > _MOST_RECENT_ERROR:
+            return None
+        self._add_evidence(learner, outcome := Outcome())
+        return Finding(learner, outcome)
+
+    def _probe(self, learner: Learner, outcome: Outcome) -> None:
+        """Look for unknown thresholds near the mistakes, and for more cases like those that no rule explains."""
+        log, finder, rng = self._log, self._finder, self._finder.rng
+        mistakes = [outcome.mistakes[at] for at in rng.permutation(len(outcome.mistakes))[:16]]
+        suspects = [(log.points[at], log.labels[at]) for at in rng.permutation(learner.suspects)[:12]]
+        probes = [finder.around(point, label) for point, label in mistakes + suspects]
+        if not isinstance(learner, CardLearner):
+            probes += [finder.walk(point, label) for point, label in mistakes[:4] + suspects[:4]]
+        log.run(probes)
