@@ -88,7 +88,7 @@ class EdgeFinder:
                 return
 
     def walk(self, point: Array, label: int) -> Probe[None]:
-        """Redraw a few columns at a time, going on from where the label stays. The answers show which columns matter."""
+        """Redraw a few columns at a time, keeping the label. The answers show which columns matter."""
         for _ in range(_WALK):
             others = self.draws.wide(_WALK)
             variants = np.where(self.rng.random(others.shape) < 0.25, others, point)

@@ -57,7 +57,7 @@ class EdgeCheck:
     def room(self, point: Array) -> tuple[Array, Array]:
         """The least and the greatest value that each column can take without crossing a known cut."""
         least, most = point.copy(), point.copy()
-        for position in np.flatnonzero(self._space.on_line(point[None])[0]):
+        for position in np.flatnonzero(self._space.on_line(point[None])[0]).tolist():
             line = self._vocabulary.ordered[position].line
             cuts = self._vocabulary.cuts_on(self._vocabulary.columns[position])
             least[position] = max([line.low, *(cut.high for cut in cuts if cut.high <= point[position])])
@@ -94,7 +94,7 @@ class EdgeCheck:
         low, high = edge.bracket
         least, most = self.room(point)
         moves = np.zeros(len(point))
-        for position in np.flatnonzero(most > least):
+        for position in np.flatnonzero(most > least).tolist():
             step = float(self._vocabulary.grids[position].step)
             for_ratio = 2 * abs(point[position]) * (high - low) / max(abs(low), abs(high))
             for_difference = 2 * (high - low) if self._are_alike(edge.column, position) else 0

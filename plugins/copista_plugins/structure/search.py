@@ -129,10 +129,10 @@ class Search:
         is_trained = not looks_written_by_hand(self._finder.vocabulary)
         if isinstance(learner, TreeLearner) and isinstance(best, RuleLearner) and is_trained and count < 3:
             return True
-        return learner.size <= (1.15 + 2 / (1 + count) ** 1.5) * best.size + 5
+        return bool(learner.size <= (1.15 + 2 / (1 + count) ** 1.5) * best.size + 5)
 
     def _is_hopeless(self, history: list[tuple[float, int]]) -> bool:
-        """`history` has, for each round, the size of the best form and the number of answers that it left unexplained."""
+        """`history` has, for each round, the size of the best form and how many answers it left unexplained."""
         sizes, unexplained = zip(*history, strict=True)
         vocabulary = self._finder.vocabulary
         if looks_written_by_hand(vocabulary):
@@ -162,7 +162,7 @@ class Search:
                 outcome.pairs.append(pair)
 
     def _unconfirmed(self, learner: Learner) -> Finding | None:
-        """With no query left to test it, a form is kept only if it explains nearly every answer and was seldom wrong."""
+        """With no query left, a form is kept only if it explains nearly every answer and was seldom wrong."""
         if learner.unexplained > _MOST_UNEXPLAINED or self._tester.recent_error > _MOST_RECENT_ERROR:
             return None
         self._add_evidence(learner, outcome := Outcome())

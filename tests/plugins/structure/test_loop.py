@@ -44,24 +44,25 @@ def searched(recover):
 
 
 @pytest.mark.parametrize(
-    ("settings", "loop"),
+    ("settings", "is_default"),
     [
-        ({}, "structure"),
-        ({"objective": "balanced", "reference": "independent"}, "structure"),
-        ({"budget": 1_999}, "alternating"),
-        ({"space": {f"x{at}": UNIT for at in range(20)}}, "alternating"),
-        ({"space": {f"x{at}": UNIT for at in range(200)}, "budget": 5_000}, "structure"),
-        ({"sampler": "adaptive"}, "alternating"),
-        ({"hypothesis": "auto"}, "alternating"),
-        ({"capacity": "none"}, "alternating"),
-        ({"exclude": ["a"]}, "alternating"),
-        ({"max_calls": 50}, "alternating"),
-        ({"learn_from": "scores"}, "alternating"),
+        ({}, True),
+        ({"objective": "balanced", "reference": "independent"}, True),
+        ({"budget": 1_999}, False),
+        ({"space": {f"x{at}": UNIT for at in range(20)}}, False),
+        ({"space": {f"x{at}": UNIT for at in range(200)}, "budget": 5_000}, True),
+        ({"sampler": "adaptive"}, False),
+        ({"hypothesis": "auto"}, False),
+        ({"capacity": "none"}, False),
+        ({"exclude": ["a"]}, False),
+        ({"max_calls": 50}, False),
+        ({"learn_from": "scores"}, False),
     ],
 )
-def test_it_is_the_default_only_where_nothing_is_chosen_and_it_can_succeed(settings, loop):
+def test_it_is_the_default_only_where_nothing_is_chosen_and_it_can_succeed(settings, is_default):
     chosen = chosen_components(Settings(**{"original": corner, "space": CUBE, "budget": 3_000, **settings}))
-    assert [name_of(part) for part in chosen if isinstance(part, Loop)] == [loop]
+    (loop,) = (name_of(part) for part in chosen if isinstance(part, Loop))
+    assert (loop == "structure") == is_default
 
 
 def forest():
