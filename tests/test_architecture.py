@@ -86,6 +86,7 @@ def test_the_core_holds_no_name_of_a_component_in_a_string():
     names = {record.name for record, _ in registry().records if record.kind in kinds}
     # These are also words of the core's own: a kind, an objective, a column's shape, a form, or a key of a stored file.
     names -= {"reference", "balanced", "uniform", "normal", "logistic", "rules", "python", "copy", "command"}
+    names -= {"structure"}  # a function in copista.features
     for path in CORE.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
