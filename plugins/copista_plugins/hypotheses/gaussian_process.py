@@ -30,7 +30,8 @@ class Posterior:
     def predict(self, features: Array) -> Array:
         """The posterior mean, with a column for each output."""
         parts = np.array_split((features - self.middle) * self.stretch, len(features) // _BLOCK + 1)
-        return np.concatenate([_kernel(part, self.points) @ self.coefficients for part in parts]) + self.mean
+        excess = np.concatenate([_kernel(part, self.points) @ self.coefficients for part in parts])
+        return np.asarray(excess + self.mean)
 
 
 class GaussianProcess:

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 from scipy.special import softmax
 
-from copista.forms import Cutoffs, Encoder, Fitted, Link
+from copista.forms import Cutoffs, Encoder, Link
 from copista.plugin import Array, Copy, CopyHypothesis, Labelled, Points, Regressor, Task, setting
 from copista_plugins.hypotheses.boosted import Boosted
 from copista_plugins.hypotheses.gaussian_process import GaussianProcess, Posterior
@@ -50,7 +50,7 @@ class GpTrees(CopyHypothesis):
         regression = _on_labels(task) if task.learn_from == "labels" else Regression.of(task)
         if "process" not in task.state:
             task.state["process"] = _Tuning.start(regression)
-        copy = ProcessCopy(task, self.points, *task.state["process"].fit(regression))
+        copy = ProcessCopy(regression.task.cutoffs, task, self.points, *task.state["process"].fit(regression))
         return copy.finished() if task.final else copy
 
 
@@ -112,7 +112,7 @@ class _Tuning:
         return cls(encoder, ramps, GaussianProcess(ramps.expand(draws), ramps.sources))
 
     def fit(self, regression: Regression) -> tuple[_Predictor, Array]:
-        """The process, and how much of a surprise each point is to the others."""
+        """The process, and the size of each point's leave-one-out residual, in expected deviations."""
         task, scores = regression.task, scores_of(regression.task.data)
         features = self.ramps.expand(self.encoder.encode(task.data.points))
         choices = [_Outputs(regression.scale)]
@@ -130,8 +130,8 @@ class _Tuning:
         self.choice, self.points = int(np.argmin(errors)), len(task.data)
         at = columns[self.choice]
         posterior = attrs.evolve(posterior, coefficients=posterior.coefficients[:, at], mean=posterior.mean[at])
-        surprises = np.linalg.norm(left_out[:, at], axis=1) / np.sqrt(variances)
-        return _Predictor(self.encoder, self.ramps, posterior, choices[self.choice]), surprises
+        left_out_errors = np.linalg.norm(left_out[:, at], axis=1) / np.sqrt(variances)
+        return _Predictor(self.encoder, self.ramps, posterior, choices[self.choice]), left_out_errors
 
     def _tune(self, task: Task, features: Array, values: Array) -> None:
         """Each step is on a sample of the points. A fit takes its new points' share of the steps."""
@@ -147,16 +147,12 @@ class _Tuning:
 class ProcessCopy(Regressor):
     """The process as a copy. Finishing it teaches the trees."""
 
+    cutoffs: Cutoffs
     _task: Task
-    _lessons: int
+    _points_for_each: int
     _predictor: _Predictor
-    surprises: Array
+    left_out_errors: Array
     """For each of `points`, its residual when it is left out, over the deviation that the process expects."""
-
-    @property
-    def cutoffs(self) -> Cutoffs:  # type: ignore[override]
-        """The task's rule or, on labels, the highest score."""
-        return self._task.cutoffs if self._task.learn_from == "scores" else Cutoffs()
 
     @property
     def points(self) -> Points:
@@ -172,10 +168,10 @@ class ProcessCopy(Regressor):
         """The posterior mean, on the original's scale."""
         return self._predictor.scores(points)
 
-    def finished(self) -> Fitted:
+    def finished(self) -> Copy:
         """Boosted trees, fitted to the original's answers and to the process's answers around them."""
         task = self._task
-        points = _points_around(task, self._lessons * max(len(task.data), 100))
+        points = _points_around(task, self._points_for_each * max(len(task.data), 100))
         scores = self.original_scores(points)
         data = task.data + Labelled(points, self.cutoffs.decide(scores), original_scores=scores)
         taught = attrs.evolve(task, data=data, budget=len(data), previous=None, capacity=None, final=True)
@@ -192,7 +188,7 @@ class ProcessCopy(Regressor):
 def _on_labels(task: Task) -> Regression:
     """Labels are fitted as scores of 1 for the class that was given, and -1 for the others."""
     scores = np.where(task.data.labels[:, None] == np.arange(task.classes), 1.0, -1.0)
-    scored = attrs.evolve(task, data=attrs.evolve(task.data, original_scores=scores))
+    scored = attrs.evolve(task, data=attrs.evolve(task.data, original_scores=scores), cutoffs=Cutoffs())
     return Regression.of(scored, Scale(Link(), resolution=0))
 
 

@@ -4,6 +4,7 @@ Probabilities are fitted as log-odds, and margins and plain numbers as they are.
 probability of exactly 0 or 1, only bounds the value behind it.
 """
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import attrs
@@ -131,14 +132,15 @@ def _rounding_step(scores: Array, precision: float) -> float | None:
     return None
 
 
-def _pile(scores: Array, extreme: Any) -> float | None:
+def _pile(scores: Array, extreme: Callable[[Array], float]) -> float | None:
     """The lowest or highest score, if so many tie there that the original must clip its scores."""
     end = extreme(scores)
     others = scores[scores != end]
     if not len(others):
         return None
     tied, tied_next = len(scores) - len(others), np.count_nonzero(others == extreme(others))
-    return float(end) if tied >= max(_LEAST_PILE, _LEAST_PILE_SHARE * len(scores), 2 * tied_next) else None
+    needed = max(_LEAST_PILE, _LEAST_PILE_SHARE * len(scores), 2 * int(tied_next))
+    return float(end) if tied >= needed else None
 
 
 def _least_probability(scores: Array, step: float | None, precision: float) -> float:

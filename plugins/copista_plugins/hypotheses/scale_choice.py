@@ -30,6 +30,7 @@ def best_scale(scores: Array, features: Array, curve_gain: float = 0.55) -> Scal
     if scores.shape[1] > 1 and not usual.link.complement:
         return usual
     scores, features = scores[:MOST_POINTS], features[:MOST_POINTS]
+    usual = _with_evident_clips(usual, scores, features)
     is_inside = usual.targets(scores).sides[:, 0] == 0
     scores, features = scores[is_inside], features[is_inside]
     if len(scores) <= features.shape[1] + 2 or not np.ptp(scores[:, -1]):
@@ -41,7 +42,7 @@ def best_scale(scores: Array, features: Array, curve_gain: float = 0.55) -> Scal
         return float(np.abs(scale.link.apply(fitted) - scores).mean())
 
     errors = {usual: error(usual)}
-    if errors[usual] < 1e-6 * scores[:, -1].std():
+    if errors[usual] < 1e-6 * scores[:, -1].std() + 0.2 * min(usual.resolution, 0.1 * scores[:, -1].std()):
         return usual
     errors |= {scale: error(scale) / _OTHER_SCALE for scale in _other_scales(usual, scores)}
     if len(scores) >= 2 * features.shape[1] + 8 * _POINTS_A_KNOT:
@@ -74,8 +75,28 @@ class _Projection:
         gram = self._design.T @ self._design
         self._factor = linalg.cho_factor(gram + np.diag(1e-10 * np.diag(gram) + 1e-10))
 
+    def coefficients(self, values: Array) -> Array:
+        """The last row is the constant's."""
+        return np.asarray(linalg.cho_solve(self._factor, self._design.T @ values))
+
     def fitted(self, values: Array) -> Array:
-        return np.asarray(self._design @ linalg.cho_solve(self._factor, self._design.T @ values))
+        return np.asarray(self._design @ self.coefficients(values))
+
+
+def _with_evident_clips(scale: Scale, scores: Array, features: Array) -> Scale:
+    """Even two scores that tie at an extreme are clipped, if a fit to the other points puts one well beyond it."""
+    last, values = scores[:, -1], scale.targets(scores).values[:, 0]
+    is_inside = (last > last.min()) & (last < last.max())
+    if np.count_nonzero(is_inside) <= 2 * features.shape[1] + 8:
+        return scale
+    coefficients = _Projection(features[is_inside]).coefficients(values[is_inside])
+    residuals = features @ coefficients[:-1] + coefficients[-1] - values
+    allowed = 2 * np.abs(residuals[is_inside]).max() + 1e-3 * values.std()
+    for name, end, side in (("low", last.min(), -1), ("high", last.max(), 1)):
+        beyond = side * residuals[last == end]
+        if len(beyond) > 1 and beyond.max() > allowed:
+            scale = scale.with_link(**{name: float(end)})
+    return scale
 
 
 def _other_scales(usual: Scale, scores: Array) -> Iterator[Scale]:
@@ -86,7 +107,8 @@ def _other_scales(usual: Scale, scores: Array) -> Iterator[Scale]:
     if usual.link.function == "logistic":
         yield plain
     if scores.min() > 0:
-        seen, beyond = np.linspace(*np.log([scores.min(), scores.max()]), 200), np.linspace(0.2, 3, 30) ** 2
+        seen = np.linspace(np.log(scores.min()), np.log(scores.max()), 200)
+        beyond = np.linspace(0.2, 3, 30) ** 2
         logs = np.r_[seen[0] - beyond[::-1], seen, seen[-1] + beyond]
         yield plain.with_link(curve=np.array([logs, np.exp(logs)]))
 

@@ -6,18 +6,17 @@ import attrs
 import numpy as np
 
 from copista.forms import Encoder, Fitted, Indicators, Kernel, Linear, Network
-from copista.plugin import Array, Points, Regressor, Round
+from copista.plugin import Array, Labelled, Points, Regressor, Round
 from copista_plugins.hypotheses.gp_trees import ProcessCopy
 from copista_plugins.hypotheses.least_squares import MOST_LEVELS
-from copista_plugins.hypotheses.regression import score_errors
+from copista_plugins.hypotheses.regression import score_errors, scores_of
 from copista_plugins.hypotheses.scale import Scale
 from copista_plugins.samplers.correlations import GaussianCopula, LearnedCorrelations
 from copista_plugins.samplers.roughness import Roughness
 
-_FOR_DECISION = {"balanced": 0.6}
-_USUALLY_FOR_DECISION = 0.25
-_POOL = 6
-_DRAWS = 2_000
+_FOR_DECISION, _FOR_BALANCED_DECISION = 0.25, 0.6  # shares of a round
+_POOL = 6  # draws for each point that is chosen
+_DRAWS = 2_000  # from the reference, among which a cell is ranked
 _ENOUGH = 2  # points with each level
 _LEAST_SLOPE = 0.25  # of the mean slope
 _ROUGHNESS_POWER = 2
@@ -26,18 +25,20 @@ _ROUGHNESS_POWER = 2
 def sample_for_scores(round: Round, copy: Regressor, for_decision: Callable[[Round], Points]) -> Points:
     """Ask about unseen levels, then about the decision, and then where the copy's score is likely to be most wrong."""
     _ask_about_unseen_levels(round)
-    points, errors = _honest_errors(round, copy)
+    known = len(round.seen)
+    points, errors = _held_out_errors(round, copy)
     roughness = Roughness.fitted(round.space, round.reference.draw(_DRAWS, round.rng), points, errors)
     # Only trees are rough where their rows lay. A kernel machine shows that in its centres instead.
     form = copy.form if isinstance(copy, Fitted) else None
     reference = round.reference if isinstance(form, Kernel | Linear | Network) else roughness.tilted(round.reference)
-    share = _FOR_DECISION.get(round.objective, _USUALLY_FOR_DECISION) * copy.cutoffs.decides
+    share = _FOR_BALANCED_DECISION if round.objective == "balanced" else _FOR_DECISION
+    share = share if copy.cutoffs.decides else 0
     parts = attrs.evolve(round, size=round.remaining, reference=reference).split([share, 1 - share])
     if (part := next(parts)).remaining:
         part.query(for_decision(part))
     if (part := next(parts)).remaining:
         part.query(_likely_wrong(part, copy, roughness))
-    _note_errors(round, copy)
+    _note_errors(round, copy, round.seen[known:])
     return points[:0]
 
 
@@ -58,18 +59,16 @@ def _ask_about_unseen_levels(round: Round) -> None:
         round.query(points)
 
 
-def _honest_errors(round: Round, copy: Regressor) -> tuple[Points, Array]:
+def _held_out_errors(round: Round, copy: Regressor) -> tuple[Points, Array]:
     """Points, and the size of the error at each of a copy that had not been fitted to it."""
-    round.state.setdefault("judged up to", len(round.seen))
     if isinstance(copy, ProcessCopy):
-        return copy.points, copy.surprises
-    return round.state.get("errors", (round.seen.points[:1], np.zeros(1)))  # type: ignore[no-any-return]
+        return copy.points, copy.left_out_errors
+    points, errors = round.state.get("errors", (round.seen.points[:1], np.zeros(1)))
+    return points, errors
 
 
-def _note_errors(round: Round, copy: Regressor) -> None:
+def _note_errors(round: Round, copy: Regressor, new: Labelled) -> None:
     """Keep the copy's errors on the round's new points, relative to their mean, since errors fall with each round."""
-    new = round.seen[round.state["judged up to"] :]
-    round.state["judged up to"] = len(round.seen)
     if (errors := score_errors(copy, new)).any():
         errors /= _slopes(round, copy.original_scores(new.points))
         points, earlier = round.state.get("errors", (new.points[:0], errors[:0]))
@@ -95,7 +94,6 @@ def _likely_wrong(round: Round, copy: Regressor, roughness: Roughness) -> Points
 
 def _slopes(round: Round, scores: Array) -> Array:
     """How far an error on the copy's own scale would move each row of scores, allowing for the copy's being wrong."""
-    assert round.seen.original_scores is not None
-    targets = Scale.of(round.seen.original_scores).targets(scores)
+    targets = Scale.of(scores_of(round.seen)).targets(scores)
     slopes = np.where(targets.sides == 0, targets.slopes, 0).max(axis=1)
     return np.asarray(np.sqrt(slopes + _LEAST_SLOPE * slopes.mean() + 1e-3))

@@ -45,7 +45,7 @@ def train_with_solved_output(layer: Layer, features: Array, values: Array, rate:
     signals = forward([layer], features)
     output = solved_output(signals[-1], values)
     errors = output.scores(signals[-1]) - values
-    slopes = np.dot((errors / (np.sum(errors**2) + 1e-30)).astype(np.float32), output.weights.T.astype(np.float32))
+    slopes = np.dot((errors / (np.sum(errors**2) or 1)).astype(np.float32), output.weights.T.astype(np.float32))
     backward([layer], signals, slopes, rate)
 
 

@@ -79,3 +79,11 @@ def test_the_chosen_scale_makes_the_scores_linear(scores):
 def test_the_usual_scale_stays_where_no_other_is_clearly_better():
     scores = pair(expit(RAW + FEATURES[:, :1] * FEATURES[:, 1:2]))
     assert best_scale(scores, FEATURES).link.curve is None
+
+
+def test_a_floor_that_few_scores_reach_is_found_from_the_fit():
+    floor = round(np.sort(100 * RAW[:, 0])[3])
+    scores = np.maximum(100 * RAW, floor).round()
+    link = best_scale(scores, FEATURES).link
+    assert Scale.of(scores).link.low is None
+    assert (link.low, link.high, link.curve) == (floor, None, None)

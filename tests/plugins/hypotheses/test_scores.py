@@ -1,5 +1,7 @@
 """The families, and the race among them, when they learn from the original's scores."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -182,3 +184,23 @@ def test_a_column_of_many_levels(fresh, family, most):
         return rows.shop.astype(int) % 7 + 3 * rows.x
 
     assert relative_error(copy(original, space, 1500, hypothesis=family).model, original, fresh(space, 500)) < most
+
+
+@pytest.mark.parametrize("size", [1, 2, 6])
+def test_a_log_of_very_few_rows_gives_a_copy(fresh, size):
+    rows = fresh(CUBE, size)
+    with warnings.catch_warnings(action="ignore", category=copista.CopistaWarning):
+        result = copista.copy(None, CUBE, budget=0, seed=0, rows=rows, answers=curved(rows), learn_from="scores")
+    assert np.abs(result.model.predict_scores(rows) - curved(rows)).max() <= np.ptp(curved(rows)) + 1e-6
+
+
+@pytest.mark.parametrize("unit", [2.0**-66, 2.0**66])
+@pytest.mark.parametrize(
+    "family", [{"name": "boosted", "rounds": 20}, "tree", {"name": "rbf-net", "width": 8}], ids=str
+)
+def test_the_unit_of_the_scores_does_not_matter(fresh, family, unit):
+    def error(original):
+        model = copy(original, CUBE, budget=200, hypothesis=family, loop="single-pass").model
+        return relative_error(model, original, fresh(CUBE, 300))
+
+    assert error(lambda rows: unit * curved(rows)) == pytest.approx(error(curved), rel=0.1)
