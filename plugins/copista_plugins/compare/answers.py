@@ -113,7 +113,7 @@ def answers_of_copy(model: Model, table: pd.DataFrame, quietly: bool = False) ->
     if model.learned_from == "labels":
         return SideAnswers(model.predict(table).astype(object), None, rule)
     scores = model.predict_scores(table).reshape(len(table), -1)
-    return SideAnswers(rule and rule.labels_for(scores), scores, rule)
+    return SideAnswers(rule.labels_for(scores) if rule else None, scores, rule)
 
 
 def _known(side: CopySide | LogSide, rows: ComparedRows) -> SideAnswers:
@@ -168,8 +168,8 @@ def _aligned_scores(first: SideAnswers, second: SideAnswers) -> tuple[Array, Arr
 
 def _class_columns(answers: SideAnswers) -> dict[object, int]:
     """For each label, its column of scores, where the answers show that the highest score wins."""
-    if answers.labels is None or answers.scores is None or (answers.rule and answers.rule.thresholds):
+    if answers.labels is None or answers.scores is None:
         return {}
-    if answers.borrowed:
+    if answers.borrowed or (answers.rule and answers.rule.thresholds):
         return {}
     return dict(zip(answers.labels.tolist(), answers.scores.argmax(axis=1).tolist(), strict=True))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from copista import CopistaWarning, Space
 from copista.features import Generators, structure
+from copista.plugin import Array
 from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.compare.arguments import Options, sides_and_rows
 from copista_plugins.compare.change import change_since_copied
@@ -91,6 +92,7 @@ def _borrowed_rules(answers: PairedAnswers) -> Iterator[str]:
 def _differences(answers: PairedAnswers) -> pd.DataFrame:
     """The rows that differ, with both labels or, for plain numbers, both numbers."""
     table, first, second = answers.rows.table, answers.first, answers.second
+    differ: Array
     if first.labels is not None and second.labels is not None:
         values, differ = (first.labels, second.labels), first.labels != second.labels
     else:
@@ -101,4 +103,4 @@ def _differences(answers: PairedAnswers) -> pd.DataFrame:
     while any(heading in table for heading in headings):
         headings = [f"{heading}_" for heading in headings]
     said = pd.DataFrame(dict(zip(headings, values, strict=True)), index=table.index)
-    return pd.concat([table[differ], said[differ].infer_objects()], axis=1)
+    return pd.concat([table.loc[differ], said.loc[differ].infer_objects()], axis=1)

@@ -75,8 +75,8 @@ class OpenOriginal:
         parts, rest = ([probed], frame.iloc[_PROBE:]) if probed else ([], frame)
         if len(rest):
             parts.append(self._asked(self._oracle, rest))
-        labels = None if parts[0].labels is None else np.concatenate([part.labels for part in parts])  # type: ignore[arg-type]
-        scores = None if parts[0].scores is None else np.concatenate([part.scores for part in parts])  # type: ignore[arg-type]
+        labels = None if parts[0].labels is None else np.concatenate([part.labels for part in parts])
+        scores = None if parts[0].scores is None else np.concatenate([part.scores for part in parts])
         decision = self._oracle.decision
         if self._has_rule and decision and labels is not None and scores is not None:
             return SideAnswers(labels, scores, ScoreRule.seen_in(decision.threshold, scores, labels))

@@ -94,7 +94,7 @@ def copies_scores(side: Side) -> bool:
 def rule_of(side: Side) -> ScoreRule | None:
     """The side's rule for scores, if that is known without a query."""
     model = model_of(side)
-    return model and ScoreRule.of_copy(model)
+    return ScoreRule.of_copy(model) if model else None
 
 
 def _rechecks(folder: Path) -> tuple[int, int]:

@@ -40,7 +40,7 @@ def figures_of(
         "stability": stability(run, real),
         "shadow": [one.figures() for one in Rounds(run.folder).finished()],
         "volumes": _volumes(run.result),
-        "regions": _regions(run),
+        "regions": _regions(run, real),
         "slice": plane,
         "influence": influence(run, original, np.random.default_rng(run.seed)) if original else ranking,
         "description": run.model.describe() if run.model.readable else None,
@@ -60,21 +60,22 @@ def _volumes(result: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def _regions(run: FinishedRun) -> list[dict[str, Any]]:
-    """For real rows and for synthetic points, where the folder holds labels that judged the copy."""
+def _regions(run: FinishedRun, real: RealRows) -> list[dict[str, Any]]:
+    """On the latest real rows, and on the synthetic points that judged the copy. A plain number has none."""
+    if not run.model.labels:
+        return []
     entries = []
-    for recorded, key in ((run.real_judging, "real_fidelity"), (run.synthetic_judging, "fidelity")):
-        if run.model.labels and (answers := paired_with_copy(run, recorded)):
-            found = comparison_of(answers, run.seed)
-            entries.append(
-                {
-                    "measured_on": run.result[key]["measured_on"],
-                    "size": found.fidelity.size,
-                    "exact": found.fidelity.exact,
-                    "disagreements": len(found.differences),
-                    "regions": found.to_dict()["regions"],
-                }
-            )
+    for answers in filter(None, (real.answers, paired_with_copy(run, run.synthetic_judging))):
+        found = comparison_of(answers, run.seed)
+        entries.append(
+            {
+                "measured_on": found.fidelity.measured_on,
+                "size": found.fidelity.size,
+                "exact": found.fidelity.exact,
+                "disagreements": len(found.differences),
+                "regions": found.to_dict()["regions"],
+            }
+        )
     return entries
 
 

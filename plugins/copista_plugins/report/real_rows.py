@@ -13,7 +13,7 @@ from copista.plugin import Array, Points
 from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.compare.logs import read_log
 from copista_plugins.compare.rows import ComparedRows
-from copista_plugins.compare.sides import CopySide, LogSide
+from copista_plugins.compare.sides import CopySide, LogSide, Side
 from copista_plugins.compare.table import Table
 from copista_plugins.report.record import FinishedRun
 from copista_plugins.shadow.log import is_among
@@ -58,7 +58,7 @@ def paired_with_copy(run: FinishedRun, recorded: RecordedAnswers | None) -> Pair
     if recorded is None:
         return None
     labels = recorded.labels if run.model.labels else None
-    sides = [LogSide("the original", labels, recorded.scores), CopySide("the copy", run.model)]
+    sides: list[Side] = [LogSide("the original", labels, recorded.scores), CopySide("the copy", run.model)]
     rows = ComparedRows.of_points(run.space, recorded.points, recorded.measured_on, recorded.exact)
     with warnings.catch_warnings(action="ignore", category=CopistaWarning):  # of unusual values, as the run gave
         return PairedAnswers.collect(sides, rows)

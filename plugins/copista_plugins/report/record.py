@@ -82,7 +82,9 @@ class FinishedRun:
     def synthetic_judging(self) -> RecordedAnswers | None:
         """The synthetic points that judged the copy. A copy made from a log alone has none."""
         synthetic, real = self._figures()
-        return self.journal.synthetic_judging() if synthetic and synthetic["size"] and synthetic != real else None
+        if not synthetic or not synthetic["size"] or synthetic == real:
+            return None
+        return self.journal.synthetic_judging()
 
     @cached_property
     def real_judging(self) -> RecordedAnswers | None:

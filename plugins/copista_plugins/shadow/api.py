@@ -58,7 +58,7 @@ def shadow(
         answers: The original's decisions or scores for `rows`, or the name of the column that holds them. Scores for
             several classes may be a list of columns.
         original: The original, given as it was for the run. It is asked whether it has changed, and about points near
-            the rows that the copy got wrong.
+            the log's rows where the two are most likely to disagree.
         budget: The most rows to send to `original` in this round; at least 200.
         hypothesis: The family of the repaired copy. The default is that of the run.
         batch_size: The most rows in one call to `original`.
@@ -170,8 +170,7 @@ class _Round:
     def _checked_arguments(self) -> dict[str, Any]:
         """Those of `copista.copy`, but for the original, the space, the budget and the folder."""
         logs = repair.logs_as_arguments(self.model, self.run.space, self.log, self.rounds.training_logs())
-        sampler = repair.sampler_for(self.log, self.on_log) if self.oracle else None
-        arguments = {**self.settings, **logs, "sampler": sampler, "batch_size": self.options.batch_size}
+        arguments = {**self.settings, **logs, "batch_size": self.options.batch_size}
         budget = self.options.budget or 0
         with warnings.catch_warnings(action="ignore", category=CopistaWarning):  # the run itself gives them
             chosen_components(Settings(original=self.oracle, space=self.run.space, budget=budget, **arguments))

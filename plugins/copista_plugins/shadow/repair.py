@@ -9,31 +9,15 @@ import pandas as pd
 
 from copista import InputError, Model, Space
 from copista.features import for_json
-from copista.plugin import Oracle, Points, Round, Sampler
+from copista.plugin import Oracle
 from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.shadow.log import Log
 
 LEAST_HELD_OUT = 25
 _KEPT_SETTINGS = ("seed", "learn_from", "objective", "exclude", "parity", "skip_rejected")
 _KEPT_COMPONENTS = ("hypothesis", "capacity", "loop", "target")
-_WORST_SHARE = 0.1  # of the rows count as disagreements in their scores
-_NEAREST, _FURTHEST = 0.05, 0.6  # in standard deviations
-
-
-class AroundDisagreements(Sampler):
-    """Draws points near the rows that the old copy got wrong. Some stay close, and some go far enough to find the edge.
-
-    It is no attrs class, so that these real rows cannot be stored with the copy as its settings.
-    """
-
-    def __init__(self, rows: Points) -> None:
-        self._rows = rows
-
-    def sample(self, round: Round) -> Points:
-        """Each point is one of the rows, with noise of a random size."""
-        centres = self._rows[round.rng.integers(len(self._rows), size=round.remaining)]
-        scales = np.exp(round.rng.uniform(np.log(_NEAREST), np.log(_FURTHEST), len(centres)))
-        return round.space.perturb(centres, scales, round.rng)
+# A single pass has no copy while it samples, so it could not aim a budget at the places where the copy is wrong.
+_ADAPTIVE_LOOP = {"name": "alternating", "rounds": 3}
 
 
 def obstacle(model: Model, log: Log) -> str | None:
@@ -50,13 +34,19 @@ def obstacle(model: Model, log: Log) -> str | None:
 
 
 def settings_for_repair(model: Model, hypothesis: Any, oracle: Oracle | None) -> dict[str, Any]:
-    """The arguments of `copista.copy` that made the copy, as far as a repair keeps them."""
+    """The arguments of `copista.copy` that made the copy, as far as a repair keeps them.
+
+    The reference and the sampler are left to their defaults. Those draw near the log's rows, and ask where the copy is
+    least sure. That repairs more than asking beside each row that the old copy got wrong, which the log has taught it.
+    """
     stored = model.provenance["settings"]
     if oracle:
         _check_same_rule(oracle.scoring() if model.learned_from == "scores" else oracle, stored.get("decision"))
     settings = {name: stored[name] for name in _KEPT_SETTINGS if name in stored}
     # A name from a file must not choose a module to import, and an object cannot be rebuilt from its description.
     settings |= {name: stored[name] for name in _KEPT_COMPONENTS if name in stored and _is_plain(stored[name])}
+    if oracle and stored["loop"]["name"] == "single-pass":
+        settings["loop"] = _ADAPTIVE_LOOP
     if hypothesis is not None:
         return settings | {"hypothesis": hypothesis}
     if "hypothesis" not in settings:
@@ -72,7 +62,7 @@ def logs_as_arguments(model: Model, space: Space, log: Log, earlier: Sequence[Lo
     held_out = log[log.is_held_out]
 
     def answers(logs: Sequence[Log]) -> Any:
-        joined = np.concatenate([one.answers(uses_scores) for one in logs])  # type: ignore[arg-type]
+        joined = np.concatenate([one.answers(uses_scores) for one in logs])
         is_by_class = uses_scores and joined.shape[1] == len(model.labels)
         return pd.DataFrame(joined, columns=list(model.labels)) if is_by_class else joined
 
@@ -82,17 +72,6 @@ def logs_as_arguments(model: Model, space: Space, log: Log, earlier: Sequence[Lo
         "test_rows": space.decode(held_out.points),
         "test_answers": answers([held_out]),
     }
-
-
-def sampler_for(log: Log, on_log: PairedAnswers) -> Sampler | None:
-    """None if the old copy got every training row right. The held-out rows must not steer it."""
-    training = log.usable & ~log.is_held_out
-    theirs, ours = on_log.first[training], on_log.second[training]
-    wrong = np.zeros(training.sum(), dtype=bool) if theirs.labels is None else theirs.labels != ours.labels
-    if theirs.scores is not None and ours.scores is not None:
-        errors = np.abs(theirs.scores - ours.scores).mean(axis=1)
-        wrong |= errors > np.quantile(errors, 1 - _WORST_SHARE)
-    return AroundDisagreements(log.points[training][wrong]) if wrong.any() else None
 
 
 def is_better(old: PairedAnswers, repaired: PairedAnswers) -> bool:

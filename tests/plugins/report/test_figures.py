@@ -1,3 +1,4 @@
+import html
 import json
 import re
 import shutil
@@ -251,3 +252,20 @@ def test_a_result_that_cannot_be_read(folder, tmp_path, text, cause):
     (tmp_path / "run" / "result.json").write_text(text)
     with pytest.raises(copista.InputError, match=cause):
         copista.report(tmp_path / "run")
+
+
+@pytest.mark.parametrize("confirmed", [True, False])
+def test_the_evidence_for_a_recovered_form_is_shown_with_every_digit(folder, tmp_path, confirmed):
+    rows = [{"debt": debt, "job": "<b>cook</b>", "income": None} for debt in (0.7999999999, 0.8)]
+    pair = {"condition": "debt < 0.8", "column": "debt", "rows": rows, "labels": ["approve", "decline"]}
+    tests = {"confirmed": confirmed, "fresh_tests": 1500, "targeted_tests": 900, "hidden_share": 0.002}
+    result = json.loads((shutil.copytree(folder, tmp_path / "run") / "result.json").read_text())
+    result["details"]["evidence"] = {"form": "rule list", **tests, "pairs": [pair], "unpaired": ["idle > 4"]}
+    (tmp_path / "run" / "result.json").write_text(json.dumps(result))
+    copista.report(tmp_path / "run")
+    text = html.unescape(text_of(tmp_path / "run")).partition("Evidence for the rule list")[2].partition("To repeat")[0]
+    assert "debt < 0.8 debt 0.7999999999 → “approve” 0.8 → “decline”" in text
+    assert "job = “<b>cook</b>”, income = missing" in text
+    assert "less support: idle > 4" in text
+    assert ("on 1,500 fresh draws and on 900 rows" in text, "at most 0.20%" in text) == (True, confirmed)
+    assert ("the budget ended" in text) != confirmed

@@ -114,10 +114,10 @@ def test_the_same_log_again_changes_nothing(folder):
 
 
 def test_a_round_that_is_killed_at_any_write_is_finished_by_the_same_call(first_run, tmp_path, monkeypatch, recorded):
-    log, replace, writes = month(1, 600), Path.replace, []
+    log, replace, writes, boosted = month(1, 600), Path.replace, [], {"name": "boosted", "rounds": 20}
 
     def run(folder, original=vendor):
-        return copista.shadow(folder, log, "said", original=original, budget=200).to_dict()
+        return copista.shadow(folder, log, "said", original=original, budget=200, hypothesis=boosted).to_dict()
 
     def dying(source, target):
         writes.append(target)
@@ -215,16 +215,17 @@ def test_a_copy_of_scores_is_repaired_from_logged_scores(tmp_path, kind):
     }[kind]
     copista.copy(original, SPACE, budget=100, learn_from="scores", folder=tmp_path, **QUICK)
     old, later = copista.load(tmp_path), month(99)
-    assert copista.shadow(tmp_path, month(1, 1000, risk), "said").replaced
-    copista.shadow(tmp_path, month(2, 1000, risk), "said", original=original, budget=200)
+    assert copista.shadow(tmp_path, month(1, 600, risk), "said").replaced
+    asking = {"original": original, "budget": 200} if kind == "threshold" else {}
+    copista.shadow(tmp_path, month(2, 200, risk), "said", **asking)
     errors = [
         copista.compare(risk(later), model, rows=later).score_fidelity.error for model in (old, copista.load(tmp_path))
     ]
     assert errors[1] < 0.6 * errors[0]
-    figures = copista.report(tmp_path)
-    assert [one["number"] for one in figures["shadow"]] == [1, 2]
-    assert "log of shadow round 2" in figures["validation"]["measured_on"]
     if kind == "threshold":
+        figures = copista.report(tmp_path)
+        assert [one["number"] for one in figures["shadow"]] == [1, 2]
+        assert "log of shadow round 2" in figures["validation"]["measured_on"]
         assert "only decisions" in " ".join(str(copista.shadow(tmp_path, month(3), "said")).split())
 
 
