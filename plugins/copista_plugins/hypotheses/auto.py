@@ -1,6 +1,7 @@
 """The default hypothesis: a race among several families."""
 
 from collections.abc import Collection, Iterator
+from copy import deepcopy
 
 import attrs
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from copista import InputError, Space
 from copista.plugin import Copy, CopyHypothesis, Scored, Task, name_of, setting
 from copista_plugins.hypotheses.boosted import Boosted
+from copista_plugins.hypotheses.booster import Booster
 from copista_plugins.hypotheses.cart import Tree
 from copista_plugins.hypotheses.gp_trees import MOST_POINTS, GpTrees
 from copista_plugins.hypotheses.logistic import Logistic
@@ -17,6 +19,7 @@ from copista_plugins.hypotheses.regression import OFFERS
 from copista_plugins.hypotheses.score_race import ScoreRace
 
 _FAMILIES = (Logistic(), Boosted(), ReluNet(), RbfNet())
+_CHECKED_POINTS, _CHECKED_DRAWS = 5_000, 10_000  # on which a shorter boosted copy must give the same labels
 _DECIDED_AT = 0.45  # of the budget
 _MOST_FOR_HOLDOUT = 20_000
 _ROUNDING = 2e-3  # of the usual margin
@@ -73,6 +76,8 @@ class Auto(CopyHypothesis):
             _drop_losers_and_refit(race, task)
         race.points = len(task.data)
         copy, *rivals = (candidate.copy for candidate in race.running if candidate.copy)
+        if task.final and isinstance(copy, Booster) and race.running[0].family == Boosted():
+            copy = _without_needless_rounds(copy, task)
         if isinstance(copy, Scored) and (rivals or task.final):
             return Committee(copy, name_of(race.running[0].family), tuple(rivals))
         return copy
@@ -82,6 +87,13 @@ class Auto(CopyHypothesis):
         if families == _FAMILIES and task.learn_from == "scores" and task.budget <= 2 * MOST_POINTS:
             families = (*families, GpTrees())
         return [CandidateFamily(one) for one in families if task.forms is None or set(one.forms) & set(task.forms)]
+
+
+def _without_needless_rounds(copy: Booster, task: Task) -> Booster:
+    """Rounds are dropped only if no label changes, on the latest points, which lie at the boundary, or on new draws."""
+    # The generator is copied, so that a hypothesis which holds this one draws the same points afterwards.
+    draws = task.reference.draw(_CHECKED_DRAWS, deepcopy(task.rng))
+    return copy.shortened(np.concatenate([task.data.points[-_CHECKED_POINTS:], draws]))
 
 
 def _fits_every_point(candidate: CandidateFamily, task: Task) -> bool:

@@ -22,6 +22,12 @@ class Booster(Scored):
         margins = self.model.inplace_predict(self.encoder.encode(points), predict_type="margin")
         return np.asarray(np.column_stack([np.zeros_like(margins), margins]) if margins.ndim == 1 else margins)
 
+    def shortened(self, points: Points) -> "Booster":
+        """The first eighth, quarter or half of the rounds, if they give these points the labels that all rounds do."""
+        labels, rounds = self.predict(points), self.model.num_boosted_rounds()
+        shorter = (Booster(self.encoder, self.model[: rounds // parts]) for parts in (8, 4, 2) if rounds >= parts)
+        return next((copy for copy in shorter if np.array_equal(copy.predict(points), labels)), self)
+
     @property
     def size(self) -> int:
         """The leaves of all trees."""

@@ -48,3 +48,17 @@ result = copista.copy(lambda rows: rows.x**2 + rows.y**2 < 0.5, space, budget=60
 assert result.details["family"].endswith("-net") and "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_boosting_rounds_that_change_no_label_are_dropped(fresh):
+    digits = copista.Space.from_dict({name: {"type": "integer", "min": 0, "max": 9} for name in "abcdef"})
+
+    def original(rows):
+        return ((rows.a > 4) & (rows.b < 5)) | (rows.c > 7)
+
+    short, whole = (
+        copista.copy(original, digits, budget=1_000, seed=0, threads=1, loop="single-pass", hypothesis=family).model
+        for family in ({"name": "auto", "families": ["logistic", "boosted"]}, "boosted")
+    )
+    assert short.size < whole.size / 2
+    assert np.array_equal(short.predict(fresh(digits)), original(fresh(digits)))
