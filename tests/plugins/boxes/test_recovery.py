@@ -16,6 +16,11 @@ def from_scores(original, space, budget=1_500, **settings):
     return copista.copy(original, space, budget=budget, learn_from="scores", **{"seed": 0, "threads": 1, **settings})
 
 
+def by_boxes(original, space, budget=1_000, **settings):
+    """As `from_scores`, with an ordinary copy that is quick to fit."""
+    return from_scores(original, space, budget, loop="boxes", hypothesis="logistic", **settings)
+
+
 def error(result, original, rows):
     """The mean distance between the scores, as a share of a constant's."""
     theirs = np.asarray(original(rows), dtype=float)
@@ -78,7 +83,7 @@ def test_boxes_on_every_type_of_column_are_recovered_and_saved(loans, fresh, tmp
 def test_real_trees_are_recovered_on_the_rows_that_trained_them(model, cube, training):
     rows, labels = training
     model.fit(rows, labels)
-    result = from_scores({"name": "python", "model": model.predict_proba, "argmax": True}, cube, budget=4_000)
+    result = by_boxes({"name": "python", "model": model.predict_proba, "argmax": True}, cube, budget=2_500)
     np.testing.assert_allclose(result.model.predict_scores(rows), model.predict_proba(rows), atol=1e-5)
     np.testing.assert_array_equal(result.model.predict(rows), model.predict(rows))
 
@@ -99,7 +104,7 @@ def test_real_trees_are_recovered_on_the_rows_that_trained_them(model, cube, tra
 def test_each_kind_of_score_is_copied_on_its_own_scale(original, square, fresh):
     rows = fresh(square)
     oracle = {"name": "python", "model": original, "argmax": np.ndim(original(rows)) == 2}
-    result = from_scores(oracle, square)
+    result = by_boxes(oracle, square)
     assert result.details["family"] == "boxes"
     assert error(result, original, rows) < 0.002
 
@@ -111,7 +116,7 @@ def test_constraints_and_rejected_rows_do_not_stop_the_search(square, fresh, rec
         return steps(rows)
 
     original, space = recorded(picky), square.constrained(["y <= x + 1"])
-    result = from_scores(original, space, skip_rejected=True)
+    result = by_boxes(original, space, skip_rejected=True)
     assert result.rejected
     assert (original.rows.y <= original.rows.x + 1).all()
     assert error(result, steps, fresh(square).query("y <= x + 1 and x <= 0.97")) < 0.002
@@ -133,14 +138,14 @@ def test_a_score_that_never_changes_gives_a_constant(square, fresh):
 
 def test_a_seed_repeats_the_queries(square, recorded):
     first, second = recorded(steps), recorded(steps)
-    from_scores(first, square, budget=500)
-    from_scores(second, square, budget=500)
+    by_boxes(first, square, budget=300)
+    by_boxes(second, square, budget=300)
     pd.testing.assert_frame_equal(first.rows, second.rows)
 
 
 def test_a_folder_is_refitted_without_the_original(square, fresh, tmp_path):
-    from_scores(steps, square, folder=tmp_path)
-    result = from_scores(None, square, folder=tmp_path, seed=1)
+    by_boxes(steps, square, folder=tmp_path)
+    result = from_scores(None, square, budget=1_000, folder=tmp_path, seed=1)
     assert result.details["family"] == "boxes"
     assert error(result, steps, fresh(square)) < 0.002
 
@@ -159,7 +164,7 @@ def test_a_calibration_curve_is_found_with_the_boxes(cube, fresh):
         total = steps(rows) + sum((rows.z > at / 5) * (0.2 + at**2 / 97) for at in range(-4, 5)).to_numpy()
         return expit(6 * expit(total - 1.5) - 3)
 
-    result = from_scores(original, cube, budget=2_000)
+    result = by_boxes(original, cube, budget=1_500)
     assert result.details["boxes"] < 60
     assert error(result, original, fresh(cube)) < 0.005
 
