@@ -9,14 +9,14 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from copista import CopistaWarning, Fidelity, InputError, Model, ScoreFidelity
-from copista.features import Classes
+from copista import CopistaWarning, Fidelity, InputError, Model, ScoreFidelity, Space
+from copista.features import Classes, RecordedAnswers
 from copista.plugin import Array, Compared
 from copista_plugins.compare.asking import SideAnswers, opened_original
 from copista_plugins.compare.logs import respelled
 from copista_plugins.compare.rows import ComparedRows
 from copista_plugins.compare.score_rule import ScoreRule
-from copista_plugins.compare.sides import CopySide, FolderSide, LogSide, OriginalSide, Side, copies_scores, rule_of
+from copista_plugins.compare.sides import CopySide, LogSide, OriginalSide, Side, copies_scores, rule_of
 
 
 @attrs.frozen(eq=False)
@@ -38,7 +38,7 @@ class PairedAnswers:
             originals = {}
             for at, side in enumerate(sides):
                 if isinstance(side, OriginalSide):
-                    wanted = _needs_scores(sides[1 - at]) if scores is None else scores
+                    wanted = _needs_scores(side, sides[1 - at]) if scores is None else scores
                     originals[at] = stack.enter_context(opened_original(side.oracle, wanted, batch_size))
             probed = {at: original.probe(rows.frame) for at, original in originals.items()}
             _check_comparable(sides, [(said | probed)[at] for at in (0, 1)], scores)
@@ -53,6 +53,15 @@ class PairedAnswers:
             raise InputError(f"the scores of {sides[0].name} and of {sides[1].name} are not for the same classes")
         first = attrs.evolve(first, labels=both_labels[0], scores=both_scores[0])
         return cls(sides, rows, first, attrs.evolve(second, labels=both_labels[1], scores=both_scores[1]))
+
+    @classmethod
+    def of_recorded(cls, recorded: RecordedAnswers, space: Space, model: Model) -> Self:
+        """Answers that a folder holds, beside the copy's for the same points of `space`."""
+        labels = recorded.labels if model.labels else None
+        sides: list[Side] = [LogSide("the original", labels, recorded.scores), CopySide("the copy", model)]
+        rows = ComparedRows.of_points(space, recorded.points, recorded.measured_on, recorded.exact)
+        with warnings.catch_warnings(action="ignore", category=CopistaWarning):  # they were given for these rows before
+            return cls.collect(sides, rows)
 
     def only(self, kept: Array, measured_on: str) -> Self:
         """The answers for the rows that a mask keeps."""
@@ -122,11 +131,14 @@ def _known(side: CopySide | LogSide, rows: ComparedRows) -> SideAnswers:
     return SideAnswers(side.labels, side.scores, rule_of(side))[rows.index]
 
 
-def _needs_scores(side: Side) -> bool:
-    """Whether an original that is compared with this side should be asked for scores."""
-    if isinstance(side, LogSide) and (not isinstance(side, FolderSide) or side.labels is None):
-        return side.scores is not None
-    return copies_scores(side)
+def _needs_scores(original: OriginalSide, other: Side) -> bool:
+    """Whether to ask an original for scores. One with no rule is asked only if the other side is about scores."""
+    has_rule = original.oracle.decision is not None
+    if isinstance(other, OriginalSide):
+        return has_rule and other.oracle.decision is not None
+    if isinstance(other, LogSide) and other.scores is not None and (has_rule or other.labels is None):
+        return True
+    return copies_scores(other)
 
 
 def _spelled_alike(sides: Sequence[Side], own: SideAnswers, other: SideAnswers) -> SideAnswers:

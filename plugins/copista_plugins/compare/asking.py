@@ -94,10 +94,10 @@ class OpenOriginal:
 
 @contextmanager
 def opened_original(oracle: Oracle, wants_scores: bool, batch_size: int | None) -> Iterator[OpenOriginal]:
-    """Open the original. One that has a threshold or argmax gives its scores whether they are wanted or not."""
+    """Open the original, to be asked for labels or for scores. It keeps any threshold or argmax that it has."""
     has_rule = oracle.decision is not None
     with (oracle.scoring() if wants_scores and not has_rule else oracle).opened() as opened:
-        yield OpenOriginal(opened, wants_scores or has_rule, has_rule, batch_size)
+        yield OpenOriginal(opened, wants_scores, has_rule, batch_size)
 
 
 @attrs.define

@@ -1,19 +1,18 @@
 """Choose the real rows on which the validator's tables are measured. The copy must not have learned from them."""
 
-import warnings
 from typing import Any
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from copista import CopistaWarning, InputError
+from copista import InputError
 from copista.features import Faults, RecordedAnswers
 from copista.plugin import Array, Points
 from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.compare.logs import read_log
 from copista_plugins.compare.rows import ComparedRows
-from copista_plugins.compare.sides import CopySide, LogSide, Side
+from copista_plugins.compare.sides import CopySide
 from copista_plugins.compare.table import Table
 from copista_plugins.report.record import FinishedRun
 from copista_plugins.shadow.log import is_among
@@ -55,13 +54,7 @@ def real_rows(run: FinishedRun, rows: Any, answers: Any, outcomes: Any) -> RealR
 
 def paired_with_copy(run: FinishedRun, recorded: RecordedAnswers | None) -> PairedAnswers | None:
     """Answers that a folder holds, with the copy's for the same points."""
-    if recorded is None:
-        return None
-    labels = recorded.labels if run.model.labels else None
-    sides: list[Side] = [LogSide("the original", labels, recorded.scores), CopySide("the copy", run.model)]
-    rows = ComparedRows.of_points(run.space, recorded.points, recorded.measured_on, recorded.exact)
-    with warnings.catch_warnings(action="ignore", category=CopistaWarning):  # of unusual values, as the run gave
-        return PairedAnswers.collect(sides, rows)
+    return PairedAnswers.of_recorded(recorded, run.space, run.model) if recorded else None
 
 
 def _of_last_round(run: FinishedRun) -> RealRows | None:

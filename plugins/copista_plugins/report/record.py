@@ -84,7 +84,8 @@ class FinishedRun:
         synthetic, real = self._figures()
         if not synthetic or not synthetic["size"] or synthetic == real:
             return None
-        return self.journal.synthetic_judging()
+        found = self.journal.synthetic_judging()
+        return found and attrs.evolve(found, measured_on=synthetic["measured_on"])
 
     @cached_property
     def real_judging(self) -> RecordedAnswers | None:

@@ -21,7 +21,7 @@ from copista_plugins.compare.api import comparison_of
 from copista_plugins.compare.sides import CopySide
 from copista_plugins.compare.stability import Shift
 from copista_plugins.shadow import change, repair
-from copista_plugins.shadow.baseline import copys_baseline, real_points
+from copista_plugins.shadow.baseline import expectation, real_points
 from copista_plugins.shadow.intake import read_beside
 from copista_plugins.shadow.log import Log, is_among
 from copista_plugins.shadow.outcome import ShadowRound
@@ -92,6 +92,7 @@ class _Round:
             raise InputError(f"folder: the copy in {options.folder} has been changed, and a repair would undo that")
         self.settings = repair.settings_for_repair(self.model, hypothesis, oracle)
         self.log, self.on_log = read_beside(self.model, self.run.space, rows, answers)
+        self.before = expectation(options.folder, self.run, self.model)
         self.key = _key_of(self.log, options.budget, hypothesis)
 
     def outcome(self) -> ShadowRound:
@@ -117,10 +118,9 @@ class _Round:
 
     def _carried_out(self) -> RoundFolder:
         folder, space = self.rounds.next(self.key), self.run.space
-        obstacle = repair.obstacle(self.model, self.log)
+        obstacle = repair.obstacle(self.model, self.log, self.on_log)
         arguments = {} if obstacle else self._checked_arguments()
-        baseline = copys_baseline(self.options.folder, self.run)
-        shift = Shift.between(baseline, self.log.points, "rows of the log", space, self.model)
+        shift = Shift.between(self.before.traffic, self.log.points, "rows of the log", space, self.model)
         started = folder.started() or self._start(folder, shift)
         if started["original_changed"]:
             obstacle = "No repair was tried, since it would mix the answers of two models."
@@ -182,7 +182,7 @@ class _Round:
         if options.budget:
             seed = self.settings["seed"] + folder.number
             found = change.ask_again(options.folder, self.oracle, options.budget, seed, options.batch_size)
-        found = found or change.infer_from_log(self.model, self.on_log, shift)
+        found = found or change.infer_from_log(self.before, self.on_log, shift)
         journal = self.rounds.fullest_journal()
         queries = RunFolder(journal.parent).queries
         further = options.budget - found["asked"] - _IDENTITY_PROBE if options.budget else 0

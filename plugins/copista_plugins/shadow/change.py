@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import copista
-from copista import Model
 from copista.features import RunFolder
 from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.compare.change import label_error_has_risen, score_error_has_risen
 from copista_plugins.compare.stability import Shift
+from copista_plugins.shadow.baseline import Expectation
 
 _MOST_RECHECKS = 200
 
@@ -34,18 +34,20 @@ def ask_again(folder: Path, original: Any, budget: int, seed: int, batch_size: i
     return {"original_changed": changed, "grounds": grounds, "asked": asked}
 
 
-def infer_from_log(model: Model, on_log: PairedAnswers, shift: Shift) -> dict[str, Any]:
+def infer_from_log(before: Expectation, on_log: PairedAnswers, shift: Shift) -> dict[str, Any]:
     """The same without a query. An error that rises while the traffic stays as it was points to the original."""
     labels, scores, risen = on_log.fidelity(), on_log.score_fidelity(), []
-    if model.real_fidelity and labels.size:
-        risen.append(label_error_has_risen(model.real_fidelity, labels))
-    if model.real_score_fidelity and scores:
-        risen.append(score_error_has_risen(model.real_score_fidelity, scores))
+    if before.fidelity and before.fidelity.size and labels.size:
+        risen.append(label_error_has_risen(before.fidelity, labels))
+    if before.score_fidelity and scores:
+        risen.append(score_error_has_risen(before.score_fidelity, scores))
     advice = "Give the round the original and a budget, and it will ask."
     changed: bool | None
     if not risen:
         changed = None
-        grounds = f"The log cannot show a change in the original, as the copy was never judged on real rows. {advice}"
+        grounds = (
+            f"The log cannot show a change in the original, as the copy has no earlier figure on real rows. {advice}"
+        )
     elif not any(risen):
         changed = False
         grounds = "The original shows no change. The copy's error has not risen by more than chance explains."

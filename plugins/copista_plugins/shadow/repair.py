@@ -20,7 +20,7 @@ _KEPT_COMPONENTS = ("hypothesis", "capacity", "loop", "target")
 _ADAPTIVE_LOOP = {"name": "alternating", "rounds": 3}
 
 
-def obstacle(model: Model, log: Log) -> str | None:
+def obstacle(model: Model, log: Log, on_log: PairedAnswers) -> str | None:
     """Why this log cannot repair the copy, if it cannot."""
     if model.learned_from == "scores" and log.scores is None:
         return "No repair was tried: the copy was made from scores, and this log has only decisions."
@@ -30,6 +30,8 @@ def obstacle(model: Model, log: Log) -> str | None:
             f"No repair was tried: the log has {held_out} rows to hold out and {len(log.training):,} to learn from. "
             f"It needs {LEAST_HELD_OUT} to hold out, which takes about {4 * LEAST_HELD_OUT} different rows."
         )
+    if not any(_errors(on_log.only(log.is_held_out, "held-out rows"))):
+        return f"No repair was tried: the copy makes no error on the {held_out:,} held-out rows, so none could beat it."
     return None
 
 

@@ -142,6 +142,14 @@ class Rounds:
         made = [one for one in self.finished() if (one.repair / _MODEL).exists()]
         return next((one for one in reversed(made) if _digest(one.repair / _MODEL) == digest), None)
 
+    def first_to_measure_the_copy(self) -> RoundFolder | None:
+        """The earliest round that measured the folder's present copy on a log of the unchanged original."""
+        digest = _digest(self.folder / _MODEL)
+        sound = [
+            one for one in self.finished() if (one.old / _MODEL).exists() and not one.figures()["original_changed"]
+        ]
+        return next((one for one in sound if _digest(one.old / _MODEL) == digest), None)
+
     def training_logs(self, up_to: int | None = None) -> list[Log]:
         """The training rows of each round, up to a number. Left out are logs from an original that had changed."""
         rounds = [one for one in self.finished() if up_to is None or one.number <= up_to]

@@ -70,6 +70,15 @@ def test_an_original_that_gives_labels_is_compared_on_labels_within_its_budget(r
         comparison.scores_within(1)
 
 
+@pytest.mark.filterwarnings("ignore:.*look like hard labels")
+def test_two_originals_with_thresholds_are_compared_on_scores_and_one_alone_on_labels():
+    both = copista.compare(cut(risk), cut(risk, 0.5), rows=ROWS)
+    assert (both.score_fidelity.error, both.fidelity.error) == (0, np.mean((risk(ROWS) >= 0.3) & (risk(ROWS) < 0.5)))
+    infinite = cut(lambda rows: np.where(rows.x > 0, np.inf, -np.inf), 0, (0, 1))
+    alone = copista.compare(infinite, lambda rows: (rows.x > 0).astype(int), rows=ROWS)
+    assert (alone.score_fidelity, alone.fidelity.error) == (None, 0)
+
+
 def test_bands_are_the_originals_own():
     model = made_from(cut(risk, [0.2, 0.6], "ABC"))
     found = copista.compare(risk(ROWS) ** 2, model, rows=ROWS)

@@ -49,11 +49,17 @@ def visit(browser):
     page.close()
 
 
-@pytest.mark.parametrize("width", [1200, 360])
-def test_a_full_report_opens_offline_and_fits(visit, make, lender, space, width):
+@pytest.fixture(scope="module")
+def full_report(make, lender, space):
     rows = space.decode(space.draw(400, np.random.default_rng(0)))
     folder = make(budget=3000, loop="alternating", capacity={"name": "tolerance", "epsilon": 0.02}, rows=rows)
-    figures = copista.report(folder, original=lender(), budget=2000)
+    log = space.decode(space.draw(400, np.random.default_rng(1)))
+    return folder, copista.report(folder, rows=log, answers=lender().predict(log), original=lender(), budget=2000)
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+def test_a_full_report_opens_offline_and_fits(visit, full_report, width):
+    folder, figures = full_report
     page = visit(folder / "report.html", width)
 
     assert json.loads(page.text_content("#figures")) == figures

@@ -124,6 +124,12 @@ def test_stability_names_the_column_that_moved(figures, scored, log, tmp_path):
     assert "The traffic has moved far, in “debt”" in text_of((tmp_path / "r.html").read_text("utf-8"))
 
 
+def test_a_log_leads_the_verdict_of_a_run_that_had_no_real_rows(folder, lender, log, tmp_path):
+    error = np.mean(copista.load(folder).predict(log) != (said := lender().predict(log)))
+    copista.report(folder, tmp_path / "r.html", rows=log, answers=said)
+    assert f"disagree on {error:.2%} of 3,000 rows of the table" in text_of((tmp_path / "r.html").read_text("utf-8"))
+
+
 def test_rows_that_the_copy_learned_from_do_not_judge_it(scored, draw, tmp_path):
     rows, learned = draw(600, 0), copista.read_answers(scored).query("real and purpose == 'training'")
     validation = copista.report(scored, tmp_path / "r.html", rows=rows, answers=risk(rows))["validation"]

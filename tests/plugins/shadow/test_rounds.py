@@ -89,9 +89,17 @@ def test_held_out_rows_never_train_even_when_a_later_log_repeats_them(folder, mo
     assert second.to_dict()["repeated"] == len(first_training & set(month(1, 800).x[:400]))
 
 
-def test_a_budget_is_kept_and_is_spent_near_the_disagreements(folder, recorded):
-    log, original, old = month(1), recorded(vendor), copista.load(folder)
-    outcome = copista.shadow(folder, log, "said", original=original, budget=1000)
+def test_a_budget_is_spent_where_the_two_disagree_and_a_kill_does_not_spend_it_twice(folder, recorded):
+    def dying(rows):
+        if original.queries > 500:
+            raise KeyboardInterrupt
+        return original(rows)
+
+    original, old = recorded(vendor), copista.load(folder)
+    settings = {"budget": 1000, "hypothesis": {"name": "boosted", "rounds": 30}}
+    with pytest.raises(KeyboardInterrupt):
+        copista.shadow(folder, month(1), "said", original=dying, **settings)
+    outcome = copista.shadow(folder, month(1), "said", original=original, **settings)
     assert 900 < outcome.to_dict()["queries"] <= original.queries <= 1000
     wrong = np.mean(old.predict(original.rows) != vendor(original.rows))
     assert wrong > 2 * outcome.comparison.fidelity.error
@@ -113,11 +121,8 @@ def test_the_same_log_again_changes_nothing(folder):
     assert again.comparison.fidelity == first.comparison.fidelity
 
 
-def test_a_round_that_is_killed_at_any_write_is_finished_by_the_same_call(first_run, tmp_path, monkeypatch, recorded):
-    log, replace, writes, boosted = month(1, 600), Path.replace, [], {"name": "boosted", "rounds": 20}
-
-    def run(folder, original=vendor):
-        return copista.shadow(folder, log, "said", original=original, budget=200, hypothesis=boosted).to_dict()
+def test_a_round_that_is_killed_at_any_write_is_finished_by_the_same_call(first_run, tmp_path, monkeypatch):
+    log, replace, writes = month(1, 400), Path.replace, []
 
     def dying(source, target):
         writes.append(target)
@@ -127,18 +132,17 @@ def test_a_round_that_is_killed_at_any_write_is_finished_by_the_same_call(first_
 
     monkeypatch.setattr(Path, "replace", dying)
     fatal, whole = 0, shutil.copytree(first_run, tmp_path / "whole")
-    expected, steps = run(whole, uninterrupted := recorded(vendor)), len(writes)
+    expected, steps = copista.shadow(whole, log, "said").to_dict(), len(writes)
     copies = [copista.load(one).predict(log).tolist() for one in (first_run, whole)]
     assert (expected["replaced"], steps > 10) == (True, True)
     for fatal in range(1, steps + 1):
         writes.clear()
-        folder, original = shutil.copytree(first_run, tmp_path / str(fatal)), recorded(vendor)
+        folder = shutil.copytree(first_run, tmp_path / str(fatal))
         with pytest.raises(KeyboardInterrupt):
-            run(folder, original)
+            copista.shadow(folder, log, "said")
         assert copista.load(folder).predict(log).tolist() in copies
-        assert run(folder, original) == expected
+        assert copista.shadow(folder, log, "said").to_dict() | {"date": ""} == expected | {"date": ""}
         assert copista.load(folder).predict(log).tolist() == copies[1]
-        assert original.queries <= uninterrupted.queries + 20  # only a check of the original is paid for twice
 
 
 def test_a_decision_that_another_run_has_overtaken_is_dropped(folder, monkeypatch):
@@ -164,6 +168,19 @@ def test_a_changed_original_is_reported_and_not_learned(folder, budget):
     assert (outcome.original_changed, outcome.replaced) == (True, False)
     assert before.items() <= files_of(folder).items()
     assert rounds.Rounds(folder).training_logs() == []
+
+
+def test_a_faultless_copy_is_left_alone_and_its_first_month_shows_a_later_change(tmp_path):
+    def policy(rows):
+        return np.where(rows.job == "cook", "decline", "approve")
+
+    def stricter(rows):
+        return np.where(rows.x > 0.8, "decline", policy(rows))
+
+    copista.copy(policy, SPACE, budget=100, folder=tmp_path, **QUICK)
+    first = copista.shadow(tmp_path, month(1, 400, policy), "said")
+    assert (first.original_changed, first.to_dict()["repaired"]) == (None, None)
+    assert copista.shadow(tmp_path, month(2, 2000, stricter), "said").original_changed is True
 
 
 def test_moved_traffic_is_not_taken_for_a_changed_original(folder):
@@ -216,7 +233,7 @@ def test_a_copy_of_scores_is_repaired_from_logged_scores(tmp_path, kind):
     copista.copy(original, SPACE, budget=100, learn_from="scores", folder=tmp_path, **QUICK)
     old, later = copista.load(tmp_path), month(99)
     assert copista.shadow(tmp_path, month(1, 600, risk), "said").replaced
-    asking = {"original": original, "budget": 200} if kind == "threshold" else {}
+    asking = {"original": original, "budget": 200, "hypothesis": "logistic"} if kind == "threshold" else {}
     copista.shadow(tmp_path, month(2, 200, risk), "said", **asking)
     errors = [
         copista.compare(risk(later), model, rows=later).score_fidelity.error for model in (old, copista.load(tmp_path))
