@@ -18,6 +18,7 @@ from copista_plugins.structure.sum_learner import SumLearner
 from copista_plugins.structure.sums import MOST_WEIGHTS, Slope, Sums, card_features
 
 _SETTLED = 0.06  # the share of the latest answers that the weights got wrong, below which a short card is sought
+_QUERIES_PER_WEIGHT = 15  # the least in which the points can be found
 _MOST_BANDS = 8
 _MOST_POINTS = 100.0  # on one line of a card whose points are not whole
 
@@ -34,10 +35,10 @@ class CardLearner(Learner):
         self._fitted = 0
         self._form: Sums = self._sums.form
 
-    @property
-    def is_affordable(self) -> bool:
+    def is_affordable(self, budget: int) -> bool:
         """Whether there are few enough weights and classes."""
-        return len(card_features(self._vocabulary)) <= MOST_WEIGHTS and self._log.classes <= _MOST_BANDS
+        most = min(MOST_WEIGHTS, budget / _QUERIES_PER_WEIGHT)
+        return len(card_features(self._vocabulary)) <= most and self._log.classes <= _MOST_BANDS
 
     def fit(self, thorough: bool) -> None:
         log, sums = self._log, self._sums

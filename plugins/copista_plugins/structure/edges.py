@@ -132,7 +132,7 @@ class EdgeFinder:
                 self._narrowing.remove(bracket)
 
     def _next_value(self, edge: Edge) -> float | None:
-        """Where to divide the edge's bracket: at a known cut if there is one, and never at a special value."""
+        """Where to divide the edge's bracket: at a known cut if there is one, and at a special value only last."""
         vocabulary, (low, high) = self.vocabulary, edge.bracket
         special = vocabulary.ordered[edge.column].line.special
         known = [end for cut in vocabulary.cuts_on(vocabulary.columns[edge.column]) for end in (cut.low, cut.high)]
@@ -145,6 +145,8 @@ class EdgeFinder:
         while value is not None and value in special:
             lower, upper = grid.next_question(low, value), grid.next_question(value, high)
             low, high, value = (low, value, lower) if lower is not None else (value, high, upper)
+        if value is None:
+            return next((code for code in special if edge.bracket[0] < code < edge.bracket[1]), None)
         return value
 
     def _record(self, edge: Edge) -> Probe[None]:

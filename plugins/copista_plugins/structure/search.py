@@ -91,14 +91,15 @@ class Search:
 
     def _pursue_thresholds(self) -> Finding | None:
         log, draws = self._log, self._finder.draws
-        if "trees" not in self._limits.forms or self._finder.edges:  # or it has been tried
+        has_been_tried = bool(self._finder.edges)
+        if has_been_tried or "trees" not in self._limits.forms:
             return None
         survey = Survey(log, self._finder, self._draws.points, self._draws.labels)
         if not survey.is_promising(first_wave=int(np.clip(self._budget // 600, 6, 16))):
             return None
         usual = int(np.bincount(self._draws.labels).argmax())
         learners: list[Learner] = [RuleLearner(log, draws, usual), TreeLearner(log, draws, usual)]
-        if (card := CardLearner(log, draws)).is_affordable:
+        if (card := CardLearner(log, draws)).is_affordable(self._budget):
             learners.append(card)
         return self._rounds(learners)
 

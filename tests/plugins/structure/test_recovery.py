@@ -152,3 +152,9 @@ def test_constraints_are_kept_and_rejected_rows_are_passed_over(recover, recorde
     model = recover(original, space, skip_rejected=True).model
     assert (original.rows.x <= original.rows.y).all()
     assert rules_of(model) == {(frozenset(["x > 40", "z < 55"]), '"no"'), (frozenset(["y < 20"]), '"no"')}
+
+
+def test_a_threshold_at_a_special_value_inside_the_range_is_that_value(recover):
+    space = {"balance": {"type": "real", "min": -50, "max": 50, "special": [0]}, "y": UNIT}
+    model = recover(lambda rows: np.where((rows.balance > 0) & (rows.y < 70), "no", "yes"), space, budget=2_000).model
+    assert rules_of(model) == {(frozenset(["balance > 0", "y < 70"]), '"no"')}
