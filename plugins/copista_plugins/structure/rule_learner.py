@@ -17,7 +17,7 @@ from copista_plugins.structure.learner import Claim, Learner
 from copista_plugins.structure.rule_list import Rule, RuleList, Split, Tree, conditions_in, paths
 from copista_plugins.structure.rule_search import RuleSearch
 from copista_plugins.structure.rule_tests import RuleTests
-from copista_plugins.structure.survey import looks_written_by_hand
+from copista_plugins.structure.survey import looks_trained
 from copista_plugins.structure.tree_search import TreeSearch
 
 _FEW_ANSWERS = 3  # a rule that rests on no more may only be covering up an unknown threshold
@@ -92,7 +92,7 @@ class RuleLearner(_BoxLearner):
         self._rules = search.shortest(best.rules, _MOST_RULES, changes=30) if thorough else best
         self.size = search.size(self._rules)
         # A wrong default makes a long list.
-        if thorough or (self.size > _LONG and self._fits in (2, 3, 5, 8) and looks_written_by_hand(answers.vocabulary)):
+        if thorough or (self.size > _LONG and self._fits in (2, 3, 5, 8) and not looks_trained(answers.vocabulary)):
             self._try_other_defaults(answers)
         return list(self._rules.rules)
 

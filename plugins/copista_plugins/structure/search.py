@@ -13,14 +13,17 @@ from copista_plugins.structure.evidence import gather_pairs
 from copista_plugins.structure.learner import Learner
 from copista_plugins.structure.linear_learner import LinearLearner
 from copista_plugins.structure.rule_learner import RuleLearner, TreeLearner
-from copista_plugins.structure.survey import Survey, looks_written_by_hand
+from copista_plugins.structure.survey import Survey, looks_trained, looks_written_by_hand
 from copista_plugins.structure.tester import Outcome, Tester
 
 _FEW_WEIGHTS = 175
 _MOST_ROUNDS, _MOST_LINEAR_ROUNDS = 45, 6
 _MOST_CUTS = 120
-_MOST_SIZE, _MOST_SIZE_BY_HAND = 175, 450  # in conditions
+# In conditions. The likelier it is that a person wrote the original, the longer the search bears with a long form.
+_MOST_SIZE, _MOST_SIZE_IF_UNKNOWN, _MOST_SIZE_BY_HAND = 175, 300, 450
+_AMPLE_BUDGET = 7_000
 _LARGE, _GROWTH = 125, 1.15  # a form this large that still grows by this factor in a round will not settle
+_SMALL = 30  # a rule list this short is unlikely to be overtaken by a much larger tree
 _NOISE = 10  # unexplained answers, of which an original without noise does not leave so many round after round
 _MOST_EVIDENCE = 250  # queries, kept back for the pairs
 _MOST_UNEXPLAINED, _MOST_RECENT_ERROR = 3, 0.01  # in a form that is kept although the budget ended before its tests
@@ -129,7 +132,7 @@ class Search:
         """The first sizes say little, since thresholds are still missing. A tree suffers from that the most."""
         is_trained = not looks_written_by_hand(self._finder.vocabulary)
         if isinstance(learner, TreeLearner) and isinstance(best, RuleLearner) and is_trained and count < 3:
-            return True
+            return best.size > _SMALL or learner.size < 2 * best.size
         return bool(learner.size <= (1.15 + 2 / (1 + count) ** 1.5) * best.size + 5)
 
     def _is_hopeless(self, history: list[tuple[float, int]]) -> bool:
@@ -138,6 +141,8 @@ class Search:
         vocabulary = self._finder.vocabulary
         if looks_written_by_hand(vocabulary):
             is_long = len(sizes) > 3 and sizes[-1] > _MOST_SIZE_BY_HAND
+        elif not looks_trained(vocabulary) and self._budget >= _AMPLE_BUDGET:
+            is_long = len(sizes) > 1 and sizes[-1] > _MOST_SIZE_IF_UNKNOWN
         else:
             is_growing = len(sizes) in (3, 4) and sizes[-1] > max(_LARGE, _GROWTH * sizes[-2])
             is_long = is_growing or sizes[-1] > _MOST_SIZE * (1 if 1 < len(sizes) < 6 else 2)

@@ -46,7 +46,8 @@ class Survey:
 
     def _is_doubtful(self, most_doubt: float) -> bool:
         cuts, slanted = self._finder.vocabulary.cuts, self._finder.slanted
-        if not slanted and all(looks_chosen(cut.threshold) for cut in cuts):
+        vocabulary = self._finder.vocabulary
+        if looks_written_by_hand(vocabulary) or not (slanted or looks_trained(vocabulary)):
             return False
         # The Good-Turing estimate of the chance that the next edge has a threshold that has not been seen.
         sightings = np.array([cut.sightings for cut in cuts] + [1] * slanted)
@@ -73,3 +74,8 @@ def looks_written_by_hand(vocabulary: Vocabulary) -> bool:
     """Whether the thresholds are round where they need not be, which those of a trained model are not."""
     telling = [cut for cut in vocabulary.cuts if cut.high - cut.low < 1e-3 * abs(cut.threshold)]
     return len(telling) >= 2 and sum(looks_chosen(cut.threshold) for cut in telling) >= 0.8 * len(telling)
+
+
+def looks_trained(vocabulary: Vocabulary) -> bool:
+    """Whether some thresholds have more digits than a person would write. Small whole numbers show neither origin."""
+    return not looks_written_by_hand(vocabulary) and not all(looks_chosen(cut.threshold) for cut in vocabulary.cuts)
