@@ -20,7 +20,8 @@ from matplotlib.figure import Figure
 
 import copista
 
-TRIALS = [f"{trial}-{seed}" for seed in (0, 1) for trial in ("fidelity", "scarce", "speed", "rows", "mixed", "rare")]
+KINDS = ("fidelity", "scarce", "speed", "rows", "mixed", "rare", "exact", "scores", "ensembles")
+TRIALS = [f"{trial}-{seed}" for seed in (0, 1) for trial in KINDS]
 BUDGETS = {"scarce": 3_000, "speed": 20_000, "fidelity": 100_000}
 # Of the panel, those whose originals are made of trees, so that one learner suits them all.
 OF_TREES = ["bank", "ilpd-indian-liver", "magic", "waveform"]

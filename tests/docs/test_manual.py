@@ -62,6 +62,8 @@ def test_fragments_use_names_arguments_and_flags_that_exist(page):
         elif language == "sh":
             for line in re.findall(r"^copista \w.*", code.replace("\\\n", " "), re.MULTILINE):
                 _, name, *words = shlex.split(line, comments=True)
+                if name == "shares":  # the tutorial's own command, which .ci/wheel installs and runs
+                    continue
                 command = main.get_command(context := click.Context(main), name)
                 flags = {flag for one in command.get_params(context) for flag in (*one.opts, *one.secondary_opts)}
                 assert {word.partition("=")[0] for word in words if word.startswith("--")} <= flags, line

@@ -27,6 +27,7 @@ SETTINGS = {
     "estimated-accuracy": {"original_accuracy": 0.9},
     "mlp": {"epochs": 4},
     **{name: {"points": 2000, "teacher": "logistic"} for name in ("large-tree", "small-tree", "scorecard", "rules")},
+    "gp-trees": {"points": 1},
     "autoencoder": {"hidden": 8, "latent": 2},
 }
 RECORDS = [record for record, _ in registry().records if record.kind in (*CHECKS, "oracle")]
