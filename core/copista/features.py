@@ -9,6 +9,7 @@ from copista._cli.arguments import COMPONENT, FILE, FILE_OR_FOLDER
 from copista._cli.progress import progress_bar
 from copista._contracts.classes import Classes, checked_labels
 from copista._contracts.components import UnknownComponentError
+from copista._folder.locking import locked
 from copista._folder.reading import RecordedAnswers, RunFolder
 from copista._run.asking import ask_labels, ask_scores
 from copista._run.conditioning import build_reference
@@ -44,6 +45,7 @@ __all__ = [
     "dask_client",
     "every_point",
     "for_json",
+    "locked",
     "percent",
     "printable",
     "progress_bar",

@@ -3,18 +3,16 @@
 import hashlib
 import json
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import attrs
-import filelock
 
 from copista._base.errors import CopistaError, CopistaWarning, InputError
 from copista._contracts.components import described
 from copista._folder.history import FILE_NAME, VERSION, History, taken_together
 from copista._folder.identity import check_original, signature
 from copista._folder.journal import DivergedError, FolderJournal
+from copista._folder.locking import locked
 from copista._folder.records import Appender, Record, appending
 from copista._model.archive import FILE_IN_FOLDER
 from copista._run.caller import CallCounter, Caller
@@ -28,7 +26,7 @@ _SPACE_FILE = "journal-space.toml"
 
 
 def execute_in(folder: Path, plan: Plan) -> Result:
-    with _locked(folder):
+    with locked(folder):
         history = History.read(folder)
         plan = settled(plan, history, folder)
         with appending(folder / FILE_NAME, history.end) as appender:
@@ -136,22 +134,6 @@ def _rows_digest(plan: Plan) -> str:
     for array in (plan.rows.points, plan.test_rows.points, plan.rows.scores):
         digest.update(b"" if array is None else array.tobytes())
     return digest.hexdigest()[:16]
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    lock = filelock.FileLock(folder / "lock", blocking=False)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"folder: another run is using {folder}. Wait for it to end, or use another folder.") from None
-    except OSError as error:
-        raise InputError(f"folder: cannot make {folder}: {error.strerror}") from error
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _replace(path: Path, text: str) -> None:

@@ -1,18 +1,14 @@
 """`copista bench`."""
 
 import importlib.util
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 import pandas as pd
-from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import track
 
-from copista import InputError
-from copista.features import FILE, usable_cores
+from copista.features import FILE, locked, usable_cores
 from copista_plugins.bench import summary
 from copista_plugins.bench.grid import Grid
 from copista_plugins.bench.spec import read_spec
@@ -52,7 +48,10 @@ def bench(
     if dry_run:
         return
     console = Console(stderr=True)
-    with _locked(out), workers_for(workers or max(usable_cores() // read.keys.threads, 1), executor) as pool:
+    with (
+        locked(out / "cache", "bench"),
+        workers_for(workers or max(usable_cores() // read.keys.threads, 1), executor) as pool,
+    ):
         for name in _RESULTS:
             (out / name).unlink(missing_ok=True)
         try:
@@ -66,21 +65,6 @@ def bench(
             traces = "\n".join(f"{cell}\n{failure.trace}" for cell, failure in grid.failures.items())
             (out / "failures.txt").write_text(traces, encoding="utf-8")
             raise click.ClickException(f"{len(grid.failures):,} of the cells failed. See {out / 'failures.txt'}")
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / "cache" / "lock", timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"another bench is using {folder}") from None
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from error
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _summarise(cells: pd.DataFrame, out: Path) -> None:

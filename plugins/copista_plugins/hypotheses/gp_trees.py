@@ -174,10 +174,10 @@ class ProcessCopy(Regressor):
         points = _points_around(task, self._points_for_each * max(len(task.data), 100))
         scores = self.original_scores(points)
         data = task.data + Labelled(points, self.cutoffs.decide(scores), original_scores=scores)
-        taught = attrs.evolve(task, data=data, budget=len(data), previous=None, capacity=None, final=True)
+        teaching_task = attrs.evolve(task, data=data, budget=len(data), previous=None, capacity=None, final=True)
         if task.learn_from == "labels":
-            return Boosted().fit(taught).finished()
-        regression = Regression.of(taught, self._predictor.outputs.scale)
+            return Boosted().fit(teaching_task).finished()
+        regression = Regression.of(teaching_task, self._predictor.outputs.scale)
         encoder, outputs = regression.tree_encoder(), regression.targets.values.shape[1]
         # The process is smooth, so deep trees with large leaves follow it best.
         settings = {"max_depth": 8, "min_child_weight": len(data) / 1000, "max_bin": 128, "eta": 0.15 * outputs**0.25}

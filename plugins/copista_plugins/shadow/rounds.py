@@ -13,10 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import attrs
-import filelock
 
 from copista import CopistaError, InputError
-from copista.features import check_version
+from copista.features import check_version, locked
 from copista.plugin import Points
 from copista_plugins.shadow.log import Log
 
@@ -100,19 +99,10 @@ class Rounds:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other runs and rounds out of the folder, and first finish a round that was killed after its decision."""
-        lock = filelock.FileLock(self.folder / "lock", blocking=False)
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            raise InputError(f"folder: another run or round is using {self.folder}. Wait for it to end.") from None
-        except OSError as error:
-            raise InputError(f"folder: cannot write to {self.folder}: {error.strerror}") from error
-        try:
+        with locked(self.folder, "run or round"):
             for one in self._with(_DECIDED):
                 one.finish()
             yield
-        finally:
-            lock.release()
 
     def finished(self) -> list[RoundFolder]:
         """The earliest first."""
