@@ -5,7 +5,7 @@ from tally import arguments, show
 
 import copista
 
-SAMPLERS = {"normal": "normal", "default": None, "autoencoder": "autoencoder"}
+SAMPLERS = {"normal": "normal", "adaptive": "adaptive", "autoencoder": "autoencoder"}
 
 
 def main():
