@@ -4,7 +4,7 @@ from copista._base.documents import check_version, read_toml
 from copista._base.errors import suggestion
 from copista._base.limits import MOST_COLUMNS, MOST_LEVELS
 from copista._base.settings import Faults, structure
-from copista._base.words import percent, printable, quoted, wrapped
+from copista._base.words import percent, printable, quoted
 from copista._cli.arguments import COMPONENT, FILE, FILE_OR_FOLDER
 from copista._cli.progress import progress_bar
 from copista._contracts.classes import Classes, checked_labels
@@ -56,5 +56,4 @@ __all__ = [
     "structure",
     "suggestion",
     "usable_cores",
-    "wrapped",
 ]

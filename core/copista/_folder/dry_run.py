@@ -2,12 +2,12 @@
 
 import json
 import math
-import textwrap
 from typing import Any
 
 import attrs
 import pandas as pd
 
+from copista._base.words import wrapped
 from copista._folder.history import History, taken_together
 from copista._folder.resuming import settled
 from copista._run.budget import PROBE
@@ -45,7 +45,7 @@ class DryRun:
         if self.calls_allowed is not None and self.calls_allowed < self.calls:
             words += [f"max_calls would stop the run after {self.calls_allowed:,}."]
         rows = self.sample.to_string(index=False)
-        return f"Nothing was sent. The rows would be like these:\n\n{rows}\n\n{textwrap.fill(' '.join(words), 100)}"
+        return f"Nothing was sent. The rows would be like these:\n\n{rows}\n\n{wrapped(' '.join(words))}"
 
 
 def dry_run(plan: Plan) -> DryRun:
