@@ -13,9 +13,19 @@ import click
 
 import copista
 from copista._cli import main
+from copista._registry import hooks
 from copista._registry.plugins import imported, registry
 from copista._space.document import _TYPES
 from copista_plugins.bench.spec import Keys
+
+# Users meet these as results, though no module exports them.
+RETURNED = {
+    "copista._model.exporting": ["Exported"],
+    "copista._run.rechecks": ["Rechecks"],
+    "copista._run.result": ["CapacityTrial"],
+    "copista_plugins.fairness.findings": ["Floor", "ParityCost"],
+    "copista_plugins.readable.text.explanation": ["Explanation", "Reason"],
+}
 
 
 def public(names):
@@ -48,6 +58,9 @@ def surface():
                 if inspect.isroutine(method := getattr(thing, member, None)) and callable(method):
                     parameters = [one for one in inspect.signature(method).parameters if one != "self"]
                     yield from [(f"{module.__name__}.{name}.{member}", parameters)] if parameters else []
+    for module, names in RETURNED.items():
+        yield from ((f"returned {name}", members(imported(f"{module}:{name}"))) for name in names)
+    yield from ((f"hook {name}", members(hook)) for name, hook in vars(hooks).items() if name.startswith("copista_"))
     context = click.Context(main)
     for name in main.list_commands(context):
         options = [one for one in main.get_command(context, name).params if isinstance(one, click.Option)]

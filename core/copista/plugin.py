@@ -5,7 +5,7 @@ from copista._base.labelled import Answers, Labelled
 from copista._base.secrets import mark_secret
 from copista._base.settings import setting
 from copista._contracts.capacity import Candidate, CapacityController, Search
-from copista._contracts.components import resolve
+from copista._contracts.components import UnknownComponentError, resolve
 from copista._contracts.exporter import Export, Exporter, NoRuntimeError, Trial, TrialResult
 from copista._contracts.fitter import Fitter
 from copista._contracts.hypothesis import CopyHypothesis, Task
@@ -73,6 +73,7 @@ __all__ = [
     "TooLargeError",
     "Trial",
     "TrialResult",
+    "UnknownComponentError",
     "hookimpl",
     "imported",
     "mark_secret",

@@ -48,8 +48,10 @@ def setting(
 class Faults:
     """Collects the faults of several checks, to raise them as one error."""
 
+    found: list[str]
+
     def __init__(self) -> None:
-        self.found: list[str] = []
+        self.found = []
 
     def add(self, *faults: str) -> None:
         """Note faults, each written as "key: what is wrong"."""
@@ -78,7 +80,7 @@ def _prefixed(path: str, fault: str) -> str:
     return f"{path}.{fault}" if colon and " " not in key else f"{path}: {fault}"
 
 
-def structure(cls: type[T], given: Mapping[str, Any]) -> T:
+def checked_settings(cls: type[T], given: Mapping[str, Any]) -> T:
     """Build the attrs class `cls` from `given`. Nothing is coerced with loss: 2.7 is no integer, nor "no" false."""
     fields = {field.alias: field for field in attrs.fields(attrs.resolve_types(cls)) if field.init}  # type: ignore[type-var, arg-type]
     faults, values = Faults(), {}

@@ -8,8 +8,6 @@ import click
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 """The click type of a file that must exist."""
-FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
-"""The click type of a file or a folder that must exist."""
 
 
 class _Component(click.ParamType):  # type: ignore[type-arg]  # early releases of click take no type here

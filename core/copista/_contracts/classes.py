@@ -1,5 +1,6 @@
 """Check what an original answered, and keep its classes."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -51,10 +52,10 @@ def _plain(label: Any) -> Any:
 
 
 class Classes:
-    """The original's labels, each with a code: 0, 1, ... in the order of first appearance."""
+    """The original's labels, each with a code: 0, 1, ... in the order of first appearance, after the `known` ones."""
 
-    def __init__(self) -> None:
-        self._codes: dict[Any, int] = {}
+    def __init__(self, known: Iterable[Any] = ()) -> None:
+        self._codes = {_plain(label): code for code, label in enumerate(known)}
 
     def __len__(self) -> int:
         return len(self._codes)

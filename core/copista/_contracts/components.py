@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from copista._base.errors import InputError, suggestion
-from copista._base.settings import converter, structure
+from copista._base.settings import checked_settings, converter
 from copista._contracts.capacity import CapacityController
 from copista._contracts.exporter import Exporter
 from copista._contracts.hypothesis import CopyHypothesis
@@ -33,7 +33,7 @@ KINDS: dict[str, type] = {
 
 
 class UnknownComponentError(InputError):
-    """No installed plugin has a component of this kind and name."""
+    """Raised by `resolve` when no installed plugin has a component of this kind and name."""
 
 
 def is_installed(record: Component) -> bool:
@@ -82,7 +82,7 @@ def _first_claim(known: list[Component], given: Any) -> tuple[str, Mapping[str, 
 
 def _built(cls: type, settings: Mapping[str, Any]) -> Any:
     if attrs.has(cls):
-        return structure(cls, settings)
+        return checked_settings(cls, settings)
     try:
         return cls(**settings)
     except TypeError as error:

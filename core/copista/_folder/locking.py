@@ -10,7 +10,7 @@ from copista._base.errors import InputError
 
 
 @contextmanager
-def locked(folder: Path, user: str = "run") -> Iterator[None]:
+def locked_folder(folder: Path, user: str = "run") -> Iterator[None]:
     """Make the folder if need be, and hold its lock, which a run in that folder holds too. It ends with its process.
 
     If another process has the lock, it raises `InputError`, which says that another `user` is using the folder.

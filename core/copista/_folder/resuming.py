@@ -12,7 +12,7 @@ from copista._contracts.components import described
 from copista._folder.history import FILE_NAME, VERSION, History, taken_together
 from copista._folder.identity import check_original, signature
 from copista._folder.journal import DivergedError, FolderJournal
-from copista._folder.locking import locked
+from copista._folder.locking import locked_folder
 from copista._folder.records import Appender, Record, appending
 from copista._model.archive import FILE_IN_FOLDER
 from copista._run.caller import CallCounter, Caller
@@ -26,7 +26,7 @@ _SPACE_FILE = "journal-space.toml"
 
 
 def execute_in(folder: Path, plan: Plan) -> Result:
-    with locked(folder):
+    with locked_folder(folder):
         history = History.read(folder)
         plan = settled(plan, history, folder)
         with appending(folder / FILE_NAME, history.end) as appender:
@@ -91,7 +91,7 @@ def _resume_or_begin(
     def check_identity() -> None:
         if caller:
             earlier = taken_together(segments)
-            measured = Rechecks.recorded(earlier, plan.decision, by_scores=True)
+            measured = Rechecks._recorded(earlier, plan.decision, by_scores=True)
             check_original(caller, plan.space, earlier.batches, measured, folder)
 
     if resumes := bool(segments) and segments[-1].heading["plan"] == heading["plan"]:

@@ -18,7 +18,7 @@ from copista._forms.rules import Rules
 from copista._forms.trees import Trees
 from copista._model import export_rows
 from copista._registry.plugins import name_of
-from copista._space.levels import spelling
+from copista._space.levels import canonical_text
 
 if TYPE_CHECKING:
     from copista._model.model import Model
@@ -97,7 +97,7 @@ class _Comparison:
     def _codes(self) -> Array:
         """-1 for what is no label. A format with one type for a column gives labels of mixed types as text."""
         exact = {label: code for code, label in enumerate(self.model.labels)}
-        spelled = {spelling(label): code for label, code in exact.items() if not isinstance(label, str)}
+        spelled = {canonical_text(label): code for label, code in exact.items() if not isinstance(label, str)}
         return np.array([exact.get(label, spelled.get(label, -1)) for label in self.result.labels])
 
     def _compare_labels(self, given: Array, expected: Array, is_tie: Array) -> int:

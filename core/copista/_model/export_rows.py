@@ -15,7 +15,7 @@ from copista._forms.trees import Trees
 from copista._model.export_edges import columns_in, threshold_points
 from copista._space.column import Column
 from copista._space.dates import Date
-from copista._space.levels import Leveled, spelling
+from copista._space.levels import Leveled, canonical_text
 from copista._space.space import Space
 
 _ORDINARY_ROWS = 800
@@ -68,9 +68,9 @@ def cells(column: Column, values: Array) -> list[Any]:
 def _unlisted(levels: Sequence[Any]) -> Any:
     """If it can be, a level in other letter case: a file that ignores case will take it for that level."""
     if any(isinstance(level, str) for level in levels):
-        listed = set(map(spelling, levels))
+        listed = set(map(canonical_text, levels))
         near = (level.swapcase() for level in levels if isinstance(level, str))
-        return next((text for text in near if spelling(text) not in listed), max(listed) + " (unlisted)")
+        return next((text for text in near if canonical_text(text) not in listed), max(listed) + " (unlisted)")
     if all(isinstance(level, bool) or pd.isna(level) for level in levels):
         return None
     return min(set(range(len(levels) + 1)) - set(levels))

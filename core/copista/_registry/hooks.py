@@ -63,8 +63,8 @@ class Command:
 class Feature:
     """The record of a function or class that users reach through copista.
 
-    With a plain name such as "compare", it becomes `copista.compare`. A dotted name such as "Model.describe" supplies
-    the work behind that method; the architecture page lists them.
+    With a plain name such as "compare", it becomes `copista.compare`. Dotted names such as "Model.describe" are for
+    copista's own plugins, which supply the work behind those methods. How they are called may change.
     """
 
     name: str

@@ -43,20 +43,13 @@ def _ask_held(name: str, frame: pd.DataFrame) -> Any:
 
 
 @contextmanager
-def connected(address: str) -> Iterator[Any]:
-    """A client of the scheduler, once it has a worker."""
+def cluster_workers(address: str, parcel: bytes) -> Iterator[Workers]:
     try:
         client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"executor: cannot reach a Dask scheduler at {address}: {error}") from error
     with client:
         client.wait_for_workers(1)
-        yield client
-
-
-@contextmanager
-def cluster_workers(address: str, parcel: bytes) -> Iterator[Workers]:
-    with connected(address) as client:
         name = f"copista-{client.id}"
         client.register_plugin(_Holder(parcel), name)
         try:

@@ -72,7 +72,7 @@ class Engine:
             journal=journal,
             notify=self._notify,
         )
-        self.rechecks = Rechecks.recorded(journal.earlier, plan.decision, by_scores=plan.learn_from == "scores")
+        self.rechecks = Rechecks._recorded(journal.earlier, plan.decision, by_scores=plan.learn_from == "scores")
 
     def result(self) -> Result:
         if self.budget.lists_space:

@@ -6,7 +6,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +39,6 @@ def workers_for(oracle: Oracle, executor: Any) -> Iterator[Workers]:
             else:
                 workers = Workers(stack.enter_context(_shipping(executor, packed(oracle))), width)
         yield attrs.evolve(workers, width=oracle.manners.concurrency or workers.width)
-
-
-def dask_client(address: str) -> AbstractContextManager[Any]:
-    """A client of the Dask scheduler at this address, once it has a worker. It needs the extra [dask]."""
-    from copista._run.cluster import connected
-
-    return connected(address)
 
 
 def packed(oracle: Oracle) -> bytes:

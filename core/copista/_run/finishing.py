@@ -64,7 +64,7 @@ def result_of(
     model.real_score_fidelity = _score_fidelity(evaluation.real, model)
     origin = {"settings": plan.stored_settings(), "queries": ledger.spent, "versions": _versions()}
     model.provenance = {**origin, **model.provenance}
-    ladder = [CapacityTrial.of(candidate) for candidate in tried] if len(tried) > 1 else []
+    ladder = [CapacityTrial._of(candidate) for candidate in tried] if len(tried) > 1 else []
     return Result(
         model=model,
         queries=ledger.spent,

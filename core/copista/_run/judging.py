@@ -13,12 +13,6 @@ from copista._run.ledger import Ledger
 from copista._run.plan import Plan
 from copista._run.rows import Rows
 from copista._run.views import converting_copy
-from copista._space.space import Space
-
-
-def every_point(space: Space) -> Points:
-    """All the points of a space that keep its constraints. `space.count` must be small enough to list."""
-    return space._listing()
 
 
 class Judge:
@@ -34,7 +28,7 @@ class Judge:
         space = self._plan.space
         synthetic = real = self._compare_real()
         if judging:
-            answers = self._ledger.query(every_point(space) if judging.exact else judging.points, "judging")
+            answers = self._ledger.query(space._listing() if judging.exact else judging.points, "judging")
             where = judging.measured_on(len(answers))
             compared = self._compare(answers.points, answers.labels, answers.original_scores, where)
             synthetic = attrs.evolve(compared, exact=judging.exact)

@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from copista._base.errors import CopistaWarning, InputError
-from copista._base.settings import Faults, structure
+from copista._base.settings import Faults, checked_settings
 from copista._contracts.components import default_name, resolve
 from copista._contracts.oracle import Decision, Manners, Oracle
 from copista._registry.arguments import Settings
@@ -32,7 +32,7 @@ def make_plan(settings: Settings, has_history: bool = False) -> Plan:
     faults.add(*_executor_faults(settings.executor))
     with faults.under():
         given = {name: getattr(settings, name) for name in attrs.fields_dict(Options)}
-        options = structure(Options, {name: value for name, value in given.items() if value is not None})
+        options = checked_settings(Options, {name: value for name, value in given.items() if value is not None})
         settings = attrs.evolve(settings, learn_from=options.learn_from, exclude=options.exclude)
     space = oracle = None
     with faults.under("space"):

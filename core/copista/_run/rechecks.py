@@ -30,7 +30,7 @@ class Rechecks:
     differing: int = 0
 
     @classmethod
-    def recorded(cls, earlier: EarlierSegments, decision: Decision | None, by_scores: bool) -> Self:
+    def _recorded(cls, earlier: EarlierSegments, decision: Decision | None, by_scores: bool) -> Self:
         """Those of a folder's earlier segments."""
         first, again = answers_of(earlier.batches), answers_of(earlier.batches, checks=True)
         if first is None or again is None:

@@ -30,7 +30,7 @@ class CapacityTrial:
     validation_error: float
 
     @classmethod
-    def of(cls, tried: Candidate) -> Self:
+    def _of(cls, tried: Candidate) -> Self:
         errors = {"training_error": tried.error, "validation_error": tried.validation_error}
         return cls(capacity=tried.capacity, size=tried.copy.size, **errors)
 

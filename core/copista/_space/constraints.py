@@ -15,7 +15,7 @@ from copista._base.errors import suggestion
 from copista._space.column import Column
 from copista._space.dates import DAY, Date
 from copista._space.grammar import Parsed, literal_number, parse
-from copista._space.levels import Leveled, spelling
+from copista._space.levels import Leveled, canonical_text
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: np.add,
@@ -108,11 +108,11 @@ class _Evaluator:
         if isinstance(node, ast.Name):
             column, codes = self.column(node)
             if isinstance(column, Leveled):
-                return _looked_up([ids.setdefault(spelling(value), len(ids)) for value in column.values], codes)
+                return _looked_up([ids.setdefault(canonical_text(value), len(ids)) for value in column.values], codes)
         if not isinstance(node, ast.Constant):
             cause = "a column of levels can be compared only with a level, or with another such column."
             raise self.rule.fault(cause)
-        if (text := spelling(node.value)) not in ids:
+        if (text := canonical_text(node.value)) not in ids:
             raise self.rule.fault(f'the column has no level "{text}".{suggestion(text, ids)}')
         return float(ids[text])
 

@@ -7,7 +7,7 @@ import tomlkit
 
 from copista._base.errors import InputError, suggestion
 from copista._base.limits import MOST_COLUMNS
-from copista._base.settings import Faults, structure
+from copista._base.settings import Faults, checked_settings
 from copista._space.column import Column
 from copista._space.dates import Date
 from copista._space.levels import Boolean, Categorical, Constant
@@ -48,7 +48,7 @@ def _parse_column(name: str, description: Any) -> Column:
         raise InputError(f"type: is required, and is one of {', '.join(_TYPES)}")
     if not isinstance(kind, str) or kind not in _TYPES:
         raise InputError(f"type: must be one of {', '.join(_TYPES)}; got {kind!r}.{suggestion(kind, _TYPES)}")
-    return structure(_TYPES[kind], {**keys, "name": name})
+    return checked_settings(_TYPES[kind], {**keys, "name": name})
 
 
 def version_needed(contents: Mapping[str, Any]) -> int:

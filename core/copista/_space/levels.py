@@ -21,7 +21,7 @@ def _all_plain(values: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(map(plain, values))
 
 
-def spelling(value: Any) -> str:
+def canonical_text(value: Any) -> str:
     """One text for the ways in which a file can hold a value: 1, 1.0 and "1"; True and "true"."""
     value = plain(value)
     if isinstance(value, float) and value.is_integer():
@@ -40,7 +40,7 @@ def _is_same_level(level: Any, cell: Any) -> bool:
         return bool(pd.isna(level) and pd.isna(cell))
     if isinstance(cell, decimal.Decimal) and not isinstance(level, str):
         return bool(float(cell) == level)
-    return spelling(level) == spelling(cell)
+    return canonical_text(level) == canonical_text(cell)
 
 
 @attrs.frozen(kw_only=True)
@@ -106,12 +106,12 @@ class Leveled(Column):
 
     @cached_property
     def _codes_by_spelling(self) -> dict[str, int]:
-        return {spelling(value): code for value, code in self._codes.items()}
+        return {canonical_text(value): code for value, code in self._codes.items()}
 
     def _encode(self, cells: "pd.Series[Any]") -> Array:
         positions, distinct = cells.array.factorize()
         exact, spelled = self._codes, self._codes_by_spelling
-        codes = [exact[cell] if cell in exact else spelled.get(spelling(cell), np.nan) for cell in distinct]
+        codes = [exact[cell] if cell in exact else spelled.get(canonical_text(cell), np.nan) for cell in distinct]
         return np.array([*codes, np.nan], dtype=float).take(np.asarray(positions))
 
 
@@ -130,7 +130,8 @@ class Categorical(Leveled):
         if self.ordered and self.dtype == "plain":
             yield 'ordered: only a pandas Categorical has an order. Set dtype = "category", or remove the key.'
         if not 0 < len(self.levels) <= MOST_LEVELS:
-            yield f"levels: must number 1 to {MOST_LEVELS:,}; got {len(self.levels):,}"
+            remedy = ". Group them, or leave the column out." if self.levels else ""
+            yield f"levels: must number 1 to {MOST_LEVELS:,}; got {len(self.levels):,}{remedy}"
         elif odd := [level for level in self.levels if not is_storable(level)]:
             yield f'levels: must be text, numbers or booleans (for no value, set "missing"); got {odd[0]!r}'
         elif (repeated := pd.Index(self.levels, dtype=object).duplicated()).any():

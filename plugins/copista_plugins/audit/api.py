@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from copista import InputError, Space
-from copista.features import Classes, Generators
+from copista.features import Classes
 from copista.plugin import Labels, Points, Score
 from copista_plugins.audit.arguments import AuditPlan, plan_audit
 from copista_plugins.audit.findings import Audit, Group, Protected
@@ -20,6 +20,7 @@ from copista_plugins.compare.asking import OpenOriginal, SideAnswers, opened_ori
 from copista_plugins.compare.logs import respelled
 from copista_plugins.compare.rows import ComparedRows
 from copista_plugins.compare.score_rule import ScoreRule
+from copista_plugins.compare.seeds import generator_for
 from copista_plugins.compare.sides import LogSide, OriginalSide
 
 _BANDS, _MOST_GROUPS = 4, 12
@@ -76,12 +77,10 @@ class _Auditor:
 
     def __init__(self, plan: AuditPlan, original: OpenOriginal | None) -> None:
         self.plan, self.original, options = plan, original, plan.options
-        self.generators = Generators(options.seed)
-        self.classes = Classes()
-        self.classes.codes(np.array(plan.model.labels, dtype=object))
+        self.classes = Classes(plan.model.labels)
         most = options.budget // (1 + len(options.protected)) if options.budget and original else None
         sides = [side for side in (plan.original, plan.truth) if side]
-        self.rows = ComparedRows.of_table(plan.table, plan.space, sides, most, self.generators("rows"))
+        self.rows = ComparedRows.of_table(plan.table, plan.space, sides, most, generator_for("rows", options.seed))
 
         self.ours = self.copy_says(self.rows.table)
         log = plan.original if isinstance(plan.original, LogSide) else None
@@ -105,11 +104,15 @@ class _Auditor:
         return Protected(
             name=name,
             excluded=name not in read,
-            leakage=leakage(self.plan.space, self.rows.points, grouping.codes, others, self.generators("leakage")),
+            leakage=leakage(self.plan.space, self.rows.points, grouping.codes, others, self.generator("leakage", name)),
             groups=tuple(self.group(grouping, code) for code in range(len(grouping.names))),
             original_flips=original_flips,
             copy_flips=copy_flips,
         )
+
+    def generator(self, role: str, name: str) -> np.random.Generator:
+        options = self.plan.options
+        return generator_for(role, options.seed, use=1 + options.protected.index(name))
 
     def grouping(self, name: str, bands: int, most: int) -> Grouping:
         return Grouping.of(self.plan.space, self.rows.points, name, bands, most)
@@ -128,7 +131,7 @@ class _Auditor:
         """How often the original's and the copy's decisions change when a row takes another group's value."""
         if len(grouping.names) < 2:
             return None, None
-        donors, at = grouping.donors(self.generators("flips")), self.plan.space.names.index(name)
+        donors, at = grouping.donors(self.generator("flips", name)), self.plan.space.names.index(name)
         points, table = self.rows.points.copy(), self.rows.table.copy()
         points[:, at] = points[donors, at]
         table[name] = table[name].array[donors]

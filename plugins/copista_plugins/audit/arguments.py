@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from copista import InputError, Model, Space
-from copista.features import Faults, RunFolder, as_space, structure
+from copista.features import Faults, RunFolder, as_space, checked_settings
 from copista.plugin import Array, setting
 from copista_plugins.compare.arguments import original_side
 from copista_plugins.compare.logs import is_log, read_log, respelled
@@ -53,7 +53,7 @@ def plan_audit(
     """From the arguments of `copista.audit`. `settings` has those of `Options`, with None for a default."""
     if not importlib.util.find_spec("fairlearn"):
         raise InputError('an audit needs an extra. Install it with: pip install "copista[audit]"')
-    options = structure(Options, {name: value for name, value in settings.items() if value is not None})
+    options = checked_settings(Options, {name: value for name, value in settings.items() if value is not None})
     faults = Faults()
     with faults.under("copy"):
         copied, inputs = _copy_and_space(copy)

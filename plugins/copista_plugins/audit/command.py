@@ -1,21 +1,24 @@
 """`copista audit`."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import click
 
 import copista
-from copista.features import COMPONENT, FILE, FILE_OR_FOLDER
+from copista.features import COMPONENT
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("copy", type=FILE_OR_FOLDER)
-@click.argument("rows", type=FILE)
+@click.argument("copy", type=click.Path(exists=True, path_type=Path))
+@click.argument("rows", type=_FILE)
 @click.option(
     "--oracle", "original", type=COMPONENT, metavar="MODEL", help="The original, or the column that logs its decisions."
 )
-@click.option("--space", type=FILE, help="The original's inputs. A run's folder has them.")
+@click.option("--space", type=_FILE, help="The original's inputs. A run's folder has them.")
 @click.option("--labels", metavar="COLUMN", help="The column that holds the true labels.")
 @click.option("--protected", metavar="COLUMN", multiple=True, help="Repeatable. The default is what the copy excluded.")
 @click.option("--positive", metavar="LABEL", help="What counts as selected. The default is the later of two labels.")

@@ -108,8 +108,7 @@ def _score_fidelity(model: Model, problem: Problem) -> ScoreFidelity:
 
 
 def _compared(evaluation: Evaluation, rows: AnsweredRows, where: str) -> Compared:
-    classes = Classes()  # the run's codes, and then any class that it never met
-    classes.codes(np.array(evaluation.synthetic.classes, dtype=object))
+    classes = Classes(evaluation.synthetic.classes)  # the run's codes, and then any class that it never met
     theirs, ours = classes.codes(rows.answers), evaluation.copy.predict(rows.points)
     return Compared(
         points=rows.points, original=theirs, copy=ours, classes=classes.labels, measured_on=where, truth=rows.truth

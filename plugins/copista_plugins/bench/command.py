@@ -4,11 +4,12 @@ import importlib.util
 from pathlib import Path
 
 import click
+import joblib
 import pandas as pd
 from rich.console import Console
 from rich.progress import track
 
-from copista.features import FILE, locked, usable_cores
+from copista.features import locked_folder
 from copista_plugins.bench import summary
 from copista_plugins.bench.grid import Grid
 from copista_plugins.bench.spec import read_spec
@@ -20,7 +21,7 @@ _RESULTS = ("cells.csv", "curves.csv", "ranks.csv", "curves.svg", "failures.txt"
 
 
 @click.command()
-@click.argument("spec", type=FILE)
+@click.argument("spec", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--out", type=_FOLDER, help="The folder for results and cache. The default is runs/ and the spec's name.")
 @click.option("--tables", type=_FOLDER, help="The folder of your own tables, in place of the spec's.")
 @click.option("--workers", type=click.IntRange(1), help="Local processes; 1 is this one. The default fills the cores.")
@@ -49,8 +50,8 @@ def bench(
         return
     console = Console(stderr=True)
     with (
-        locked(out / "cache", "bench"),
-        workers_for(workers or max(usable_cores() // read.keys.threads, 1), executor) as pool,
+        locked_folder(out / "cache", "bench"),
+        workers_for(workers or max(joblib.cpu_count() // read.keys.threads, 1), executor) as pool,
     ):
         for name in _RESULTS:
             (out / name).unlink(missing_ok=True)

@@ -9,7 +9,6 @@ from typing import Any
 import attrs
 
 from copista import InputError
-from copista.features import dask_client
 
 _IDLE_SECONDS = 60  # after which a process that has lost its parent ends
 
@@ -27,9 +26,8 @@ class Workers:
 def workers_for(count: int, address: str | None) -> Iterator[Workers]:
     """The workers of the Dask scheduler at `address`, or else `count` processes, where 1 is this one."""
     if address:
-        if not importlib.util.find_spec("distributed"):
-            raise InputError('a Dask cluster needs an extra. Install it with: pip install "copista[dask]"')
-        with dask_client(address) as client:
+        with _dask_client(address) as client:
+            client.wait_for_workers(1)
             # Two for each thread, so that none idles while a result travels.
             yield Workers(client.get_executor(pure=False).submit, 2 * sum(client.nthreads().values()))
     elif count == 1:
@@ -40,6 +38,17 @@ def workers_for(count: int, address: str | None) -> Iterator[Workers]:
             yield Workers(processes.submit, count)
         finally:
             processes.close()
+
+
+def _dask_client(address: str) -> Any:
+    if not importlib.util.find_spec("distributed"):
+        raise InputError('a Dask cluster needs an extra. Install it with: pip install "copista[dask]"')
+    from distributed import Client
+
+    try:
+        return Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"executor: cannot reach a Dask scheduler at {address}: {error}") from error
 
 
 def _at_once(function: Callable[..., Any], *arguments: Any) -> Future[Any]:

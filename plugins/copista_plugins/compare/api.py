@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 
 from copista import CopistaWarning, Space
-from copista.features import Generators, structure
+from copista.features import checked_settings
 from copista.plugin import Array
 from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.compare.arguments import Options, sides_and_rows
 from copista_plugins.compare.change import change_since_copied
 from copista_plugins.compare.comparison import Comparison
 from copista_plugins.compare.regions import find_regions
+from copista_plugins.compare.seeds import generator_for
 
 
 def compare(
@@ -50,9 +51,8 @@ def compare(
         OracleError: If an original fails, or does not give one answer for each row.
     """
     given = {"budget": budget, "seed": seed, "batch_size": batch_size, "reference": reference, "scores": scores}
-    options = structure(Options, {name: value for name, value in given.items() if value is not None})
-    generators = Generators(options.seed)
-    sides, chosen = sides_and_rows({"first": first, "second": second}, space, rows, options, generators)
+    options = checked_settings(Options, {name: value for name, value in given.items() if value is not None})
+    sides, chosen = sides_and_rows({"first": first, "second": second}, space, rows, options)
     answers = PairedAnswers.collect(sides, chosen, options.scores, options.batch_size)
     return comparison_of(answers, options.seed)
 
@@ -61,7 +61,7 @@ def comparison_of(answers: PairedAnswers, seed: int) -> Comparison:
     """The figures for answers that have been collected."""
     _warn_if_no_label_is_shared(answers)
     compared, names = answers.compared(), answers.names
-    regions = find_regions(answers.rows.space, compared, names[0], Generators(seed)("regions")) if compared else ()
+    regions = find_regions(answers.rows.space, compared, names[0], generator_for("regions", seed)) if compared else ()
     changed, grounds = change_since_copied(answers)
     return Comparison(
         names=names,

@@ -11,10 +11,11 @@ import attrs
 import numpy as np
 
 from copista import InputError, Model, Space
-from copista.features import Faults, Generators, RunFolder, UnknownComponentError, as_space, suggestion
-from copista.plugin import Evidence, Reference, resolve, setting
+from copista.features import Faults, RunFolder, as_space, suggestion
+from copista.plugin import Evidence, Reference, UnknownComponentError, resolve, setting
 from copista_plugins.compare.logs import is_log, read_log
 from copista_plugins.compare.rows import ComparedRows, absent_columns, space_of
+from copista_plugins.compare.seeds import generator_for
 from copista_plugins.compare.sides import CopySide, FolderSide, OriginalSide, Side
 from copista_plugins.compare.table import Table
 
@@ -31,7 +32,7 @@ class Options:
 
 
 def sides_and_rows(
-    given: Mapping[str, Any], space: Any, rows: Any, options: Options, generators: Generators
+    given: Mapping[str, Any], space: Any, rows: Any, options: Options
 ) -> tuple[list[Side], ComparedRows]:
     """`given` has the two sides, under the names of their arguments."""
     faults = Faults()
@@ -60,8 +61,8 @@ def sides_and_rows(
     if table is None:
         assert options.budget
         reference = options.reference or _default_reference(copies, space)
-        return sides, ComparedRows.drawn(space, reference, options.budget, generators)
-    chosen = ComparedRows.of_table(table.frame, space, sides, options.budget, generators("rows"))
+        return sides, ComparedRows.drawn(space, reference, options.budget, options.seed)
+    chosen = ComparedRows.of_table(table.frame, space, sides, options.budget, generator_for("rows", options.seed))
     recorded = folders[0].recorded if folders else None
     if recorded and (len(chosen) == len(table) or not recorded.exact):
         chosen = attrs.evolve(chosen, measured_on=recorded.measured_on, exact=recorded.exact)

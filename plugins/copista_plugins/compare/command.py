@@ -9,17 +9,19 @@ import click
 
 import copista
 from copista import InputError
-from copista.features import COMPONENT, FILE
+from copista.features import COMPONENT
 from copista_plugins.compare.limits import OVER_THE_LIMIT, ErrorLimit, exceeded, limit_options
 from copista_plugins.tables.writing import write_csv
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
 @click.argument("first", type=COMPONENT)
 @click.argument("second", type=COMPONENT)
-@click.option("--space", type=FILE, help="The inputs. The default is a copy's own, or the columns of --rows.")
+@click.option("--space", type=_FILE, help="The inputs. The default is a copy's own, or the columns of --rows.")
 @click.option("--budget", type=int, help="The most rows to send to each side. Without --rows, this many are drawn.")
-@click.option("--rows", type=FILE, help="A table to compare on, in place of drawn points.")
+@click.option("--rows", type=_FILE, help="A table to compare on, in place of drawn points.")
 @click.option("--reference", type=COMPONENT, help="The distribution to draw from.")
 @click.option("--scores/--no-scores", default=None, help="Require both sides' scores, or compare labels only.")
 @click.option("--seed", type=int, help="Fixes every random choice.")

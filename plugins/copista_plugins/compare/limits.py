@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import click
 
-from copista.features import quoted, spelling
+from copista.features import canonical_text, quoted
 from copista.plugin import Score
 from copista_plugins.compare import words
 from copista_plugins.compare.comparison import Comparison, class_error
@@ -72,8 +72,8 @@ def _label_failure(comparison: Comparison, typed: str | None, share: float) -> s
     classes, first = comparison.fidelity.classes, comparison.names[0]
     if not classes:
         return "the two sides give plain numbers, so there are no labels for --max-error. Use --max-score-error."
-    by_spelling = {spelling(label): label for label in classes}
-    label = None if typed is None else by_spelling.get(spelling(typed), typed)
+    by_spelling = {canonical_text(label): label for label in classes}
+    label = None if typed is None else by_spelling.get(canonical_text(typed), typed)
     if comparison.within(share, label):
         return None
     error = class_error(comparison.fidelity, label)

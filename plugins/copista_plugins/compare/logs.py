@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from copista import InputError, OracleError
-from copista.features import checked_labels, spelling
+from copista.features import canonical_text, checked_labels
 from copista.plugin import Array
 from copista_plugins.compare.sides import CopySide, LogSide, OriginalSide, Side, copies_scores, model_of, rule_of
 from copista_plugins.compare.table import Table, as_numbers
@@ -59,17 +59,17 @@ def checked_log_labels(labels: Array) -> Array:
 
 def respelled(logged: Array, labels: Collection[Any]) -> Array:
     """A log in the other side's spelling: a file holds 1 as "1" or "1.0", and True as "true"."""
-    known = {spelling(label): label for label in labels}
+    known = {canonical_text(label): label for label in labels}
     positions, distinct = pd.factorize(logged)
     matched = [next((known[way] for way in _spellings(cell, labels) if way in known), cell) for cell in distinct]
     return np.array(matched, dtype=object)[positions]
 
 
 def _spellings(cell: Any, labels: Iterable[Any]) -> list[str]:
-    ways = [spelling(cell)]
+    ways = [canonical_text(cell)]
     if not any(isinstance(label, str) for label in labels):
         with suppress(ValueError):
-            ways.append(spelling(float(cell)))
+            ways.append(canonical_text(float(cell)))
     if all(isinstance(label, bool | np.bool_) for label in labels):
         ways.append({"0": "false", "1": "true"}.get(ways[-1], ""))
     return ways

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from copista import CopistaWarning, InputError, Model, Space
-from copista.features import Generators, build_reference, every_point, sendable_rows
+from copista.features import draw_points, sendable_rows
 from copista.plugin import Array, Points, Reference
 from copista_plugins.compare.sides import CopySide, LogSide, OriginalSide, Side
 
@@ -38,15 +38,10 @@ class ComparedRows:
         )
 
     @classmethod
-    def drawn(cls, space: Space, reference: Reference, budget: int, generators: Generators) -> Self:
+    def drawn(cls, space: Space, reference: Reference, budget: int, seed: int) -> Self:
         """`budget` points from the reference or, if the space has no more than that, all of its points."""
-        if space.count <= budget:
-            points = every_point(space)
-            return cls.of_points(space, points, f"all {len(points):,} possible rows, each counted once", exact=True)
-        distribution = build_reference(reference, space, generators)
-        # A role of its own, so that the seed of a run does not draw the points that its copy has met.
-        points = space.snap(distribution.draw(budget, generators("comparing")))
-        return cls.of_points(space, points, f"fresh synthetic points drawn {distribution.description}")
+        points, measured_on = draw_points(space, reference, budget, seed)
+        return cls.of_points(space, points, measured_on, exact=space.count <= budget)
 
     @classmethod
     def of_table(

@@ -8,11 +8,10 @@ from typing import Any
 import click
 
 import copista
-from copista.features import FILE_OR_FOLDER
 
 
 @click.command()
-@click.argument("copy", type=FILE_OR_FOLDER)
+@click.argument("copy", type=click.Path(exists=True, path_type=Path))
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A setting of the exporter. Repeatable.")
 @click.option("--no-check", is_flag=True, help="Do not run the file.")

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import softmax
 
 from copista import CopistaWarning, InputError, Space
-from copista.features import structure, suggestion
+from copista.features import checked_settings, suggestion
 from copista.plugin import Array, Candidate, Compared, Labelled, Labels, Leveled, Points, Task, setting
 from copista_plugins.fairness.findings import ParityCost
 from copista_plugins.fairness.membership import membership
@@ -37,7 +37,7 @@ class Parity:
     def of(cls, given: Any) -> Self:
         if not isinstance(given, str | Mapping):
             raise InputError(f'must be a column\'s name, or a dict of "column" and "gap"; got {given!r:.80}')
-        return structure(cls, {"column": given} if isinstance(given, str) else given)
+        return checked_settings(cls, {"column": given} if isinstance(given, str) else given)
 
     def faults(self, space: Space, exclude: tuple[str, ...], rows: Points) -> Iterator[str]:
         if self.column not in space.names:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from copista import InputError, OracleError
-from copista.features import Classes, checked_labels, spelling
+from copista.features import Classes, canonical_text, checked_labels
 from copista.plugin import Labels
 
 
@@ -18,11 +18,11 @@ def class_codes(given: Any, rows: int, known: Sequence[Any]) -> tuple[Labels, tu
     """
     if not rows:
         raise InputError("there are no rows to learn from")
-    classes, spelled = Classes(), {spelling(label): label for label in known}
+    classes, spelled = Classes(known), {canonical_text(label): label for label in known}
     try:
         positions, distinct = pd.factorize(checked_labels(given, rows, "the list of labels"))
-        matched = [label if label in known else spelled.get(spelling(label), label) for label in distinct]
-        codes = classes.codes(np.array([*known, *matched], dtype=object))[len(known) :]
+        matched = [label if label in known else spelled.get(canonical_text(label), label) for label in distinct]
+        codes = classes.codes(np.array(matched, dtype=object))
     except OracleError as error:
         raise InputError(str(error)) from None
     return codes[positions], tuple(classes.labels)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from copista import OracleError
-from copista.features import spelling
+from copista.features import canonical_text
 from copista.plugin import Array
 from copista_plugins.oracles.cells import number_matrix, plain_cells
 
@@ -65,7 +65,7 @@ class Inputs:
 
     def _texts(self, column: "pd.Series[Any]") -> list[str]:
         def text(cell: Any) -> str:
-            return spelling(cell) if self._is_our_export and not isinstance(cell, str) else str(cell)
+            return canonical_text(cell) if self._is_our_export and not isinstance(cell, str) else str(cell)
 
         return [self._missing_text if cell is None else text(cell) for cell in plain_cells(column)]
 

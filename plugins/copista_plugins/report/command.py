@@ -7,14 +7,16 @@ from typing import Any
 import click
 
 import copista
-from copista.features import COMPONENT, FILE
+from copista.features import COMPONENT
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--out", type=click.Path(path_type=Path), help="The file to write. The default is FOLDER/report.html.")
 @click.option("--columns", nargs=2, metavar="X Y", help="The columns of the slice.")
-@click.option("--rows", type=FILE, help="A table of real rows, for the validator's tables and the audit.")
+@click.option("--rows", type=_FILE, help="A table of real rows, for the validator's tables and the audit.")
 @click.option("--answers", metavar="COLUMN", help="The column of --rows that logs the original's decisions or scores.")
 @click.option("--outcomes", metavar="COLUMN", help="The column of --rows that has 1 for a bad outcome, and 0 for good.")
 @click.option("--labels", metavar="COLUMN", help="The column of --rows that holds the true labels, for the audit.")

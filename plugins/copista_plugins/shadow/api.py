@@ -14,7 +14,7 @@ import numpy as np
 
 import copista
 from copista import CopistaWarning, InputError, Model
-from copista.features import Faults, RunFolder, chosen_components, for_json, structure
+from copista.features import Faults, RunFolder, checked_settings, chosen_components, for_json
 from copista.plugin import Oracle, Settings, name_of, resolve, setting
 from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.compare.api import comparison_of
@@ -69,7 +69,7 @@ def shadow(
     """
     faults, oracle = Faults(), None
     with faults.under():
-        options = structure(_Options, {"folder": folder, "budget": budget, "batch_size": batch_size})
+        options = checked_settings(_Options, {"folder": folder, "budget": budget, "batch_size": batch_size})
     with faults.under("original"):
         oracle = None if original is None else resolve("oracle", original)
     if (original is None) != (budget is None):

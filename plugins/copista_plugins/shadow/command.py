@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from copista.features import COMPONENT, FILE
+from copista.features import COMPONENT
 from copista_plugins.compare.limits import OVER_THE_LIMIT, ErrorLimit, exceeded, limit_options
 from copista_plugins.shadow import api
 
@@ -16,7 +16,7 @@ ORIGINAL_CHANGED, TRAFFIC_MOVED_FAR = 4, 5
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("log", type=FILE)
+@click.argument("log", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option(
     "--answers",
     metavar="COLUMN",

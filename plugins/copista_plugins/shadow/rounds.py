@@ -15,7 +15,7 @@ from typing import Any
 import attrs
 
 from copista import CopistaError, InputError
-from copista.features import check_version, locked
+from copista.features import locked_folder
 from copista.plugin import Points
 from copista_plugins.shadow.log import Log
 
@@ -99,7 +99,7 @@ class Rounds:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other runs and rounds out of the folder, and first finish a round that was killed after its decision."""
-        with locked(self.folder, "run or round"):
+        with locked_folder(self.folder, "run or round"):
             for one in self._with(_DECIDED):
                 one.finish()
             yield
@@ -166,7 +166,8 @@ def _read(path: Path) -> dict[str, Any]:
         version = document["version"]
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is missing or damaged. Restore it from a backup.") from error
-    check_version(version, VERSION, "shadow round")
+    if version != VERSION:
+        raise InputError(f"{path} has version {version!r}, and this copista reads up to {VERSION}: upgrade copista")
     return document
 
 

@@ -7,12 +7,11 @@ import click
 import pandas as pd
 
 import copista
-from copista.features import FILE_OR_FOLDER
 from copista_plugins.tables.writing import write_csv
 
 
 @click.command()
-@click.argument("copy", type=FILE_OR_FOLDER)
+@click.argument("copy", type=click.Path(exists=True, path_type=Path))
 def cases(copy: Path) -> None:
     """Print the test cases of a recovered rule list, tree, card or linear model, as CSV.
 

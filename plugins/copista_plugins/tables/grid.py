@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from copista import CopistaWarning, InputError
-from copista.features import MOST_COLUMNS
+
+_MOST_COLUMNS = 5_000  # as for a space, but found before the work of reading them
 
 # What pandas.read_csv takes for a missing value. Originals are trained on its reading, so ours has the same list.
 MISSING_WORDS = frozenset({
@@ -71,5 +72,5 @@ def first_of(cells: "pd.Series[str]") -> str:
 
 def check_width(source: str, width: int) -> None:
     """Raise `InputError` if a table has too many columns."""
-    if width > MOST_COLUMNS:
-        raise InputError(f"{source} has {width:,} columns, and the limit is {MOST_COLUMNS:,}.")
+    if width > _MOST_COLUMNS:
+        raise InputError(f"{source} has {width:,} columns, and the limit is {_MOST_COLUMNS:,}.")

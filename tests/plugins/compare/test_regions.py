@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import copista
-from copista.features import Generators
+from copista_plugins.compare.seeds import generator_for
 
 
 def compared(first, second, space, budget=8000, seed=0):
@@ -84,7 +84,7 @@ def test_noise_has_no_region(original, flipped, space):
 def test_a_rate_is_measured_on_rows_that_did_not_find_the_rule(original, flipped, space):
     """The second side differs only on the rows that the search is given, so an honest rate is zero."""
     rows = space.decode(space.draw(2000, np.random.default_rng(0)))
-    searched = Generators(0)("regions").permutation(2000)[:1000]
+    searched = generator_for("regions", 0).permutation(2000)[:1000]
     log = flipped(lambda r: (r.age > 70) & r.index.isin(searched))(rows)
     comparison = copista.compare(original, log, space, rows=rows, seed=0)
     assert (comparison.regions[0].rule, comparison.regions[0].rate.value) == ("age > 70", 0)

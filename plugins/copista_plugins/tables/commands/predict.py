@@ -10,7 +10,6 @@ import click
 import pandas as pd
 
 import copista
-from copista.features import FILE, FILE_OR_FOLDER
 from copista.plugin import Array
 from copista_plugins.tables.reading import read_table
 from copista_plugins.tables.writing import write_csv
@@ -19,8 +18,8 @@ LABEL = "prediction"
 
 
 @click.command()
-@click.argument("copy", type=FILE_OR_FOLDER)
-@click.argument("table", type=FILE)
+@click.argument("copy", type=click.Path(exists=True, path_type=Path))
+@click.argument("table", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option(
     "--reasons",
     metavar="N",

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from copista.features import FILE
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("table", type=FILE, required=False)
+@click.argument("table", type=_FILE, required=False)
 @click.option("--drop", metavar="COLUMN", multiple=True, help="Leave a column out, such as the label. Repeatable.")
-@click.option("--dictionary", type=FILE, help="Read a data dictionary, with one row for each column, and no table.")
+@click.option("--dictionary", type=_FILE, help="Read a data dictionary, with one row for each column, and no table.")
 @click.option("--template", is_flag=True, help="Print a data dictionary to fill in, as CSV.")
 @click.option("--json", "as_json", is_flag=True, help="Print the columns as JSON.")
 def space(table: Path | None, drop: tuple[str, ...], dictionary: Path | None, template: bool, as_json: bool) -> None:

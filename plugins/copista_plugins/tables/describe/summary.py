@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from copista import CopistaWarning, InputError
-from copista.features import MOST_LEVELS
 from copista_plugins.tables.describe.dates import describe_dates, describe_text_dates
 from copista_plugins.tables.describe.dtypes import label_keys, stored_level, with_dtype
 from copista_plugins.tables.describe.numbers import describe_numbers, share
@@ -99,8 +98,6 @@ def _describe_levels(values: "pd.Series[Any]") -> dict[str, Any]:
     counts = values.value_counts(sort=False)
     if len(values.dropna()) and is_unrepeated_text(counts):
         return {"type": "constant", "value": PLACEHOLDER}
-    if len(counts) > MOST_LEVELS:
-        raise InputError(f"has {len(counts):,} levels, and the limit is {MOST_LEVELS:,}. Group them, or leave it out.")
     pairs = list(zip(counts.index.tolist(), counts.tolist(), strict=True))
     if not is_category:
         # Sorted, so that the description does not depend on the order of the rows, or give it away.

@@ -152,7 +152,7 @@ def test_a_doubt_is_said(cells, kind, note):
         (pd.DataFrame({"a": []}), "no rows"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "more than one column"),
         (pd.DataFrame(np.zeros((1, 5001))), "limit is 5,000"),
-        (pd.DataFrame({"a": [f"v{at}" for at in range(20_001)] * 2}), "limit is 20,000"),
+        (pd.DataFrame({"a": [f"v{at}" for at in range(20_001)] * 2}), "1 to 20,000; got 20,001. Group them"),
         (pd.DataFrame({"a": [[1]], "b": [datetime.timedelta(1)]}), '(?s)"a": holds a list.*"b": holds a Timedelta'),
     ],
 )
