@@ -19,6 +19,9 @@ MONTHS = ("%Y-%m", "%m/%Y", "%b-%Y", "%b %Y", "%B %Y")
 PATTERNS = (*(day + time for time in TIMES for day in DAYS), *MONTHS)
 OFFSET = r"(?<=:\d\d)(?:\.\d+)?( ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))$"
 SERIAL_NUMBER = r"[0-9]{5}([.,][0-9]+)?"
+SERIAL_ZERO = pd.Timestamp("1899-12-30")
+LEAST_SERIAL_NUMBERS = 5
+DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datetime|dt|dob|born|birth(da[yt]e?)?)(?![a-z]))|[a-z]Date")
 MOST_SPELLINGS = 4
 
 
@@ -47,6 +50,14 @@ def refuse_serial_numbers(cells: "pd.Series[str]") -> None:
             f"{first_of(cells)}, which is not a date but looks like a spreadsheet's serial number for one. "
             "Format those cells as dates, and save the file again."
         )
+
+
+def may_be_serial_numbers(name: str, numbers: "pd.Series[float]") -> bool:
+    """Whether numbers may be a spreadsheet's counts of days: all are recent days, or the name suggests a date."""
+    is_named = DATE_NAME.search(name)
+    first, last = (pd.Timestamp(year, 1, 1) for year in ((1920, 2100) if is_named else (1990, 2040)))
+    is_in_range = numbers.between((first - SERIAL_ZERO).days, (last - SERIAL_ZERO).days).all()
+    return bool(is_in_range and (is_named or numbers.nunique() >= LEAST_SERIAL_NUMBERS))
 
 
 def is_date(text: str) -> bool:

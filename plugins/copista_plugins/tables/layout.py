@@ -1,5 +1,6 @@
 """Find the table in a grid: the rows that are data, under their column names."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from copista_plugins.tables.header import FIGURE, HEAD_ROWS, NUMBER_LIKE, column
 TOTAL_WORDS = frozenset({"total", "totals", "grandtotal", "sum"})
 MOST_FOOTNOTES = 10
 LEAST_ROWS_UNDER_UNITS = 5
+UNIT_SIGN = r"[$€£¥%°]|^\[.+\]$"
 
 
 def find_table(grid: Grid, expected: Collection[str] = ()) -> Grid:
@@ -96,18 +98,22 @@ def _without_total(grid: Grid, body: pd.DataFrame) -> pd.DataFrame:
 
 
 def _without_units(grid: Grid, body: pd.DataFrame) -> pd.DataFrame:
-    """A row of units comes first. It has no number, and has different words above the columns of numbers."""
+    """A row of units comes first. It has no number, and has words above the columns of numbers.
+
+    A single word may instead stand for unknown numbers in a row of data, so it needs more to count as a unit.
+    """
     if len(body) <= LEAST_ROWS_UNDER_UNITS:
         return body
     first = body.iloc[0].dropna().str.strip()
     if first.str.fullmatch(FIGURE).any():
         return body
-    units = []
-    for place, cell in first[~first.isin(MISSING_WORDS)].items():
+    units, written = [], first[~first.isin(MISSING_WORDS)]
+    for place, cell in written.items():
         values = filled(body[place].iloc[1:HEAD_ROWS])
         if len(values) and values.str.fullmatch(NUMBER_LIKE).all():
             units.append(cell)
-    if len(set(units)) < 2:
+    has_nothing_else = written.isin([*units, "-"]).all()
+    if not (len(set(units)) > 1 or (units and (has_nothing_else or re.search(UNIT_SIGN, units[0])))):
         return body
     grid.note(f"left out row {body.index[0]}, which has units or descriptions ({listed(units, 3)}) and no numbers.")
     return body.iloc[1:]

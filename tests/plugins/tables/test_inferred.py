@@ -103,3 +103,22 @@ def test_amounts_of_money_are_numbers_unless_they_are_a_few_repeated_prices(save
 
 def test_a_power_is_not_a_digit(saved):
     assert read_table(saved("a\n10²\n")).a.tolist() == ["10²"]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_noted"),
+    [
+        ("opened", [44962, 44770, 44657, 45070, 44199], True),
+        ("opened", [44962.25, 44770.5, 44657, 45070, 44199], True),
+        ("date_of_birth", [18264, 33000], True),
+        ("salary", [18264, 44770, 44657, 45070, 61000], False),
+        ("updates", [18264, 33000], False),
+        ("date", [20240131, 20231201], False),
+    ],
+)
+def test_numbers_that_may_be_a_spreadsheets_dates_get_a_note(saved, recwarn, name, values, is_noted):
+    table = read_table(saved(pd.DataFrame({name: values, "job": "cook"}).to_csv(index=False)))
+    assert table[name].tolist() == values
+    assert (
+        any(f'"{name}"' in str(note.message) and "serial numbers" in str(note.message) for note in recwarn) == is_noted
+    )

@@ -116,6 +116,13 @@ def test_a_row_of_units_is_left_out_and_a_row_of_unknowns_is_not(saved):
         assert len(read_table(saved("job,age,pay\nclerk,?,?\n" + rows))) == 7
 
 
+@pytest.mark.parametrize("units", [",$,", "-,years,", ",EUR,EUR", "text,[years],", "text,$,$"])
+def test_a_row_with_a_single_unit_is_left_out(saved, units):
+    with pytest.warns(CopistaWarning, match="left out row 2, which has units"):
+        table = read_table(saved(f"job,age,pay\n{units}\n" + "cook,30,1.5\n" * 6))
+    assert table.to_dict("records") == [{"job": "cook", "age": 30, "pay": 1.5}] * 6
+
+
 @pytest.mark.filterwarnings("error")
 def test_a_last_row_with_one_value_is_data(saved):
     assert len(read_table(saved(CLEAN + "cook,,\n"))) == 4
