@@ -72,6 +72,20 @@ def test_a_known_threshold_is_used_with_the_originals_own_side(name, test):
     assert result.model.predict(rows).tolist() == test(rows.x, 0.2137).tolist()
 
 
+def test_a_tree_teacher_on_a_small_budget_keeps_a_class_that_rests_on_missing_values():
+    def original(rows):
+        return (rows.x.isna() & (rows.y > 0.3)) | (rows.x > 0.97)
+
+    column = {"type": "real", "min": 0, "max": 1}
+    space = copista.Space.from_dict({"x": column | {"missing": 0.2}, "y": column})
+    hypothesis = {"name": "rules", "teacher": "tree", "points": 2_000}
+    model = copista.copy(
+        original, space, budget=800, seed=0, loop="single-pass", hypothesis=hypothesis, threads=1
+    ).model
+    rows = space.decode(space.draw(2_000, np.random.default_rng(1)))
+    assert model.predict(rows)[original(rows)].mean() > 0.9
+
+
 def test_it_is_refused_for_scores_before_any_query():
     with pytest.raises(copista.InputError, match="scores"):
         copista.copy(lambda rows: 1 / 0, SQUARE, budget=500, hypothesis="rules", learn_from="scores")
