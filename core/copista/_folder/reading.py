@@ -12,6 +12,7 @@ import pandas as pd
 from copista._base.arrays import Array, Points
 from copista._base.errors import InputError
 from copista._folder.history import History, has_journal, taken_together
+from copista._folder.log import kept_log
 from copista._run.earlier import answers_of, stored_judging
 from copista._run.fingerprints import fingerprints
 from copista._run.journal import AnsweredBatch
@@ -21,11 +22,11 @@ from copista._space.space import Space
 
 @attrs.frozen(kw_only=True, eq=False)
 class RecordedAnswers:
-    """Points that judged a copy, with what the original said of them then. A repeated point counts each time."""
+    """Points that a folder holds, with what the original said of them then. A repeated point counts each time."""
 
     points: Points
     labels: Array
-    """The labels themselves, not codes. They are None for a plain number."""
+    """The labels themselves, not codes. They are None for a plain number, and in a log of scores."""
     scores: Array | None
     """One row for each point, if the folder holds scores."""
     measured_on: str
@@ -95,6 +96,13 @@ class RunFolder:
             prints = fingerprints(np.concatenate([np.empty((0, len(self.space.columns))), *asked]))
         found = self._recorded(prints)
         return found if found and len(found.points) == len(prints) else None
+
+    def log(self) -> RecordedAnswers | None:
+        """The rows from which the last finished run learned, if they came with `answers`: labels, or else scores."""
+        if not (kept := kept_log(self._path)):
+            return None
+        points, reply = kept
+        return RecordedAnswers(points=points, labels=reply.values(), scores=reply.scores, measured_on="rows of the log")
 
     @cached_property
     def _undecided(self) -> tuple[Points, Reply] | None:

@@ -13,6 +13,7 @@ from copista._folder.history import FILE_NAME, VERSION, History, taken_together
 from copista._folder.identity import check_original, signature
 from copista._folder.journal import DivergedError, FolderJournal
 from copista._folder.locking import locked_folder
+from copista._folder.log import keep_log
 from copista._folder.records import Appender, Record, appending
 from copista._model.archive import FILE_IN_FOLDER
 from copista._run.caller import CallCounter, Caller
@@ -38,6 +39,7 @@ def execute_in(folder: Path, plan: Plan) -> Result:
             counter = CallCounter(plan.max_calls, history.calls, lambda: appender.append({"kind": "call"}, sync=capped))
             with calling(plan, counter) as caller:
                 result = _resume_or_begin(folder, plan, history, appender, caller, counter)
+        keep_log(folder, plan.divided_rows()[0])
         result.model.save(folder / FILE_IN_FOLDER)
         _replace(folder / "result.json", json.dumps({"version": 1, **result.to_dict()}, indent=1))
     return result

@@ -94,7 +94,8 @@ def _learned(run: FinishedRun) -> Points:
     own = points[answers.real.to_numpy()]
     if run.real_judging:
         own = own[~is_among(own, run.real_judging.points)]
-    return np.concatenate([own, *Rounds(run.folder).learned()])
+    logged = [log.points] if (log := run.journal.log()) else []
+    return np.concatenate([own, *logged, *Rounds(run.folder).learned()])
 
 
 def _bad_flags(outcomes: Any, table: Table) -> Array:

@@ -22,7 +22,7 @@ from copista_plugins.compare.sides import CopySide
 from copista_plugins.compare.stability import Shift
 from copista_plugins.shadow import change, repair
 from copista_plugins.shadow.baseline import expectation, real_points
-from copista_plugins.shadow.intake import read_beside
+from copista_plugins.shadow.intake import log_of_run, read_beside
 from copista_plugins.shadow.log import Log, is_among
 from copista_plugins.shadow.outcome import ShadowRound
 from copista_plugins.shadow.rounds import VERSION, RoundFolder, Rounds
@@ -169,7 +169,11 @@ class _Round:
 
     def _checked_arguments(self) -> dict[str, Any]:
         """Those of `copista.copy`, but for the original, the space, the budget and the folder."""
-        logs = repair.logs_as_arguments(self.model, self.run.space, self.log, self.rounds.training_logs())
+        earlier = self.rounds.training_logs()
+        if first := log_of_run(self.run, self.model):
+            judged = [log.points[log.is_held_out] for log in (self.log, *(one.log() for one in self.rounds.finished()))]
+            earlier.insert(0, first[~is_among(first.points, np.concatenate(judged))])
+        logs = repair.logs_as_arguments(self.model, self.run.space, self.log, earlier)
         arguments = {**self.settings, **logs, "batch_size": self.options.batch_size}
         budget = self.options.budget or 0
         with warnings.catch_warnings(action="ignore", category=CopistaWarning):  # the run itself gives them

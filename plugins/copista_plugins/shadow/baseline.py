@@ -18,7 +18,7 @@ _LEAST_ROWS = 100
 def development_baseline(folder: Path, run: RunFolder) -> Baseline:
     """The run's real rows; or else the first log, once there is a second; or else the space's description."""
     if len(points := real_points(run)) >= _LEAST_ROWS:
-        return Baseline(points, f"the {len(points):,} real rows that the run asked the original about")
+        return Baseline(points, f"the {len(points):,} real rows of the run")
     if len(rounds := Rounds(folder).finished()) > 1:
         return _of_round(rounds[0])
     return Baseline.of_space(run.space, np.random.default_rng(0))
@@ -46,12 +46,13 @@ def expectation(folder: Path, run: RunFolder, model: Model) -> Expectation:
 
 
 def real_points(run: RunFolder) -> Points:
-    """The real rows in a run's journal."""
-    width = len(run.space.columns)
+    """The real rows in a run's journal, and those of its log."""
+    width, log = len(run.space.columns), run.log()
+    logged = log.points if log else np.empty((0, width))
     if not run.queries:
-        return np.empty((0, width))
+        return logged
     table = run.answers()
-    return run.space.encode(table[table.iloc[:, -1]].iloc[:, :width])
+    return np.concatenate([logged, run.space.encode(table[table.iloc[:, -1]].iloc[:, :width])])
 
 
 def _of_round(one: RoundFolder) -> Baseline:

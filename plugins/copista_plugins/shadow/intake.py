@@ -4,9 +4,10 @@ from typing import Any
 
 import attrs
 import numpy as np
+import pandas as pd
 
 from copista import InputError, Model, Space
-from copista.features import Faults, sendable_rows
+from copista.features import Faults, RunFolder, sendable_rows
 from copista.plugin import Array
 from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.compare.logs import read_log
@@ -40,8 +41,17 @@ def read_beside(model: Model, space: Space, rows: Any, answers: Any) -> tuple[Lo
     with faults.under("rows"):
         usable[sendable_rows(space, chosen.table, chosen.points)] = True
     faults.raise_any()
-    scores = _in_copys_shape(paired.first.scores, model, chosen)
+    scores = _in_copys_shape(paired.first.scores, model, chosen.table)
     return Log(points=chosen.points, labels=paired.first.labels, scores=scores, usable=usable), paired
+
+
+def log_of_run(run: RunFolder, model: Model) -> Log | None:
+    """The rows that were given to the run itself with their answers, and that its copy learned from."""
+    if not (kept := run.log()):
+        return None
+    labels = kept.labels if kept.scores is None else None
+    scores = _in_copys_shape(kept.scores, model, run.space.decode(kept.points[:0]))
+    return Log(points=kept.points, labels=labels, scores=scores, usable=np.ones(len(kept.points), dtype=bool))
 
 
 def _check_labels(paired: PairedAnswers, model: Model) -> None:
@@ -69,8 +79,8 @@ def _check_scores(paired: PairedAnswers, model: Model) -> None:
         )
 
 
-def _in_copys_shape(scores: Array | None, model: Model, rows: ComparedRows) -> Array | None:
+def _in_copys_shape(scores: Array | None, model: Model, table: pd.DataFrame) -> Array | None:
     """A log may hold one score of two, and another month's may hold both."""
-    if scores is None or scores.shape[1] > 1 or model.predict_scores(rows.table.iloc[:0]).ndim == 1:
+    if scores is None or scores.shape[1] > 1 or model.predict_scores(table.iloc[:0]).ndim == 1:
         return scores
     return np.hstack([1 - scores if model.provenance.get("probabilities") else -scores, scores])

@@ -21,6 +21,7 @@ from copista_plugins.shadow.log import Log
 
 VERSION = 1
 _JOURNAL, _RESULT, _MODEL, _SPACE = "journal.bin", "result.json", "model.copista", "journal-space.toml"
+_LOG = "log.bin"
 _STARTED, _DECIDED, _FINISHED = "started.json", "decided.json", "round.json"
 
 
@@ -83,6 +84,7 @@ class RoundFolder:
                     "The copy was not replaced: the round was cut short, and another run has used the folder since."
                 )
                 self.decide(figures | {"replaced": False, "reason": reason})
+        (self.repair / _LOG).unlink(missing_ok=True)  # it only repeats the logs of the run and of the rounds
         (self.path / _DECIDED).replace(self.path / _FINISHED)
 
     @property

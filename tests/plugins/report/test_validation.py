@@ -130,6 +130,12 @@ def test_a_log_leads_the_verdict_of_a_run_that_had_no_real_rows(folder, lender, 
     assert f"disagree on {error:.2%} of 3,000 rows of the table" in text_of((tmp_path / "r.html").read_text("utf-8"))
 
 
+def test_the_log_that_the_run_learned_from_does_not_judge_it(make, draw):
+    given = (rows := draw(400, 3)).assign(score=risk(rows))
+    folder = make(CUT, rows=given, answers="score", **FROM_SCORES)
+    assert copista.report(folder, rows=given, answers="score")["validation"]["left_out"] == 300
+
+
 def test_rows_that_the_copy_learned_from_do_not_judge_it(scored, draw, tmp_path):
     rows, learned = draw(600, 0), copista.read_answers(scored).query("real and purpose == 'training'")
     validation = copista.report(scored, tmp_path / "r.html", rows=rows, answers=risk(rows))["validation"]

@@ -13,6 +13,7 @@ from scipy.special import expit
 
 import copista
 from copista._cli import main
+from copista.features import RunFolder
 from copista_plugins.shadow import rounds
 from copista_plugins.shadow.log import Log
 
@@ -87,6 +88,35 @@ def test_held_out_rows_never_train_even_when_a_later_log_repeats_them(folder, mo
     assert first_training < training
     assert not (first_held | held) & (training | set(original.rows.x))
     assert second.to_dict()["repeated"] == len(first_training & set(month(1, 800).x[:400]))
+
+
+@pytest.mark.parametrize("original", [vendor, None])
+def test_a_repair_keeps_learning_from_the_log_that_the_run_was_given(tmp_path, monkeypatch, original):
+    first, later, budget = month(0, 4000), month(99), 100 if original else 0
+    old = copista.copy(original, SPACE, budget=budget, rows=first, answers="said", folder=tmp_path, **QUICK).model
+    calls, copy = [], copista.copy
+    monkeypatch.setattr(copista, "copy", lambda *given, **named: calls.append(named) or copy(*given, **named))
+    figures = copista.shadow(tmp_path, pd.concat([month(1, 300), first[:100]]), "said").to_dict()
+    repaired = copista.load(next(tmp_path.glob("shadow/*/repair")))
+    assert np.mean(repaired.predict(later) != later.said) < 1.25 * np.mean(old.predict(later) != later.said)
+    assert figures["repeated"] == pytest.approx(75, abs=15)
+    copista.shadow(tmp_path, month(2, 600), "said")
+    assert not set(calls[0]["test_rows"].x) & {*calls[0]["rows"].x, *calls[1]["rows"].x}
+    assert first.x.isin(calls[1]["rows"].x).sum() > 2900
+
+
+def test_a_runs_log_of_one_score_joins_later_logs_and_goes_when_the_run_has_none(tmp_path):
+    def original(rows):
+        return pd.DataFrame({"good": 1 - risk(rows), "bad": risk(rows)})
+
+    first, later, settings = month(0, 2000, risk), month(99), {"budget": 100, "learn_from": "scores", **QUICK}
+    old = copista.copy(original, SPACE, rows=first, answers="said", folder=tmp_path, **settings).model
+    copista.shadow(tmp_path, month(1, 200, risk), "said")
+    repaired = copista.load(next(tmp_path.glob("shadow/*/repair")))
+    errors = [np.abs(model.predict_scores(later)[:, 1] - risk(later)).mean() for model in (old, repaired)]
+    assert errors[1] < 1.1 * errors[0]
+    copista.copy(original, SPACE, folder=tmp_path, **settings)
+    assert RunFolder(tmp_path).log() is None
 
 
 def test_a_budget_is_spent_where_the_two_disagree_and_a_kill_does_not_spend_it_twice(folder, recorded):
