@@ -33,10 +33,10 @@ class Cutoffs:
         if self.positions is None:
             return np.asarray(chosen)
         matches = chosen[:, None] == np.array(self.positions)
-        nearest = self.class_scores(scores).argmax(axis=1)
+        nearest = self._class_scores(scores).argmax(axis=1)
         return np.asarray(np.where(matches.any(axis=1), matches.argmax(axis=1), nearest))
 
-    def class_scores(self, scores: Array) -> Array:
+    def _class_scores(self, scores: Array) -> Array:
         """A column for each class code: its own score, or how far inside its band the score lies."""
         if self.thresholds == ():
             return np.zeros((len(scores), 1))

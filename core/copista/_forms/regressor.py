@@ -22,7 +22,7 @@ class Regressor(Scored):
 
     def scores(self, points: Points) -> Array:
         """One column for each class code, highest for the class that the rule gives."""
-        return self.cutoffs.class_scores(self.original_scores(points))
+        return self.cutoffs._class_scores(self.original_scores(points))
 
     def predict(self, points: Points) -> Labels:
         """The class code that the rule gives for each point's estimated scores."""
