@@ -14,7 +14,7 @@ from copista_plugins.hypotheses.capacities import doublings
 from copista_plugins.hypotheses.regression import OFFERS
 from copista_plugins.hypotheses.score_nets import MOST_DEVIATIONS, fit_rbf, fit_relu
 from copista_plugins.training.classification import train_on_labels
-from copista_plugins.training.layers import Dense, InputProjection, Layer, RadialBasis
+from copista_plugins.training.layers import Dense, Layer, ProjectedDense, RadialBasis
 
 _LEAST_STEPS = 60
 _MOST_PROJECTED = 256  # inputs, past which a projection would cost more than the rest of the network
@@ -60,9 +60,13 @@ class _Net(CopyHypothesis):
         return progress.copy
 
     def _steps(self, task: Task, progress: _Progress) -> int:
-        """The run's steps grow a little faster than the root of its budget. Each fit takes its new points' share."""
+        """The run's steps grow a little faster than the root of its budget. Each fit takes its new points' share.
+
+        Past the first thousand steps, a run gains little from over 40 passes through its points.
+        """
+        steps = min(12 * task.budget**0.56, max(task.budget / 12, 1_100))
         share = max(len(task.data) - progress.points, 0) / task.budget + 0.25 * task.final
-        return max(int(self.effort * 12 * task.budget**0.56 * share), _LEAST_STEPS * (1 if progress.points else 3))
+        return max(int(self.effort * steps * share), _LEAST_STEPS * (1 if progress.points else 3))
 
     @abstractmethod
     def _fit_scores(self, task: Task, width: int) -> Fitted: ...
@@ -93,9 +97,9 @@ class ReluNet(_Net):
 
     def _untrained(self, task: Task, encoder: Encoder, width: int) -> list[Layer]:
         widths = [encoder.width, width, *([self.second] if self.second else [])]
-        hidden = [Dense(_random(task, above, below)) for above, below in itertools.pairwise(widths)]
-        projection = [InputProjection(encoder.width)] if encoder.width <= _MOST_PROJECTED else []
-        return [*projection, *hidden, Dense(_random(task, widths[-1], _outputs(task)), activation=None)]
+        first, *later = (_random(task, above, below) for above, below in itertools.pairwise(widths))
+        hidden = [ProjectedDense(first) if encoder.width <= _MOST_PROJECTED else Dense(first), *map(Dense, later)]
+        return [*hidden, Dense(_random(task, widths[-1], _outputs(task)), activation=None)]
 
     def _form(self, layers: Sequence[Layer]) -> Form:
         return _network(layers)
@@ -144,8 +148,6 @@ def _random(task: Task, inputs: int, outputs: int) -> Array:
 
 def _network(layers: Sequence[Layer]) -> Network:
     *hidden, last = (layer.plain() for layer in layers if isinstance(layer, Dense))
-    if isinstance(layers[0], InputProjection):
-        hidden[0] = layers[0].folded_into(hidden[0])
     if len(last.bias) == 1:
         last = Linear(np.pad(last.weights, ((0, 0), (1, 0))), np.pad(last.bias, (1, 0)))
     return Network((*hidden, last))

@@ -33,14 +33,14 @@ def _batches(
     layers: Sequence[Layer], features: Array, data: Labelled, steps: int, rng: np.random.Generator
 ) -> Iterator[tuple[Array, Array]]:
     """Points are drawn the more often the worse they are fitted, and weighted so that the loss stays the same."""
-    size = min(_BATCH, len(data))
-    for done in range(0, steps, _STRETCH):
+    size, stretches = min(_BATCH, len(data)), max(round(steps / _STRETCH), 1)
+    for stretch in range(stretches):
         among = rng.permutation(len(data))[:_MOST_LOOKED_AT]
         blocks = np.array_split(among, len(among) // 1024 + 1)
         scores = np.concatenate([forward(layers, features[block])[-1] for block in blocks])
         need = np.sqrt(np.abs(_residuals(scores, data.labels[among])).max(axis=1), dtype=float)
         need = (need + 0.2 * need.mean() + 1e-6) * data.weights[among]
-        total = min(_STRETCH, steps - done) * size
+        total = (steps + stretch) // stretches * size
         edges = np.cumsum(need) / need.sum() * total + rng.random()
         drawn = np.repeat(np.arange(len(among)), np.diff(edges.astype(int), prepend=0))
         weights = (data.weights[among] * need.mean() / need / size).astype(np.float32)

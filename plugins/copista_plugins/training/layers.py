@@ -11,6 +11,7 @@ from copista.plugin import Array
 from copista_plugins.training.optimisers import Optimiser, Soap
 
 _PROJECTION_PENALTY, _CENTRE_PENALTY = 12, 0.4  # as multiples of the penalty on other weights
+_PROJECTION_PACE = 0.2
 _SELU_SCALE, _SELU_FLOOR = 1.0507009873554805, 1.7580993408473766
 
 OptimiserFactory = Callable[[tuple[int, ...]], Optimiser]
@@ -59,10 +60,10 @@ class Dense(Layer):
 
     def forward(self, inputs: Array) -> Array:
         """The activated outputs."""
-        outputs: Array = inputs @ self.matrix[:-1]
+        outputs: Array = inputs @ self._weights()
         outputs += self.matrix[-1]
         if self._activation == "relu":
-            np.maximum(outputs, 0, out=outputs)
+            _raise_to(outputs, 0)
         elif self._activation:
             outputs, self._derivative = _smooth_activation(self._activation, outputs)
         return outputs
@@ -72,41 +73,51 @@ class Dense(Layer):
         if self._activation:
             slopes *= outputs > 0 if self._activation == "relu" else self._derivative
         # The tiny constant keeps the weights of a dead unit clear of subnormal numbers, which are slow.
-        by_weights = inputs.T @ slopes + penalty * self.matrix[:-1] + 1e-16
+        by_weights = self._by_weights(inputs, slopes, penalty) + penalty * self.matrix[:-1] + 1e-16
         if self._sparsity:
             by_weights += self._sparsity * np.sign(self.matrix[:-1])
-        return np.vstack([by_weights, np.ones(len(slopes), np.float32) @ slopes])
+        return np.concatenate([by_weights, np.ones((1, len(slopes)), np.float32) @ slopes])
 
     def passed_back(self, slopes: Array) -> Array:
         """The gradient by the inputs, from the slopes that `gradient` left."""
-        return np.asarray(np.dot(slopes, self.matrix[:-1].T))
+        return np.asarray(np.dot(slopes, self._weights().T))
 
     def plain(self) -> Linear:
         """A copy of the weights and the bias, as a plain form."""
-        return Linear(self.matrix[:-1].copy(), self.matrix[-1].copy())
+        return Linear(self._weights().copy(), self.matrix[-1].copy())
+
+    def _weights(self) -> Array:
+        return self.matrix[:-1]
+
+    def _by_weights(self, inputs: Array, slopes: Array, penalty: float) -> Array:
+        return np.asarray(inputs.T @ slopes)
 
 
-class InputProjection(Layer):
-    """A square linear map before a dense layer. It lets all units stress the directions that some found to matter.
+class ProjectedDense(Dense):
+    """A dense layer behind a square linear map, which lets all units stress the directions that some found to matter.
 
-    It starts as the identity, and its penalty pulls it back there.
+    The map starts as the identity, and its penalty pulls it back there. It is applied to the weights, which are fewer
+    than the inputs of a batch.
     """
 
-    def __init__(self, width: int) -> None:
-        self._identity = np.eye(width, dtype=np.float32)
-        super().__init__(self._identity, 0.2)
+    def __init__(self, matrix: Array) -> None:
+        super().__init__(matrix)
+        self._identity = np.eye(len(matrix) - 1, dtype=np.float32)
+        self.projection, self._by_projection = self._identity.copy(), 0 * self._identity
+        self._projection_optimiser = Soap(self._identity.shape)
 
-    def forward(self, inputs: Array) -> Array:
-        """The mapped inputs."""
-        return np.asarray(inputs @ self.matrix)
+    def step(self, gradient: Array, rate: float) -> None:
+        """Move the weights, and the map."""
+        super().step(gradient, rate)
+        self.projection -= rate * _PROJECTION_PACE * self._projection_optimiser.direction(self._by_projection)
 
-    def gradient(self, inputs: Array, outputs: Array, slopes: Array, penalty: float) -> Array:
-        """The penalty is on the distance from the identity."""
-        return np.asarray(inputs.T @ slopes + _PROJECTION_PENALTY * penalty * (self.matrix - self._identity))
+    def _weights(self) -> Array:
+        return np.asarray(self.projection @ self.matrix[:-1])
 
-    def folded_into(self, following: Linear) -> Linear:
-        """One linear layer that does the work of this one and the next."""
-        return Linear(self.matrix @ following.weights, following.bias)
+    def _by_weights(self, inputs: Array, slopes: Array, penalty: float) -> Array:
+        by_product, distance = inputs.T @ slopes, self.projection - self._identity
+        self._by_projection = by_product @ self.matrix[:-1].T + _PROJECTION_PENALTY * penalty * distance
+        return np.asarray(self.projection.T @ by_product)
 
 
 class RadialBasis(Layer):
@@ -119,17 +130,18 @@ class RadialBasis(Layer):
 
     def forward(self, inputs: Array) -> Array:
         """exp(-gamma * squared distance) from each input to each centre."""
-        exponent: Array = inputs @ (2 * self.gamma * self.matrix)
-        exponent -= self.gamma * np.einsum("ij,ij->j", self.matrix, self.matrix)
-        exponent -= self.gamma * np.einsum("ij,ij->i", inputs, inputs)[:, None]
-        return np.exp(np.maximum(exponent, -25, out=exponent), out=exponent)
+        centres = self.matrix
+        terms = [2 * centres, -np.einsum("ij,ij->j", centres, centres)[None], np.full_like(centres[:1], -1)]
+        exponent: Array = _with_one_and_square(inputs) @ (self.gamma * np.concatenate(terms))
+        _raise_to(exponent, -25)
+        return np.exp(exponent, out=exponent)
 
     def gradient(self, inputs: Array, outputs: Array, slopes: Array, penalty: float) -> Array:
         """The gradient by the centres. That by `gamma` is kept for `step`."""
         slopes *= outputs
-        pull, mass = inputs.T @ slopes, np.ones(len(slopes), np.float32) @ slopes * self.matrix
-        by_rows = (np.einsum("ij,ij->i", inputs, inputs) @ slopes).sum()
-        self._by_log_gamma = self.gamma * float(np.vdot(2 * pull - mass, self.matrix) - by_rows)
+        sums = _with_one_and_square(inputs).T @ slopes
+        pull, mass = sums[:-2], sums[-2] * self.matrix
+        self._by_log_gamma = self.gamma * float(np.vdot(2 * pull - mass, self.matrix) - sums[-1].sum())
         return np.asarray(self.gamma * (2 * (pull - mass) + _CENTRE_PENALTY * penalty * self.matrix))
 
     def step(self, gradient: Array, rate: float) -> None:
@@ -137,6 +149,18 @@ class RadialBasis(Layer):
         super().step(gradient, rate)
         change = self._gamma_optimiser.direction(np.full((1, 1), self._by_log_gamma, np.float32)).item()
         self.gamma = max(self.gamma * float(np.exp(-0.1 * rate * change)), self._least_gamma)
+
+
+def _with_one_and_square(inputs: Array) -> Array:
+    """Two more columns, 1 and the squared length, with which a squared distance is one product."""
+    extended = np.empty((len(inputs), inputs.shape[1] + 2), inputs.dtype)
+    extended[:, :-2], extended[:, -2], extended[:, -1] = inputs, 1, np.einsum("ij,ij->i", inputs, inputs)
+    return extended
+
+
+def _raise_to(values: Array, least: float) -> None:
+    """In place. numpy is twice as fast with a row as with a single number."""
+    np.maximum(values, np.full(values.shape[1], least, values.dtype), out=values)
 
 
 def _smooth_activation(name: Activation, sums: Array) -> tuple[Array, Array]:

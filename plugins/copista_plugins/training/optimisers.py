@@ -3,6 +3,7 @@
 from typing import Protocol
 
 import numpy as np
+from scipy import linalg
 
 from copista.plugin import Array
 
@@ -55,7 +56,7 @@ class Soap:
             for side, covariance in self._covariances.items():
                 along = gradient.T if side else gradient
                 covariance *= _COVARIANCE
-                covariance += along @ along.T
+                covariance += along @ along.T.copy()  # numpy is slower when it sees that the product is symmetric
         if self._steps % _REFRESH == 0 or self._steps == _REFRESH // 4:
             self._refresh()
         self._steps += 1
@@ -83,5 +84,5 @@ class Soap:
             pushed = covariance @ self._bases[side]
             order = np.argsort(-(pushed * self._bases[side]).sum(axis=0), kind="stable")
             self._square = self._square.take(order, axis=side)
-            self._bases[side] = np.linalg.qr(pushed[:, order])[0]
+            self._bases[side] = linalg.qr(pushed[:, order], check_finite=False)[0]  # numpy would work in float64
         self._mean = self._rotated(mean)

@@ -4,13 +4,20 @@ import numpy as np
 import pytest
 
 from copista.forms import Network
-from copista_plugins.training.layers import Dense, InputProjection, RadialBasis
+from copista_plugins.training.layers import Dense, ProjectedDense, RadialBasis
+
+
+def projected(matrix):
+    layer = ProjectedDense(matrix)
+    layer.projection += np.random.default_rng(1).normal(size=layer.projection.shape)
+    return layer
+
 
 ACTIVATIONS = ["relu", "selu", "silu", "tanh"]
 LAYERS = {
     **{name: partial(Dense, activation=name) for name in ACTIVATIONS},
     "radial basis": lambda matrix: RadialBasis(matrix[:-1].T, 0.2),
-    "projection": lambda matrix: InputProjection(3),
+    "projection": projected,
 }
 
 
@@ -26,17 +33,13 @@ def test_a_gradient_is_the_slope_of_the_loss(make):
     assert np.vdot(layer.forward(inputs), slopes) - before == pytest.approx(np.vdot(gradient, step), rel=1e-3)
 
 
-def test_a_projection_folds_into_the_next_layer():
+def test_a_projection_moves_down_the_slope_of_the_loss():
     rng = np.random.default_rng(0)
-    projection, dense, inputs = (
-        InputProjection(3),
-        Dense(rng.normal(size=(4, 5)), activation=None),
-        rng.normal(size=(20, 3)),
-    )
-    projection.matrix += rng.normal(size=(3, 3))
-    assert projection.folded_into(dense.plain()).scores(inputs) == pytest.approx(
-        dense.forward(projection.forward(inputs)), abs=1e-4
-    )
+    layer, inputs, slopes = projected(rng.normal(size=(4, 5))), rng.normal(size=(20, 3)), rng.normal(size=(20, 5))
+    before = np.vdot(outputs := layer.forward(inputs), slopes)
+    layer.step(0 * layer.gradient(inputs, outputs, slopes.copy(), 0), 0.01)
+    assert np.vdot(layer.forward(inputs), slopes) < before - 0.01
+    assert np.maximum(layer.plain().scores(inputs), 0) == pytest.approx(layer.forward(inputs))
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
