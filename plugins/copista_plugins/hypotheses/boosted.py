@@ -15,19 +15,23 @@ from copista_plugins.hypotheses.capacities import doublings
 from copista_plugins.hypotheses.regression import OFFERS, Regression
 from copista_plugins.hypotheses.score_boosting import boost
 from copista_plugins.hypotheses.threshold_bins import binned
+from copista_plugins.training.boosting import paced_rounds
 
 _AFFORDABLE = 40  # columns times trees in a round, past which there are fewer rounds, on fewer points
 _SMALL_BUDGET = 30_000
 _SCORE_RATE = 0.35  # of the learning rate: a step on a squared error goes further than one on a cross-entropy
-_FEW = 4_000  # points, which are cheap to fit afresh
+_FEW = 4_000  # points, which are cheap to fit
+_GROWTH = 4 / 3
+_BETWEEN_LOOKS = 20  # rounds
+_NEGLIGIBLE = 0.003  # a validation error
 
 
 @attrs.frozen
 class Boosted(CopyHypothesis):
     """Its capacity is the number of boosting rounds.
 
-    Past a few thousand points, a fit that only guides the next round adds a few trees to the last one. The final fit
-    starts afresh, since the first trees were grown on few points.
+    A fit that only guides the next round has a fraction of the rounds. Past a few thousand points, the last guide is
+    kept until there are a third more.
     """
 
     rounds: int | None = setting(None, help="boosting rounds; by default, more for a larger budget", least=1)
@@ -63,15 +67,25 @@ class Boosted(CopyHypothesis):
         if task.learn_from == "scores":
             return self._fit_scores(Regression.of(task))
         guides, is_cheap = not (task.final or task.capacity), len(task.data) <= _FEW
-        last = task.previous if isinstance(task.previous, Booster) and guides and not is_cheap else None
-        data, encoder = task.data, last.encoder if last else Encoder.for_trees(task.space, task.data)
+        last = task.previous if isinstance(task.previous, Booster) else None
+        if last and guides and not is_cheap and len(task.data) < _GROWTH * task.state.get("fitted to", 0):
+            return last
+        task.state["fitted to"] = len(task.data)
+        data, encoder = task.data, Encoder.for_trees(task.space, task.data)
         settings = self._settings(task, encoder)
         features, settings["max_bin"] = binned(task, encoder, settings["max_bin"])
         matrix = xgboost.DMatrix(features, data.labels, weight=data.weights, nthread=task.threads)
         rounds = int(task.capacity or self._rounds(task))
         if guides:
-            rounds = rounds // (20 if last else 4 if is_cheap else 8) + 2
-        return Booster(encoder, xgboost.train(settings, matrix, rounds, xgb_model=last.model if last else None))
+            rounds = rounds // (4 if is_cheap and (not last or task.budget <= 2 * _FEW) else 10) + 2
+        may_end_early = not (guides or is_cheap or task.capacity or self.rounds)
+        copy = Booster(encoder, xgboost.Booster(settings, [matrix]))
+        for at in paced_rounds(copy.model, rounds, task.threads):
+            copy.model.update(matrix, at)
+            if may_end_early and (at + 1) % _BETWEEN_LOOKS == 0 and _has_nothing_to_learn(copy, matrix, task):
+                break
+        copy.model.reset()  # frees the memory of training
+        return copy
 
     def _fit_scores(self, regression: Regression) -> RegressionBooster:
         task, encoder = regression.task, regression.tree_encoder()
@@ -115,6 +129,15 @@ class Boosted(CopyHypothesis):
                 yield from (sign * ((value == 1) - (value == 0)) for value in block.values)
             else:
                 yield from [sign * isinstance(block, Scaled)] * block.width
+
+
+def _has_nothing_to_learn(copy: Booster, matrix: Any, task: Task) -> bool:
+    """Whether the trees fit every point, and next to no new draw shows them wrong."""
+    margins, held = copy.model.predict(matrix, output_margin=True), task.validation
+    if np.any((margins > 0 if margins.ndim == 1 else margins.argmax(axis=1)) != task.data.labels) or not len(held):
+        return False
+    wrong = copy.predict(held.points) != held.labels
+    return bool(np.average(wrong, weights=held.weights) <= _NEGLIGIBLE)
 
 
 def _affordable_share(task: Task) -> float:

@@ -24,9 +24,13 @@ class Booster(Scored):
 
     def shortened(self, points: Points) -> "Booster":
         """The first eighth, quarter or half of the rounds, if they give these points the labels that all rounds do."""
-        labels, rounds = self.predict(points), self.model.num_boosted_rounds()
-        shorter = (Booster(self.encoder, self.model[: rounds // parts]) for parts in (8, 4, 2) if rounds >= parts)
-        return next((copy for copy in shorter if np.array_equal(copy.predict(points), labels)), self)
+        rounds = self.model.num_boosted_rounds()
+        shorter = [Booster(self.encoder, self.model[: rounds // parts]) for parts in (8, 4, 2) if rounds >= parts]
+        for some in filter(len, (points[:300], points[300:])):  # the first few usually rule them all out
+            if shorter:
+                labels = self.predict(some)
+                shorter = [copy for copy in shorter if np.array_equal(copy.predict(some), labels)]
+        return shorter[0] if shorter else self
 
     @property
     def size(self) -> int:

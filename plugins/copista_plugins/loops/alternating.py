@@ -44,9 +44,11 @@ class Alternating(Loop):
     def _early_end(self, run: Run, candidate: Candidate) -> str | None:
         if self.seconds is not None and run.is_past(self.seconds):
             return "time"
-        if not (size := len(run.validation)) or run.copy is None:
+        # A hypothesis may keep its copy for a few rounds, which are then no sign of a plateau.
+        is_kept, run.state["last copy"] = candidate.copy is run.state.get("last copy"), candidate.copy
+        if not (size := len(run.validation)) or run.copy is None or is_kept:
             return None
-        errors = [*(step.validation_error for step in run.history), candidate.validation_error]
+        (errors := run.state.setdefault("errors", [])).append(candidate.validation_error)
         if self.target_error and (Score.share(round(errors[-1] * size), size, "").upper or 1) <= self.target_error:
             return "target"
         if self.patience and len(errors) - 1 - errors.index(min(errors)) >= self.patience:
