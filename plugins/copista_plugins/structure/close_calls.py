@@ -9,6 +9,8 @@ from copista.plugin import Array, Labels, Points
 from copista_plugins.structure.draws import Draws
 from copista_plugins.structure.sums import Slope, Sums
 
+_ROUNDING = 1e-14  # of the weights' sum: a lead this near its target can come no nearer
+
 
 @attrs.define(eq=False)
 class CloseCalls:
@@ -54,7 +56,10 @@ class CloseCalls:
     def slide(self, targets: Array, order: Array) -> None:
         """Bring the leads as near to the targets as they can come, along each of the slopes in this order."""
         form, slopes = self.form, self.slopes
+        reached = _ROUNDING * np.abs(form.parameters).sum()
         for index in order:
+            if np.abs(self.leads - targets).max(initial=0) <= reached:
+                break
             position, slope = slopes[index]
             (column,), line = slope.quantity.columns, slope.column.line
             rates = self._totals @ form.weights[position] / slope.scale

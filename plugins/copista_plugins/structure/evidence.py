@@ -15,6 +15,8 @@ from copista_plugins.structure.conditions import MISSING, Condition, Quantity, S
 from copista_plugins.structure.draws import Draws, with_value
 from copista_plugins.structure.learner import Claim, Learner
 
+_FIRST_TRIED = 24  # candidates for a pair, among which there usually is one
+
 
 @attrs.frozen(eq=False)
 class Pair:
@@ -53,12 +55,14 @@ def _pair_for(claim: Claim, learner: Learner, draws: Draws, real: set[bytes]) ->
     """Two points to which the form gives different labels, or none."""
     space = draws.vocabulary.space
     for meeting, failing in _candidates(claim, draws):
-        usable = (learner.predict(meeting) != learner.predict(failing)) & space.allows(meeting) & space.allows(failing)
-        if claim.decides:
-            usable &= claim.decides(meeting)
-        for position in np.flatnonzero(usable):
-            if real.isdisjoint(keys(pair := np.array([meeting[position], failing[position]]))):
-                return pair
+        for some in (slice(_FIRST_TRIED), slice(_FIRST_TRIED, None)):
+            first, second = meeting[some], failing[some]
+            usable = (learner.predict(first) != learner.predict(second)) & space.allows(first) & space.allows(second)
+            if claim.decides:
+                usable &= claim.decides(first)
+            for position in np.flatnonzero(usable):
+                if real.isdisjoint(keys(pair := np.array([first[position], second[position]]))):
+                    return pair
     return claim.starts[:0]
 
 

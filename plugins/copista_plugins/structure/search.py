@@ -25,6 +25,7 @@ _AMPLE_BUDGET = 7_000
 _LARGE, _GROWTH = 125, 1.15  # a form this large that still grows by this factor in a round will not settle
 _SMALL = 30  # a rule list this short is unlikely to be overtaken by a much larger tree
 _NOISE = 10  # unexplained answers, of which an original without noise does not leave so many round after round
+_FAR_OFF = 0.13  # of the answers. So many unexplained mark an ensemble; one tree seldom leaves half as many.
 _MOST_EVIDENCE = 250  # queries, kept back for the pairs
 _MOST_UNEXPLAINED, _MOST_RECENT_ERROR = 3, 0.01  # in a form that is kept although the budget ended before its tests
 
@@ -147,7 +148,8 @@ class Search:
             is_growing = len(sizes) in (3, 4) and sizes[-1] > max(_LARGE, _GROWTH * sizes[-2])
             is_long = is_growing or sizes[-1] > _MOST_SIZE * (1 if 1 < len(sizes) < 6 else 2)
         is_noisy = len(sizes) > 5 and min(unexplained[-4:]) >= _NOISE
-        return is_long or is_noisy or len(vocabulary.cuts) > _MOST_CUTS or self._finder.is_mostly_slanted
+        is_far_off = looks_trained(vocabulary) and unexplained[-1] > _FAR_OFF * len(self._log)
+        return is_long or is_noisy or is_far_off or len(vocabulary.cuts) > _MOST_CUTS or self._finder.is_mostly_slanted
 
     def _tested(self, learner: Learner) -> Outcome:
         """A form that passes is also tested on the pairs that are to be its evidence."""

@@ -94,10 +94,18 @@ class Sums:
 
     def table(self, points: Points, chosen: Array | None = None) -> Array:
         """The features of the points, as (points, features); or only those at the `chosen` positions."""
-        features = self.features if chosen is None else [self.features[at] for at in chosen]
         points = np.asfortranarray(points)
-        columns = [one.values(points) if isinstance(one, Slope) else one.holds(points) for one in features]
-        return np.array(columns, dtype=float).reshape(len(features), len(points)).T
+        positions = range(len(self.features)) if chosen is None else chosen
+        table, rows = np.empty((len(positions), len(points))), list(enumerate(positions))
+        if chosen is None:  # one operation for all the plain slopes, of which there may be hundreds
+            plain, columns, shifts, scales = self._plain_slopes
+            cells = (points.T[columns] - shifts) / scales
+            cells[np.isnan(cells)] = 0
+            table[plain], rows = cells, [rows[at] for at in np.setdiff1d(positions, plain)]
+        for row, at in rows:
+            feature = self.features[at]
+            table[row] = feature.values(points) if isinstance(feature, Slope) else feature.holds(points)
+        return table.T
 
     def scores(self, table: Array) -> Array:
         """The score of each class, from a table of features."""
@@ -121,6 +129,14 @@ class Sums:
         """The rows that say that each point's label beats each other class; one block of rows for each rival."""
         count = len(self.loadings)
         return np.concatenate([self.rows(table, labels, (labels + offset) % count) for offset in range(1, count)])
+
+    @cached_property
+    def _plain_slopes(self) -> tuple[list[int], list[int], Array, Array]:
+        """The slopes of columns with no special value: their positions, columns, shifts and scales."""
+        slopes = {at: one for at, one in enumerate(self.features) if isinstance(one, Slope)}
+        slopes = {at: one for at, one in slopes.items() if not one.column.line.special}
+        shifts, scales = np.array([(one.shift, one.scale) for one in slopes.values()]).reshape(-1, 2).T
+        return list(slopes), [one.quantity.columns[0] for one in slopes.values()], shifts[:, None], scales[:, None]
 
     @cached_property
     def by_column(self) -> dict[int, Array]:
