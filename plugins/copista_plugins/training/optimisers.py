@@ -9,6 +9,8 @@ from copista.plugin import Array
 
 _MOMENTUM, _SCALE, _COVARIANCE = 0.9, 0.97, 0.98
 _REFRESH = 40  # steps between two updates of the eigenvectors
+_SETTLED = 200  # steps, after which they are updated half as often
+_MOST_WAITING = 2**17  # numbers, in the gradients that have yet to be added to the covariances
 _WIDEST = 400  # a longer side is not rotated: that would cost more than the batch
 
 
@@ -49,16 +51,18 @@ class Soap:
         sides = [side for side in (0, 1) if 1 < shape[side] <= _WIDEST]
         self._covariances = {side: np.zeros((shape[side],) * 2, np.float32) for side in sides}
         self._bases: dict[int, Array] = {}
+        self._latest: list[Array] = []
 
     def direction(self, gradient: Array) -> Array:
         """The step to take against this gradient."""
-        if self._steps % 2 == 0:
-            for side, covariance in self._covariances.items():
-                along = gradient.T if side else gradient
-                covariance *= _COVARIANCE
-                covariance += along @ along.T.copy()  # numpy is slower when it sees that the product is symmetric
-        if self._steps % _REFRESH == 0 or self._steps == _REFRESH // 4:
-            self._refresh()
+        if self._steps % 2 == 0 and self._covariances:
+            self._latest.append(gradient.astype(np.float32))
+            interval = _REFRESH if self._steps < _SETTLED else 2 * _REFRESH
+            is_due = self._steps % interval == 0 or self._steps == _REFRESH // 4
+            if is_due or len(self._latest) * gradient.size > _MOST_WAITING:
+                self._add_latest()
+            if is_due:
+                self._refresh()
         self._steps += 1
         rotated = self._rotated(gradient)
         self._mean += (1 - _MOMENTUM) * (rotated - self._mean)
@@ -72,6 +76,15 @@ class Soap:
         if (right := self._bases.get(1)) is not None:
             matrix = matrix @ (right.T if back else right)
         return matrix
+
+    def _add_latest(self) -> None:
+        """One product for them all is several times as fast as one for each."""
+        ages = np.arange(len(self._latest), dtype=np.float32)[::-1, None, None]
+        gradients, self._latest = np.array(self._latest) * _COVARIANCE ** (ages / 2), []
+        for side, covariance in self._covariances.items():
+            along = np.moveaxis(gradients, side + 1, -1).reshape(-1, len(covariance))
+            covariance *= _COVARIANCE ** len(gradients)
+            covariance += along.T @ along
 
     def _refresh(self) -> None:
         """One step of power iteration, which keeps each eigenvector in its place."""
