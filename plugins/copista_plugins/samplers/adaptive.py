@@ -10,7 +10,7 @@ from copista_plugins.samplers.class_search import search_for_classes
 from copista_plugins.samplers.correlations import GaussianCopula, LearnedCorrelations
 from copista_plugins.samplers.disagreement import Disagreement
 from copista_plugins.samplers.for_scores import sample_for_scores
-from copista_plugins.training.cores import side_by_side
+from copista_plugins.training.cores import one_blas_thread, side_by_side
 
 _CHUNK = 8192
 _LEAST_POOL, _USUAL_POOL = 4, 8
@@ -39,6 +39,7 @@ class Adaptive(Sampler):
             return sample_for_scores(round, round.copy, self._for_decision)
         return self._for_decision(round)
 
+    @one_blas_thread()
     def _for_decision(self, round: Round) -> Points:
         search_for_classes(round)
         copy = round.copy

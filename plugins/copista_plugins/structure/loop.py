@@ -14,6 +14,7 @@ from copista_plugins.structure.conditions import Quantity, Vocabulary
 from copista_plugins.structure.draws import Draws
 from copista_plugins.structure.edges import EdgeFinder
 from copista_plugins.structure.search import Finding, Limits, Search
+from copista_plugins.training.cores import one_blas_thread
 
 _LEAST_QUERIES = 600
 _MOST_LEVELS = 2_000  # in all the columns together
@@ -32,6 +33,7 @@ class Structure(Loop):
 
     defaults: ClassVar[Mapping[str, str]] = {"sampler": "adaptive"}
 
+    @one_blas_thread()
     def step(self, run: Run) -> Candidate | None:
         """The first step is the whole search."""
         if "ordinary" not in run.state:

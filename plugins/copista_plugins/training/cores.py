@@ -1,7 +1,8 @@
 """Independent jobs, side by side."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,11 +14,18 @@ _Result = TypeVar("_Result")
 
 def side_by_side(work: Callable[[_Job], _Result], jobs: Sequence[_Job], threads: int) -> list[_Result]:
     """Each job gets one core: numpy and xgboost release the interpreter's lock, and gain little from a second."""
-    with _blas().limit(limits=1):
+    with one_blas_thread():
         if threads == 1 or len(jobs) == 1:
             return list(map(work, jobs))
         with ThreadPoolExecutor(threads) as executor:
             return list(executor.map(work, jobs))
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For small matrices. BLAS's threads spin while they wait for each other, which is ruinous on a busy machine."""
+    with _blas().limit(limits=1):
+        yield
 
 
 @cache
