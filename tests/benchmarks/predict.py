@@ -3,6 +3,7 @@
 python tests/benchmarks/predict.py
 """
 
+import os
 import time
 import tracemalloc
 import warnings
@@ -62,8 +63,8 @@ def speed():
     (theirs, leaves), rows = peer(model.size), draws(ROWS, 2)
     print(f"The copy has {model.size:,} leaves, and the peer {leaves:,}.")
     for what, some, threads, repeats in (
-        ("One core", rows, 1, 3),
-        ("All cores", rows, None, 3),
+        ("One core", rows, 1, 5),
+        (f"{os.cpu_count()} cores", rows, os.cpu_count(), 5),
         ("One row", rows[:1], 1, 200),
     ):
         with threadpool_limits(threads):

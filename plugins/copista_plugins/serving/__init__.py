@@ -1,4 +1,4 @@
-"""Fast labels from a large ensemble of trees, by xgboost's compiled predictor."""
+"""Fast labels from a large ensemble of trees, by tables of bits or by xgboost's compiled predictor."""
 
 from collections.abc import Iterator
 

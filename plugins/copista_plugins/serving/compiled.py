@@ -7,10 +7,13 @@ import numpy as np
 
 from copista.forms import Encoder, Fitted, FittedRegressor, Scaled, Trees
 from copista.plugin import Array, Copy, Labels, Points
+from copista_plugins.serving.leaf_masks import LeafMasks
+from copista_plugins.training.cores import allowed_threads
 from copista_plugins.training.xgboost_trees import as_booster
 
 # In pairs of a row and a tree, each of which takes numpy some tens of nanoseconds.
 _WORTH_A_CALL = 2**15
+_WORTH_TABLES = 2**21
 _WORTH_COMPILING = 2**24  # importing xgboost and writing the trees out take a second or two
 _FLOAT32_ROUNDING = 2.0**-24
 _LARGEST = np.finfo(np.float32).max
@@ -23,15 +26,24 @@ def predict(copy: Copy, points: Points, rows: int) -> Labels:
         return copy.predict(points)
     count = len(trees.roots)
     _WALKED[trees] = walked = _WALKED.get(trees, 0) + len(points) * count
-    if len(points) * count < _WORTH_A_CALL or max(walked, rows * count) < _WORTH_COMPILING:
+    if len(points) * count < _WORTH_A_CALL or not (fast := _fastest(trees, copy.encoder, max(walked, rows * count))):
         return copy.predict(points)
-    if trees not in _COMPILED:
-        _COMPILED[trees] = _Compiled(trees, copy.encoder)
-    outputs, error = _COMPILED[trees].outputs(copy.encoder.encode(points)), _COMPILED[trees].error
-    codes, is_sure = _decided(copy, outputs, error)
+    codes, is_sure = _decided(copy, fast.outputs(copy.encoder.encode(points)), fast.error)
     if not is_sure.all():
         codes[~is_sure] = copy.predict(points[~is_sure])
     return codes
+
+
+def _fastest(trees: Trees, encoder: Encoder, pairs: int) -> "LeafMasks | _Compiled | None":
+    """Tables are the fastest on one core, for the ensembles that they suit. xgboost uses every core."""
+    if pairs >= _WORTH_TABLES and (pairs < _WORTH_COMPILING or allowed_threads() == 1):
+        if trees not in _MASKS:
+            _MASKS[trees] = LeafMasks.of(trees)
+        if masks := _MASKS[trees]:
+            return masks
+    if pairs >= _WORTH_COMPILING and trees not in _COMPILED:
+        _COMPILED[trees] = _Compiled(trees, encoder)
+    return _COMPILED.get(trees)
 
 
 class _Compiled:
@@ -68,6 +80,7 @@ class _Compiled:
 
 
 _WALKED: WeakKeyDictionary[Trees, int] = WeakKeyDictionary()
+_MASKS: WeakKeyDictionary[Trees, LeafMasks | None] = WeakKeyDictionary()
 _COMPILED: WeakKeyDictionary[Trees, _Compiled] = WeakKeyDictionary()
 
 

@@ -1,4 +1,4 @@
-"""Independent jobs, side by side."""
+"""Use the cores: run independent jobs side by side, and keep BLAS's own threads in check."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +26,11 @@ def one_blas_thread() -> Iterator[None]:
     """For small matrices. BLAS's threads spin while they wait for each other, which is ruinous on a busy machine."""
     with _blas().limit(limits=1):
         yield
+
+
+def allowed_threads() -> int | None:
+    """The limit that threadpoolctl or OMP_NUM_THREADS has set for BLAS, or else the cores. None if it is unknown."""
+    return min((library["num_threads"] for library in _blas().info()), default=None)
 
 
 @cache

@@ -1,12 +1,15 @@
-"""The compiled path gives the labels of the plain arrays, also at thresholds and near ties."""
+"""The fast paths give the labels of the plain arrays, also at thresholds and near ties."""
 
 import attrs
 import numpy as np
 import pytest
+import xgboost
 
 import copista
 from copista.forms import Cutoffs, Encoder, Fitted, FittedRegressor, Link, Scaled, Trees
+from copista_plugins.hypotheses.booster import Booster
 from copista_plugins.serving import compiled
+from copista_plugins.serving.leaf_masks import LeafMasks
 
 TINY, LARGEST = float(np.finfo(np.float32).tiny), float(np.finfo(np.float32).max)
 THRESHOLDS = np.array([0, -TINY, 0.1, -0.5, 1e-45, 2**24, LARGEST, np.inf], dtype=np.float32)
@@ -45,8 +48,11 @@ def ensemble(rng, outputs, count=100):
         ([0, 1, 2], {"link": Link("softmax"), "cutoffs": Cutoffs()}),
     ],
 )
-def test_every_label_stays_the_same(monkeypatch, outputs, scores):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_every_label_stays_the_same(monkeypatch, outputs, scores, threads):
+    monkeypatch.setattr(compiled, "_WORTH_TABLES", 0)
     monkeypatch.setattr(compiled, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(compiled, "allowed_threads", lambda: threads)
     rng = np.random.default_rng(0)
     parts = Encoder(tuple(Scaled(at, keep_missing=True) for at in range(3))), ensemble(rng, outputs)
     copy = FittedRegressor(*parts, **scores) if scores else Fitted(*parts)
@@ -57,5 +63,18 @@ def test_every_label_stays_the_same(monkeypatch, outputs, scores):
 
     assert np.array_equal(model.predict(points), copy.predict(points))
     features = copy.encoder.encode(points)
-    ours = compiled._COMPILED[copy.form]
+    ours = (compiled._MASKS if threads == 1 else compiled._COMPILED)[copy.form]
     assert 0 < np.abs(ours.outputs(features) - copy.form.scores(features)).max() <= ours.error
+
+
+@pytest.mark.parametrize("leaves", [1, 2, 32, 33])
+def test_tables_hold_trees_of_any_shape_up_to_32_leaves(leaves):
+    rng = np.random.default_rng(0)
+    features = rng.integers(9, size=(2_000, 4)).astype(np.float32)
+    features[rng.random(features.shape) < 0.1] = np.nan
+    settings = {"max_leaves": leaves, "max_depth": 0, "grow_policy": "lossguide", "nthread": 1}
+    matrix = xgboost.DMatrix(features, rng.normal(size=2_000), nthread=1)
+    trees = Booster(Encoder(()), xgboost.train(settings, matrix, 70)).finished().form
+    masks = LeafMasks.of(trees)
+    assert (masks is None) == (leaves in (1, 33))
+    assert masks is None or masks.outputs(features) == pytest.approx(trees.scores(features), abs=masks.error)
