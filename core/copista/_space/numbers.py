@@ -85,7 +85,10 @@ class Ordered(Column):
     def _moments(self) -> tuple[float, float]:
         values = self._on_grid(np.interp((np.arange(4096) + 0.5) / 4096, *self._curves["described"]))
         width = self.line.high - self.line.low
-        return float(values.mean()), max(float(values.std()), width / 1e4) or 1.0
+        # Squares of huge or tiny values would leave float64's range. Dividing by a power of two loses nothing.
+        unit = 2.0 ** (math.frexp(np.abs(values).max())[1] - 1)
+        values = values / unit
+        return float(values.mean()) * unit, max(float(values.std()) * unit, width / 1e4) or 1.0
 
     @property
     def centre(self) -> float:

@@ -96,7 +96,7 @@ class EdgeCheck:
         moves = np.zeros(len(point))
         for position in np.flatnonzero(most > least).tolist():
             step = float(self._vocabulary.grids[position].step)
-            for_ratio = 2 * abs(point[position]) * (high - low) / max(abs(low), abs(high))
+            for_ratio = abs(point[position]) * ((high - low) / max(abs(low), abs(high))) * 2
             for_difference = 2 * (high - low) if self._are_alike(edge.column, position) else 0
             size = np.clip(max(for_ratio, for_difference), _SMALLEST_MOVE * scales[position], scales[position])
             size = np.ceil(size / step) * step

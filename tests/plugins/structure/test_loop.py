@@ -154,3 +154,23 @@ def test_a_target_that_cannot_compute_ratios_gets_none(searched):
 
     result, _ = searched(lambda rows: (rows.a / rows.b > 2) | (rows.c > 90), CUBE, budget=2_000, target=TreesOnly())
     assert result.model.fitted.encoder.derived == ()
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("column", [{"min": -1e300, "max": 1e300}, {"min": 0, "max": 1.5e308, "std": 1e307}], ids=str)
+def test_a_range_near_the_largest_float_is_copied(recover, column):
+    space = {"x": {"type": "real", **column}, "y": UNIT}
+    result = recover(lambda rows: (rows.x > column["max"] / 2) & (rows.y > 30), space, budget=2_000)
+    assert result.details["evidence"]["confirmed"]
+    assert result.fidelity.error == 0
+
+
+def test_a_sum_of_many_steps_is_given_up_after_one_fit(searched):
+    rng = np.random.default_rng(0)
+    steps, points = rng.uniform(10, 90, (5, 4)), rng.normal(size=(20, 4))
+
+    def stumps(rows):
+        return (((rows.to_numpy()[:, :, None] > steps).reshape(len(rows), -1) - 0.5) @ points).argmax(axis=1)
+
+    _, task = searched(stumps, CUBE, budget=10_000)
+    assert len(task.data) < 2_000
