@@ -9,6 +9,7 @@ from copista.plugin import Array
 from copista_plugins.hypotheses.booster import RegressionBooster
 from copista_plugins.hypotheses.regression import Regression
 from copista_plugins.hypotheses.threshold_bins import binned
+from copista_plugins.training.boosting import paced_rounds
 
 _USUAL = {"lambda": 2, "min_child_weight": 0.1}
 _EXACT = 2e-5  # of the targets' spread: no tree is added once every residual is smaller
@@ -25,7 +26,7 @@ def boost(regression: Regression, encoder: Encoder, settings: dict[str, Any], ro
     matrix = xgboost.DMatrix(features, (targets.values - middle) / spread, nthread=task.threads)
     settings |= {"nthread": task.threads, "seed": int(task.rng.integers(2**31))}
     model, curvatures = xgboost.Booster(settings, [matrix]), weights.astype(np.float32)
-    for done in range(rounds):
+    for done in paced_rounds(model, rounds, task.threads):
         outputs: Array = model.predict(matrix, output_margin=True, training=True).reshape(weights.shape)
         residuals = targets.residuals(outputs * spread + middle, weights) / spread
         if done and np.abs(residuals).max() < _EXACT:

@@ -131,6 +131,18 @@ def test_boosted_trees_split_exactly_at_a_found_threshold(quick, square, learn_f
     assert model.predict(pd.DataFrame({"x": [0.3, 0.300001], "y": 0.5})).round().tolist() == [0, 5]
 
 
+def test_boosting_ends_once_it_has_nothing_to_learn(quick):
+    space = {"x": {"type": "integer", "min": 0, "max": 9}, "y": {"type": "real", "min": 0, "max": 1}}
+
+    def trees(**family):
+        settings = {"budget": 5_000, "loop": {"name": "alternating", "rounds": 1}, "sampler": "reference"}
+        result = quick(lambda rows: rows.x > 3, space, hypothesis={"name": "boosted", **family}, **settings)
+        assert result.fidelity.error < 0.01
+        return len(result.model.fitted.form.roots)
+
+    assert trees() < 100 == trees(rounds=100)
+
+
 @pytest.mark.parametrize(
     "settings",
     [{}, {"hypothesis": "forest"}, {"hypothesis": ExtraTreesClassifier(2)}, {"sampler": "disagreement"}],

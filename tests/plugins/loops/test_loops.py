@@ -31,6 +31,13 @@ def test_alternating_stops_early_and_says_why(quick, square, setting, reason):
     assert reason != "target" or result.fidelity.error < 0.05
 
 
+def test_a_kept_guide_is_no_plateau(quick, disc, square):
+    loop = {"name": "alternating", "first": 0.6, "rounds": 3, "patience": 1}
+    result = quick(disc, square, budget=8_000, loop=loop, hypothesis={"name": "boosted", "rounds": 20})
+    assert result.history[0].validation_error == result.history[1].validation_error
+    assert len(result.history) > 2
+
+
 def test_sequential_keeps_the_training_set_bounded(quick, disc, square):
     loop = {"name": "sequential", "rounds": 10, "most_points": 600}
     result = quick(disc, square, budget=6_000, loop=loop, hypothesis=SMALL)
