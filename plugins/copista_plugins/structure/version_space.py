@@ -48,10 +48,10 @@ def centre(rows: Array, start: Array) -> Centre:
 
 def most_informative(rows: Array, estimate: Centre, size: int) -> Array:
     """The positions of up to `size` rows whose signs are in doubt, each in a direction that the others leave open."""
-    doubts, sums = (rows @ estimate.spread).astype(np.float32), rows @ estimate.weights
+    doubts, sums = rows @ estimate.spread, rows @ estimate.weights
     variances = np.sum(doubts**2, axis=1)
     chosen: list[int] = []
-    settled = np.zeros((size, rows.shape[1]), np.float32)
+    settled = np.zeros((size, rows.shape[1]))
     for count in range(min(size, len(rows))):
         values = np.log1p(variances) / (1 + sums**2 / (variances + 1e-12))
         values[chosen] = -1
