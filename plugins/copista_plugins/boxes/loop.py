@@ -1,13 +1,14 @@
 """The loop: it searches for boxes for as long as they explain the original better than the ordinary copy does."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import ClassVar
 
 import attrs
 import numpy as np
 
-from copista.plugin import Candidate, Loop, Ordered, Run, resolve
-from copista_plugins.boxes.bisection import are_same
+from copista.plugin import Candidate, Loop, Run, resolve
+from copista_plugins.boxes.flatness import is_flat
 from copista_plugins.boxes.recovery import Recovery, ask, score_error
 
 _LEAST_QUERIES = 150
@@ -15,7 +16,6 @@ _MOST_COLUMNS, _MOST_SCORES = 300, 20
 _FIRST_ROWS, _FIRST_SHARE = 600, 0.15
 _VALIDATION_ROWS, _VALIDATION_SHARE, _LEAST_VALIDATION = 1_000, 0.04, 20
 _ORDINARY_FIRST_SHARE = 0.1
-_NUDGED_ROWS, _NUDGE = 6, 1e-4  # the nudge is in standard deviations
 
 
 @attrs.frozen
@@ -28,7 +28,7 @@ class Boxes(Loop):
         """A round of the search while that goes on, and after it a round of the ordinary loop."""
         if not run.state:
             run.state.update(recovery=None, ordinary=resolve("loop", "alternating"))
-            if _is_within_limits(run) and _is_flat(run):
+            if _is_within_limits(run) and is_flat(run, partial(ask, run)):
                 _begin(run)
         recovery: Recovery | None = run.state["recovery"]
         if recovery and not recovery.has_ended and (copy := recovery.round()):
@@ -47,23 +47,6 @@ def _is_within_limits(run: Run) -> bool:
         return False
     is_paid_for = len(run.seen) + run.remaining >= _LEAST_QUERIES
     return is_paid_for and len(run.space.columns) <= _MOST_COLUMNS and scores.shape[1] <= _MOST_SCORES
-
-
-def _is_flat(run: Run) -> bool:
-    """Whether the score often stays exactly the same when a row moves a little. True if no column can move so little.
-
-    A row is moved twice, since its own values may lie on thresholds.
-    """
-    space = run.space
-    steps = np.array([column.line.step if isinstance(column, Ordered) else np.inf for column in space.columns])
-    nudges = np.where(steps <= 20 * _NUDGE * space.scales, np.maximum(_NUDGE * space.scales, steps), 0)
-    if not nudges.any():
-        return True
-    rows = run.reference.draw(_NUDGED_ROWS, run.rng)
-    once, twice = (space.snap(rows + times * nudges * space.on_line(rows)) for times in (1, 2))
-    before, after = np.split(ask(run, np.concatenate([once, twice])), 2)
-    is_tested = (space.distance(once, twice) > 0) & ~np.isnan(before + after).any(axis=1)
-    return bool(3 * np.count_nonzero(are_same(before, after)[is_tested]) >= np.count_nonzero(is_tested))
 
 
 def _begin(run: Run) -> None:

@@ -22,6 +22,8 @@ _MOST_TERMS = 2_500
 _ADDED_SHARE, _LEAST_ADDED, _MOST_ADDED = 0.4, 60, 400  # the room for new terms in one pass
 _DROPPED_SHARE, _SEEN_SHARE = 0.45, 0.35  # of the terms and of the proposals, when a fit is regrown
 _MOST_EXTRA_PASSES = 3
+_GAIN, _SMALL_GAIN = 0.5, 0.95  # the most of the squared error that a pass may leave, to earn another
+_SMALL_FIT = 2e6  # values times terms
 _LEAST_STRENGTH = 30  # of a guess that is worth a bisection
 _QUERIES_FOR_A_THRESHOLD = 16
 _SHARP = 1e-8  # standard deviations: finer than a float32
@@ -47,12 +49,13 @@ class Pursuit:
     def improve(self, passes: int) -> None:
         """Move thresholds, add the best boxes and drop the worst, in so many passes. No query is spent.
 
-        A few more passes follow for as long as each halves the squared error.
+        A few more follow for as long as each halves the squared error, or lowers it a little if the fit is small.
         """
         for done in range(1, passes + _MOST_EXTRA_PASSES + 1):
             fit = self.measurements.reweighted(self.fit)
             self.fit = self._improved(fit, _room(fit))
-            if done >= passes and 2 * self.fit.variance > fit.variance:
+            is_small = len(fit.terms) * fit.data.values.size < _SMALL_FIT
+            if done >= passes and self.fit.variance > (_SMALL_GAIN if is_small else _GAIN) * fit.variance:
                 break
         self.fit = self.measurements.reweighted(self.measurements.rescaled(self.fit))
 

@@ -9,6 +9,7 @@ from copista.forms import FittedRegressor
 from copista.plugin import Array, Copy, Labelled, Points, Regressor, Run
 from copista_plugins.boxes import queries
 from copista_plugins.boxes.conditions import Term, thresholds_of
+from copista_plugins.boxes.flatness import has_few_steps
 from copista_plugins.boxes.measurements import Measurements
 from copista_plugins.boxes.pursuit import Pursuit
 from copista_plugins.boxes.trees import as_trees, with_complement
@@ -17,10 +18,12 @@ _GROWTH = 0.3  # each round adds this share to the rows
 _MOST_ROWS = 60_000
 _CLOSE = 0.02  # a score error so small that the ordinary copy is not worth fitting
 _CHECKS = (0, 1_500, 6_000, 20_000)  # the numbers of rows from which the search is compared with the ordinary copy
+_EARLY_ROWS = 6_000
 _CATCHING_UP = 0.22  # as the rows multiply, the search's error falls by about this power more than the ordinary copy's
 _WELL_AHEAD = 0.85  # of the ordinary copy's error: no further comparison is needed
 _CONFIRMING_ROWS, _MOST_MISSES = 3_000, 1 / 2_000  # so many new rows, with this share missed, end the search
 _AVERAGED_FITS, _AVERAGING_WORK = 6, 2e7  # the work is values times terms, summed over the fits
+_MEAN_ALLOWANCE = 1.1  # the mean of fits is usually the better, so one fit must beat it clearly
 
 
 def ask(run: Run, points: Points) -> Array:
@@ -80,7 +83,9 @@ class Recovery:
         pursuit.improve(passes=2)
         if score_error(copy := self._copy(), run.validation) > _CLOSE:
             work = len(pursuit.fit.terms) * pursuit.fit.data.values.size
-            copy = self._copy(pursuit.averaged(min(int(_AVERAGING_WORK / work), _AVERAGED_FITS)))
+            mean = self._copy(pursuit.averaged(min(int(_AVERAGING_WORK / work), _AVERAGED_FITS)))
+            if score_error(mean, run.validation) < _MEAN_ALLOWANCE * score_error(copy, run.validation):
+                copy = mean
             if run.remaining or not self._is_well_ahead:
                 self.rival = copy
                 self._hand_over()
@@ -126,7 +131,11 @@ class Recovery:
             self._confirming = self._misses = 0
 
     def _has_lost(self) -> bool:
-        """Whether a check is due, and the ordinary copy is too far ahead for the rows to come to close the gap."""
+        """Whether a check is due, and the ordinary copy is too far ahead for the rows to come to close the gap.
+
+        The search gains little until it has about ten rows for each split of the original, and then gains fast. So an
+        early gap does not count against an original that has few steps.
+        """
         run, rows = self._run, len(self._rows)
         if self._is_well_ahead or not self._checks or rows < self._checks[0]:
             return False
@@ -137,7 +146,12 @@ class Recovery:
         theirs = score_error(run.fit(final=False, only=used).copy, run.validation)
         self._is_well_ahead = error < _WELL_AHEAD * theirs
         growth = min(rows + len(self._unused) + run.remaining, _MOST_ROWS) / rows
-        return bool(error > growth**_CATCHING_UP * theirs)
+        if error <= growth**_CATCHING_UP * theirs:
+            return False
+        if rows < _EARLY_ROWS and has_few_steps(run, partial(ask, run), self._rows.link.step or 0):
+            self._checks = [check for check in self._checks if check >= _EARLY_ROWS]
+            return False
+        return True
 
     def _hand_over(self) -> None:
         """End the search. The ordinary hypotheses get the thresholds that bisection has found."""

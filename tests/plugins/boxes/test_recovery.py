@@ -1,15 +1,19 @@
 """The `boxes` loop, as `copista.copy` runs it by default on scores."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, softmax
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
-from xgboost import XGBClassifier
+from xgboost import XGBClassifier, XGBRegressor
 
 import copista
 from copista.plugin import RejectedError
+from copista_plugins.boxes import recovery
+from copista_plugins.boxes.flatness import has_few_steps
 
 
 def from_scores(original, space, budget=1_500, **settings):
@@ -185,6 +189,34 @@ def test_a_rounded_smooth_score_looks_flat_but_gets_the_ordinary_copy(cube, fres
     result = from_scores(original, cube, budget=600)
     assert result.details.get("family") != "boxes"
     assert error(result, original, fresh(cube)) < 0.01
+
+
+def test_an_early_gap_does_not_end_the_search_on_a_rounded_boosted_regressor(cube, fresh, monkeypatch):
+    monkeypatch.setattr(recovery, "_CATCHING_UP", -9)  # every comparison finds the search too far behind
+    rng = np.random.default_rng(0)
+    rows = cube.decode(cube.draw(500, rng))
+    model = XGBRegressor(n_estimators=4, max_depth=3, n_jobs=1).fit(rows, rng.lognormal(10, 0.6, 500))
+
+    def limit(rows):
+        return model.predict(rows).astype(float).round(-2)
+
+    result = by_boxes(limit, cube, budget=1_000)
+    assert result.details["family"] == "boxes"
+    assert error(result, limit, fresh(cube)) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("original", "rounding", "expected"),
+    [
+        (lambda rows: np.round(9_000 * steps(rows), -2), 100, True),
+        (lambda rows: np.round(500 * rows.x.to_numpy(), -2), 100, False),
+        (lambda rows: np.floor(200 * rows.x.to_numpy()) ** 2, 1, False),
+    ],
+    ids=["few steps", "a rounded slope", "many steps"],
+)
+def test_few_steps_are_told_from_many_and_from_rounding(square, original, rounding, expected):
+    run = SimpleNamespace(space=square, reference=square, rng=np.random.default_rng(0), seen=[], remaining=800)
+    assert has_few_steps(run, lambda points: original(square.decode(points))[:, None], rounding) == expected
 
 
 def test_a_hypothesis_that_the_user_chose_is_kept(square):
