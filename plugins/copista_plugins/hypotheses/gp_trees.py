@@ -15,7 +15,7 @@ from copista.plugin import Array, Copy, CopyHypothesis, Labelled, Points, Regres
 from copista_plugins.hypotheses.boosted import Boosted
 from copista_plugins.hypotheses.gaussian_process import GaussianProcess, Posterior
 from copista_plugins.hypotheses.ramps import Ramps
-from copista_plugins.hypotheses.regression import OFFERS, Regression, scores_of
+from copista_plugins.hypotheses.regression import OFFERS, Regression, points_around, scores_of
 from copista_plugins.hypotheses.scale import Scale
 from copista_plugins.hypotheses.score_boosting import boost
 
@@ -171,7 +171,7 @@ class ProcessCopy(Regressor):
     def finished(self) -> Copy:
         """Boosted trees, fitted to the original's answers and to the process's answers around them."""
         task = self._task
-        points = _points_around(task, self._points_for_each * max(len(task.data), 100))
+        points = points_around(task, self._points_for_each * max(len(task.data), 100))
         scores = self.original_scores(points)
         data = task.data + Labelled(points, self.cutoffs.decide(scores), original_scores=scores)
         teaching_task = attrs.evolve(task, data=data, budget=len(data), previous=None, capacity=None, final=True)
@@ -190,13 +190,3 @@ def _on_labels(task: Task) -> Regression:
     scores = np.where(task.data.labels[:, None] == np.arange(task.classes), 1.0, -1.0)
     scored = attrs.evolve(task, data=attrs.evolve(task.data, original_scores=scores), cutoffs=Cutoffs())
     return Regression.of(scored, Scale(Link(), resolution=0))
-
-
-def _points_around(task: Task, size: int) -> Points:
-    """Draws from the reference, and variations on the known points, which lie where the sampler found it mattered."""
-    rng, known = task.rng, task.data.points
-    draws = task.reference.draw(size, rng)
-    starts, ends = known[rng.integers(len(known), size=(2, size))]
-    moved = task.space.between(starts, ends, rng.uniform(0, 0.3, size), rng)
-    shares = np.where(rng.random((size, 1)) < 0.2, 1, rng.uniform(0, 0.4, (size, 1)))
-    return np.where(rng.random(draws.shape) < shares, draws, moved)

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from copista.forms import Encoder, FittedRegressor, Form, Lookup
-from copista.plugin import Array, Labelled, Regressor, Task
+from copista.plugin import Array, Labelled, Points, Regressor, Task
 from copista_plugins.hypotheses.ramps import Ramps
 from copista_plugins.hypotheses.scale import Scale, Targets
 from copista_plugins.hypotheses.scale_choice import MOST_POINTS, best_scale
@@ -36,8 +36,8 @@ class Regression:
 
     @property
     def weights(self) -> Array:
-        """A weight for each target. Extreme probabilities count for less, since their errors move the score less."""
-        weights = (np.sqrt(self.targets.slopes) + _LEAST_WEIGHT) * self.task.data.weights[:, None]
+        """A weight for each target, with a mean of 1."""
+        weights = weights_of(self.targets) * self.task.data.weights[:, None]
         return np.asarray(weights / weights.mean())
 
     def standardised_encoder(self, most_levels: int = 256) -> Encoder:
@@ -66,6 +66,11 @@ class Regression:
         return Lookup(block.column, table.astype(np.float32))
 
 
+def weights_of(targets: Targets) -> Array:
+    """Extreme probabilities count for less, since their errors move the score less."""
+    return np.asarray(np.sqrt(targets.slopes) + _LEAST_WEIGHT)
+
+
 def scores_of(data: Labelled) -> Array:
     """The original's scores, which the data of a run that learns from scores always has."""
     assert data.original_scores is not None
@@ -77,3 +82,13 @@ def score_errors(copy: Regressor, data: Labelled) -> Array:
     if not len(data):
         return np.empty(0)
     return np.asarray(np.abs(copy.original_scores(data.points) - scores_of(data)).mean(axis=1))
+
+
+def points_around(task: Task, size: int) -> Points:
+    """Draws from the reference, and variations on the known points, which lie where the sampler found it mattered."""
+    rng, known = task.rng, task.data.points
+    draws = task.reference.draw(size, rng)
+    starts, ends = known[rng.integers(len(known), size=(2, size))]
+    moved = task.space.between(starts, ends, rng.uniform(0, 0.5, size), rng)
+    shares = np.where(rng.random((size, 1)) < 0.15, 1, rng.uniform(0, 0.15, (size, 1)))
+    return np.where(rng.random(draws.shape) < shares, draws, moved)

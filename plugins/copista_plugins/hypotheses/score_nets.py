@@ -10,7 +10,8 @@ from scipy import linalg
 from copista.forms import Encoder, FittedRegressor, Kernel, Linear, Network
 from copista.plugin import Array, Task
 from copista_plugins.hypotheses import votes
-from copista_plugins.hypotheses.regression import Regression, scores_of
+from copista_plugins.hypotheses.network_process import NetworkProcess
+from copista_plugins.hypotheses.regression import Regression, points_around, scores_of, weights_of
 from copista_plugins.training.backpropagation import scheduled
 from copista_plugins.training.layers import Dense, RadialBasis
 from copista_plugins.training.regression import solved_output, train_on_targets, train_with_solved_output
@@ -19,6 +20,10 @@ MOST_DEVIATIONS = 1e3
 _MEMBER_WIDTH = 128
 _RELU_RATE, _RBF_RATE = 0.01, 0.08
 _MOST_IN_A_STEP, _MOST_SOLVED = 2_500, 40_000  # points
+_MOST_FOR_PROCESS, _LEAST_VALIDATION = 5_000, 20  # points
+_CLEARLY_CLOSER, _PROCESS_SHARE = 0.8, 0.9
+_TAUGHT_POINTS = 20  # for each of the original's
+_TEACHING_STEPS, _TEACHING_RATE = 2, 0.005  # the steps are a multiple of one member's
 
 
 @attrs.define
@@ -54,10 +59,7 @@ def fit_relu(task: Task, width: int, second: int, penalty: float, effort: float)
     progress, targets = _Progress.of(regression), regression.targets
     features = progress.features(task.data.points)
     middle, spread = targets.values.mean(axis=0), float(targets.values.std(axis=0).mean()) or 1.0
-    # A point far from the others is fitted worse, and would otherwise pull the hardest.
-    lengths = (features**2).sum(axis=1, keepdims=True)
-    weights = regression.weights / (1 + lengths / (np.median(lengths) or 1))
-    weights /= weights.mean()
+    weights = _point_weights(features, regression.weights)
 
     def residuals(batch: Array, outputs: Array) -> Array:
         return targets[batch].residuals(outputs * spread + middle, weights[batch]) / spread
@@ -72,7 +74,44 @@ def fit_relu(task: Task, width: int, second: int, penalty: float, effort: float)
         train_on_targets(progress.members[at], features, residuals, weights, own_steps, _RELU_RATE, penalty, task.rng)
     *hidden, last = _mean_network(progress.members[: count if task.final else 1])
     last = Linear(last.weights * np.float32(spread), last.bias * spread + middle)
-    return regression.copy(progress.encoder, Network((*hidden, last)))
+    network = Network((*hidden, last))
+    if task.final and len(task.validation) >= _LEAST_VALIDATION and len(task.data) <= _MOST_FOR_PROCESS:
+        network = _taught_by_process(regression, progress, network, int(_TEACHING_STEPS * steps))
+    return regression.copy(progress.encoder, network)
+
+
+def _taught_by_process(regression: Regression, progress: _Progress, network: Network, steps: int) -> Network:
+    """The network, trained further to follow a Gaussian process. It stays as it is if it is clearly the closer."""
+    task, features = regression.task, progress.features(regression.task.data.points)
+    outputs = network.scores(features)
+    values = outputs - regression.targets.residuals(outputs, regression.weights)  # these keep the targets' bounds
+    process = NetworkProcess.fitted(network.layers[0], features, values)
+    link, held_out = regression.scale.link, progress.features(task.validation.points)
+
+    def error(outputs: Array) -> float:
+        return float(np.abs(link.apply(outputs) - scores_of(task.validation)).mean())
+
+    most_error = error(network.scores(held_out)) / _CLEARLY_CLOSER
+    if error(process.predict(held_out)) >= most_error:
+        return network
+    features = np.concatenate([features, progress.features(points_around(task, _TAUGHT_POINTS * len(features)))])
+    values = _PROCESS_SHARE * process.predict(features) + (1 - _PROCESS_SHARE) * network.scores(features)
+    weights = _point_weights(features, weights_of(regression.scale.targets(link.apply(values))))
+    spread = float(values.std(axis=0).mean()) or 1.0
+    values = (values / spread).astype(np.float32)
+    *matrices, last = (np.vstack([layer.weights, layer.bias]) for layer in network.layers)
+    layers = [*map(Dense, matrices), Dense(last / spread, activation=None)]
+    train_on_targets(layers, features, lambda at, own: own - values[at], weights, steps, _TEACHING_RATE, 1, task.rng)
+    *hidden, output = (layer.plain() for layer in layers)
+    taught = Network((*hidden, Linear(output.weights * np.float32(spread), output.bias * spread)))
+    return taught if error(taught.scores(held_out)) < most_error else network
+
+
+def _point_weights(features: Array, weights: Array) -> Array:
+    """A point far from the others is fitted worse, and would otherwise pull the hardest."""
+    lengths = (features**2).sum(axis=1, keepdims=True)
+    weights = weights / (1 + lengths / (np.median(lengths) or 1))
+    return np.asarray(weights / weights.mean())
 
 
 def fit_rbf(task: Task, width: int, effort: float) -> FittedRegressor:

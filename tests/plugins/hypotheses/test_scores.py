@@ -146,6 +146,23 @@ def test_the_race_finds_the_originals_own_family(fresh, original, loop, families
     assert relative_error(result.model, original, fresh(CUBE)) < 0.06
 
 
+def test_a_network_with_more_weights_than_answers_is_copied_closer_with_the_process(fresh):
+    space = copista.Space.from_dict({f"x{at}": {"type": "real", "min": -1, "max": 1} for at in range(12)})
+    rng = np.random.default_rng(0)
+    first, last = rng.normal(size=(12, 100)), rng.normal(size=100)
+
+    def network(rows):
+        return np.maximum(rows.to_numpy() @ first, 0) @ last
+
+    def error(validation):
+        loop = {"name": "alternating", "rounds": 1, "first": 1 - validation, "validation": validation}
+        family = {"name": "relu-net", "width": 64}
+        return relative_error(copy(network, space, 400, loop=loop, hypothesis=family).model, network, fresh(space))
+
+    # With no validation points the process cannot be judged, and is not used.
+    assert error(validation=0.06) < 0.95 * error(validation=0)
+
+
 def test_the_votes_of_a_support_vector_machine_are_counted(fresh):
     rows = fresh(CUBE, 1200)
     machine = SVC().fit(rows[:200], np.digitize(curved(rows[:200]), [-0.3, 0.4, 1.1]))
