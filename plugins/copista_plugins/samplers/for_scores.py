@@ -13,6 +13,7 @@ from copista_plugins.hypotheses.regression import score_errors, scores_of
 from copista_plugins.hypotheses.scale import Scale
 from copista_plugins.samplers.correlations import GaussianCopula, LearnedCorrelations
 from copista_plugins.samplers.roughness import Roughness
+from copista_plugins.samplers.tilt import tilted
 
 _FOR_DECISION, _FOR_BALANCED_DECISION = 0.25, 0.6  # shares of a round
 _POOL = 6  # draws for each point that is chosen
@@ -30,7 +31,8 @@ def sample_for_scores(round: Round, copy: Regressor, for_decision: Callable[[Rou
     roughness = Roughness.fitted(round.space, round.reference.draw(_DRAWS, round.rng), points, errors)
     # Only trees are rough where their rows lay. A kernel machine shows that in its centres instead.
     form = copy.form if isinstance(copy, Fitted) else None
-    reference = round.reference if isinstance(form, Kernel | Linear | Network) else roughness.tilted(round.reference)
+    is_smooth = isinstance(form, Kernel | Linear | Network)
+    reference = round.reference if is_smooth else tilted(round.reference, roughness, round.seen, round.rng)
     share = _FOR_BALANCED_DECISION if round.objective == "balanced" else _FOR_DECISION
     share = share if copy.cutoffs.decides else 0
     parts = attrs.evolve(round, size=round.remaining, reference=reference).split([share, 1 - share])

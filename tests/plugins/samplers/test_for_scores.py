@@ -27,6 +27,12 @@ def test_points_follow_the_correlations_of_a_forests_unseen_rows(recorded):
     assert chosen.a.corr(chosen.d) < -0.2
 
 
+def test_columns_that_move_a_score_in_opposite_ways_are_drawn_so(recorded):
+    family = {"name": "boosted", "rounds": 40}
+    chosen = asked(recorded, lambda rows: np.tanh(rows.a) - np.tanh(rows.b), {}, budget=600, hypothesis=family)
+    assert chosen.a.corr(chosen.b) < -0.2
+
+
 @pytest.mark.parametrize(("rule", "least", "most"), [({"threshold": 1.5}, 0.15, 0.4), ({}, 0, 0.08)])
 def test_a_part_of_the_points_serves_the_decision_if_there_is_one(recorded, rule, least, most):
     chosen = asked(recorded, lambda rows: rows.a + rows.b, rule, budget=600, hypothesis="logistic")
