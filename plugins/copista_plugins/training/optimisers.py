@@ -99,3 +99,5 @@ class Soap:
             self._square = self._square.take(order, axis=side)
             self._bases[side] = linalg.qr(pushed[:, order], check_finite=False)[0]  # numpy would work in float64
         self._mean = self._rotated(mean)
+        # The squares are not rotated. One that is now far below its mean's would give a huge step.
+        np.maximum(self._square, self._mean**2, out=self._square)
