@@ -51,3 +51,11 @@ def test_they_are_tried_once_where_they_are_much_slower(threads_used):
 
 def test_they_are_not_tried_while_one_thread_waits_for_its_core(threads_used):
     assert 2 not in threads_used({1: 0.04, 2: 0.2}, busy_share=0.5)
+
+
+def test_a_machine_that_was_busy_is_watched_for_longer_and_then_trusted_again(threads_used, monkeypatch):
+    monkeypatch.setattr(boosting, "_paused_until", 1e-9)
+    assert 2 not in threads_used({1: 0.01, 2: 0.2}, busy_share=0.5)
+    monkeypatch.setattr(boosting, "_paused_until", 1e-9)
+    assert threads_used({1: 0.01, 2: 0.006}).count(1) >= 20
+    assert threads_used({1: 0.01, 2: 0.006}).count(1) == 3
