@@ -14,6 +14,7 @@ from copista._space.numbers import Ordered
 from copista._space.space import Space
 
 _LARGEST = float(np.finfo(np.float32).max)
+_ENOUGH_VALUES = 30
 
 
 @attrs.frozen
@@ -136,7 +137,7 @@ def _blocks(space: Space, data: Labelled, most_levels: int, standardise: bool) -
                 first = int(count == 2 and not missing)  # the second of two levels says all
                 yield Indicators(position, (*map(float, range(first, count)), *missing))
         elif isinstance(column, Ordered) and standardise:
-            yield Scaled(position, column.centre, column.scale, column.line.special)
+            yield Scaled(position, *_centre_and_scale(column, position, data), column.line.special)
             if apart := (*column.line.special, *missing):
                 yield Indicators(position, apart)
         elif isinstance(column, Ordered):
@@ -144,6 +145,18 @@ def _blocks(space: Space, data: Labelled, most_levels: int, standardise: bool) -
             shift = column.line.low if abs(column.centre) > 1e3 * column.scale or column.type == "date" else 0.0
             scale = 1.0 if 1e-2 < column.scale < 1e30 else column.scale
             yield Scaled(position, shift, scale, keep_missing=True)
+
+
+def _centre_and_scale(column: Ordered, position: int, data: Labelled) -> tuple[float, float]:
+    """Those of the description. A bare range has none, and its values often fill a small part of it."""
+    line = column.line
+    if line.std is not None or line.quantiles is not None or len(data) < _ENOUGH_VALUES:
+        return column.centre, column.scale
+    values = data.points[:, position]
+    units = (values[~np.isnan(values) & ~np.isin(values, line.special)] - column.centre) / column.scale
+    if len(units) < _ENOUGH_VALUES or (abs(units.mean()) < 0.3 and units.std() > 0.8):  # or they do fill it
+        return column.centre, column.scale
+    return column.centre + column.scale * float(units.mean()), column.scale * float(np.clip(units.std(), 0.05, 2))
 
 
 def _class_shares(data: Labelled, column: int, levels: int, most: int = 8) -> Array:
