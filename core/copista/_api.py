@@ -32,6 +32,7 @@ def copy(
     capacity: Any = None,
     reference: Any = None,
     objective: Literal["overall", "balanced"] = "overall",
+    shares: Mapping[Any, float] | None = None,
     rows: Any = None,
     answers: Any = None,
     exclude: Sequence[str] = (),
@@ -70,6 +71,8 @@ def copy(
         capacity: Controls the copy's complexity. By default it is not limited.
         reference: The distribution that stands in for real traffic.
         objective: With "balanced" every class counts alike, however rare.
+        shares: How often the original gives each label in real life, such as `{"decline": 0.26}`. They may be rough,
+            and the labels that are left out take the rest. They steer the queries and the judging.
         rows: Real rows, as a frame or a file, that show where the traffic is. A quarter are held out to judge.
         answers: What the original said for `rows`, or the name of the column that holds it. These cost no query.
             Scores for several classes may be a list of columns.
@@ -109,6 +112,7 @@ def copy(
         capacity=capacity,
         reference=reference,
         objective=objective,
+        shares=shares,
         rows=rows,
         answers=answers,
         exclude=exclude,

@@ -12,7 +12,7 @@ from copista._contracts.hypothesis import CopyHypothesis, Task
 from copista._contracts.loop import Loop, Run, Step
 from copista._contracts.metric import Compared, Evaluation, Metric
 from copista._contracts.oracle import BusyError, Decision, Manners, Oracle, RejectedError, TooLargeError
-from copista._contracts.reference import Distribution, Evidence, Reference
+from copista._contracts.reference import Distribution, Evidence, Feedback, Reference
 from copista._contracts.sampler import Round, Sampler
 from copista._contracts.score import Score
 from copista._forms.fitted import Copy, Scored
@@ -45,6 +45,7 @@ __all__ = [
     "Export",
     "Exporter",
     "Feature",
+    "Feedback",
     "Fitter",
     "HypothesisFitter",
     "Labelled",

@@ -8,7 +8,7 @@ import click
 
 from copista._api import copy
 from copista._base.settings import Faults
-from copista._cli.arguments import COMPONENT, FILE
+from copista._cli.arguments import COMPONENT, FILE, SHARES
 from copista._cli.config import read_config
 from copista._cli.progress import progress_bar
 from copista._folder import dry_run as dry_runs
@@ -34,6 +34,7 @@ from copista._run.planning import make_plan
 @click.option("--capacity", type=COMPONENT, help="Controls the copy's complexity.")
 @click.option("--reference", type=COMPONENT, help="The distribution that stands in for real traffic.")
 @click.option("--objective", type=click.Choice(["overall", "balanced"]), help="Balanced: every class counts alike.")
+@click.option("--shares", type=SHARES, help="How often each label is given in real life: approve=0.74,decline=0.26")
 @click.option("--rows", type=FILE, help="A table of real rows, which show where the traffic is.")
 @click.option("--answers", metavar="COLUMN", help="The column of --rows that logs the original's decisions.")
 @click.option("--exclude", metavar="COLUMN", multiple=True, help="A column that the copy must not read. Repeatable.")

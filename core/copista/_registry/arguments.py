@@ -33,6 +33,7 @@ class Settings:
     capacity: Any = None
     reference: Any = None
     objective: Literal["overall", "balanced"] = "overall"
+    shares: Any = None
     rows: Any = None
     answers: Any = None
     exclude: Sequence[str] = ()

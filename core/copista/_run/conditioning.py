@@ -5,7 +5,7 @@ import numpy as np
 
 from copista._base.arrays import Points
 from copista._base.errors import InputError
-from copista._contracts.reference import Distribution, Evidence, Reference
+from copista._contracts.reference import Distribution, Evidence, Feedback, Reference
 from copista._run.generators import Generators
 from copista._space.space import Space
 
@@ -74,3 +74,9 @@ class _Conditioned(Distribution):
             kept.append(points[rng.permutation(np.flatnonzero(self.space.allows(points)))[:lacking]])
             lacking -= len(kept[-1])
         return np.concatenate(kept)
+
+    def revised(self, feedback: Feedback) -> Distribution:
+        if (whole := self.whole.revised(feedback)) is self.whole:
+            return self
+        kept = int(self.space.allows(self.space.snap(whole.draw(_TRIAL, feedback.rng))).sum())
+        return _Conditioned(whole, self.space, kept / _TRIAL) if kept >= _LEAST_KEPT else self

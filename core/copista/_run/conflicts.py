@@ -17,6 +17,8 @@ def conflicts(plan: Plan, has_history: bool) -> Iterator[str]:
     yield from _of_fitter(plan)
     yield from _of_budget(plan, has_history)
     yield from _of_hypothesis(plan)
+    if plan.shares and plan.decision and plan.decision.labels:
+        yield from plan.shares.misfits(plan.decision.labels)
     has = {"real rows": len(plan.test_rows) > 0, "true labels": plan.test_rows.truth is not None}
     for metric in plan.metrics:
         if lacking := [need for need in metric.needs if not has.get(need)]:

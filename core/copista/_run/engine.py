@@ -13,6 +13,7 @@ from copista._registry.plugins import name_of, registry
 from copista._run import rechecks
 from copista._run.budget import PROBE, Budget
 from copista._run.caller import CallCounter, Caller
+from copista._run.class_balance import far_from
 from copista._run.conditioning import build_reference
 from copista._run.earlier import inherit, stored_judging
 from copista._run.executors import workers_for
@@ -26,6 +27,7 @@ from copista._run.plan import Plan
 from copista._run.rechecks import Rechecks, recheck
 from copista._run.result import Result
 from copista._run.run import LiveRun
+from copista._run.weighing import Weighed
 
 _MOST_PROBES = 8
 _MOST_IDLE_STEPS = 100
@@ -213,8 +215,13 @@ class Engine:
             return None
         if self.budget.lists_space:
             return JudgingSet(source="every row", points=self.rows.points[:0])
-        draws = self.reference.draw(self.budget.judging, self.generators("judging"))
-        return JudgingSet(source="fresh", points=draws, reference=self.reference.description)
+        # Without shares it is the reference as it was built, which a later comparison can build again.
+        run, reference = self.run, self.reference
+        if self.plan.shares and run.copy is not None and run.cutoffs.decides:
+            reference = Weighed.of(run.reference, run.feedback(run.copy, run.labels, "weighing"))
+            self.ledger.warn(next(far_from(self.plan.shares, run.labels, reference.found), None))
+        draws = reference.draw(self.budget.judging, self.generators("judging"))
+        return JudgingSet(source="fresh", points=draws, reference=reference.description)
 
     def _notify(self, stage: str, queries: int) -> None:
         progress = Progress(stage, queries, self.plan.budget)

@@ -3,7 +3,7 @@
 import importlib.metadata
 import platform
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -20,7 +20,8 @@ from copista._forms.cutoffs import Cutoffs
 from copista._forms.fitted import Fitted
 from copista._forms.regressor import FittedRegressor, Regressor
 from copista._model.model import Model
-from copista._registry.plugins import name_of, registry
+from copista._registry.plugins import feature, feature_names, name_of, registry
+from copista._run.class_balance import of_one_class
 from copista._run.ledger import Ledger
 from copista._run.plan import Plan
 from copista._run.rechecks import Rechecks
@@ -62,6 +63,8 @@ def result_of(
     model.real_fidelity = _label_fidelity(evaluation.real, model) if evaluation.real and model.labels else None
     model.score_fidelity = _score_fidelity(evaluation.synthetic, model)
     model.real_score_fidelity = _score_fidelity(evaluation.real, model)
+    for warning in _of_shares(model, plan):
+        ledger.warn(warning)
     origin = {"settings": plan.stored_settings(), "queries": ledger.spent, "versions": _versions()}
     model.provenance = {**origin, **model.provenance}
     ladder = [CapacityTrial._of(candidate) for candidate in tried] if len(tried) > 1 else []
@@ -75,7 +78,7 @@ def result_of(
         real_fidelity=model.real_fidelity,
         score_fidelity=model.score_fidelity,
         real_score_fidelity=model.real_score_fidelity,
-        findings=findings,
+        findings={**_outlook(evaluation, plan, run), **findings} if model.labels else findings,
         scores={name_of(metric): metric.score(evaluation) for metric in plan.metrics},
         details=model._copy.details if isinstance(model._copy, Fitted) else {},
         warnings=tuple(ledger.warnings),
@@ -126,6 +129,25 @@ def _score_fidelity(compared: Compared | None, model: Model) -> ScoreFidelity | 
     return ScoreFidelity.between(
         compared.original_scores, compared.copy_scores, compared.measured_on, compared.exact, bands
     )
+
+
+def _outlook(evaluation: Evaluation, plan: Plan, run: LiveRun) -> dict[str, Any]:
+    """Where a plugin supplies it, and there is no real row."""
+    synthetic = evaluation.synthetic
+    if len(plan.rows) or len(plan.test_rows) or not len(synthetic.points) or "Result.outlook" not in feature_names():
+        return {}
+    feedback = run.feedback(evaluation.copy, tuple(synthetic.classes), "outlook")
+    return {"outlook": feature("Result.outlook")(evaluation, feedback)}
+
+
+def _of_shares(model: Model, plan: Plan) -> Iterator[str]:
+    """Warnings about the shares that were given, or about the lack of them."""
+    if plan.shares and not model.labels:
+        yield "shares: were not used, since the original gives a plain number and no threshold cuts it into labels."
+    elif plan.shares:
+        yield from (f"{misfit} The run went on with what fits." for misfit in plan.shares.misfits(model.labels))
+    elif model.fidelity and plan.objective != "balanced" and not len(plan.rows):
+        yield from of_one_class(model.fidelity)
 
 
 def _warn_if_constant(ledger: Ledger) -> None:

@@ -23,6 +23,7 @@ from copista._registry.plugins import name_of, registry
 from copista._run.fitter import HypothesisFitter
 from copista._run.generators import Generators
 from copista._run.rows import Rows
+from copista._run.shares import Shares
 from copista._space.space import Space
 
 
@@ -60,6 +61,7 @@ class Plan(Options):
     sampler: Sampler
     hypothesis: CopyHypothesis
     capacity: CapacityController
+    shares: Shares | None
     rows: Rows
     test_rows: Rows
     progress: Callable[[Progress], None] | None
@@ -117,4 +119,5 @@ class Plan(Options):
         names += ["learn_from"] if self.learn_from != "labels" else []
         decision = {"decision": described(attrs.asdict(self.decision))} if self.decision else {}
         kept = {name: described(getattr(self, name)) for name in names}
+        kept |= {"shares": dict(self.shares.given)} if self.shares else {}
         return {"oracle": self.oracle and name_of(self.oracle), **decision, **kept, **self.new_fitters()[1].settings}

@@ -21,6 +21,7 @@ from copista._run.conditioning import IndependentColumns
 from copista._run.conflicts import conflicts
 from copista._run.plan import Options, Plan
 from copista._run.rows import Rows, column_names
+from copista._run.shares import Shares
 from copista._space.space import Space
 
 _SHARED_BATCH_SIZE = 1_000  # small enough for a round to keep many workers busy
@@ -40,6 +41,8 @@ def make_plan(settings: Settings, has_history: bool = False) -> Plan:
     settings = attrs.evolve(settings, space=space)
     with faults.under("oracle"):
         oracle = _oracle(settings)
+    with faults.under("shares"):
+        shares = None if settings.shares is None else Shares.checked(settings.shares)
     components = _components(settings, faults)
     tables = _tables(settings, faults)
     faults.raise_any()
@@ -57,6 +60,7 @@ def make_plan(settings: Settings, has_history: bool = False) -> Plan:
         settings=settings,
         space=space,
         oracle=oracle,
+        shares=shares,
         decision=(oracle and oracle.decision) or (Decision() if options.learn_from == "scores" else None),
         executor=settings.executor,
         progress=settings.progress,

@@ -18,6 +18,7 @@ from copista._run.summary import summarise
 
 if TYPE_CHECKING:
     from copista_plugins.fairness.findings import Floor, ParityCost
+    from copista_plugins.outlook.estimate import Outlook
 
 
 @attrs.frozen(kw_only=True)
@@ -57,13 +58,13 @@ class Result:
     real_score_fidelity: ScoreFidelity | None = None
     """The same on the real rows."""
     findings: Mapping[str, Any] = attrs.field(factory=dict)
-    """What the plugins that wrapped the fitter found, by name."""
+    """What plugins have found out about the copy, by name."""
     scores: Mapping[str, Score]
     """One for each of `metrics`, by name."""
     details: Mapping[str, Any]
     """What the hypothesis says of its copy, such as the family that it chose."""
     warnings: tuple[str, ...] = ()
-    """What was wrong with the original's answers, as the run warned of it."""
+    """What the run warned of: faults in the original's answers, or points that are unlike real traffic."""
     stopped: str
     """Why the run ended."""
     history: tuple[Step, ...]
@@ -76,6 +77,11 @@ class Result:
     _from_loop: bool = False
     """Whether the loop made the copy itself, and not the hypothesis."""
     _could_use_scores: bool = False
+
+    @property
+    def outlook(self) -> "Outlook | None":
+        """With no real rows: the range in which the error on real traffic is expected to lie. It is not a bound."""
+        return self.findings.get("outlook")
 
     @property
     def floor(self) -> "Floor | None":
@@ -100,7 +106,7 @@ class Result:
         """Every figure, as values that JSON can hold."""
         names = [name for name in attrs.fields_dict(Result) if name[0] != "_" and name not in ("model", "findings")]
         figures = {name: getattr(self, name) for name in names}
-        findings = {"floor": None, "real_floor": None, "parity": None, **self.findings}
+        findings = {"outlook": None, "floor": None, "real_floor": None, "parity": None, **self.findings}
         return dict(for_json({**findings, **figures, "size": self.model.size, **self.model.provenance}))
 
     def __repr__(self) -> str:

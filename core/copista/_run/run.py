@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import attrs
@@ -15,7 +16,7 @@ from copista._contracts.exporter import exportable_forms
 from copista._contracts.fitter import Fitter
 from copista._contracts.hypothesis import Task
 from copista._contracts.loop import Run, Step
-from copista._contracts.reference import Distribution
+from copista._contracts.reference import Distribution, Feedback
 from copista._contracts.sampler import Round, Sampler, checked_points
 from copista._forms.cutoffs import Cutoffs
 from copista._forms.fitted import Copy, Fitted
@@ -23,6 +24,8 @@ from copista._run.generators import Generators
 from copista._run.journal import Journal
 from copista._run.ledger import Ledger
 from copista._run.plan import Plan
+
+_GROWTH = 1.5  # of the answers, after which the reference is revised again
 
 
 class LiveRun(Run):
@@ -44,6 +47,7 @@ class LiveRun(Run):
         self._started = time.monotonic()
         self._copy: Copy | None = None
         self.space, self.reference, self.rows = plan.space, reference, rows
+        self._shares, self._first_reference, self._revised_at = plan.shares, reference, 0
         self.derived = plan.space._derived_expressions()
         self.objective, self.learn_from, self.exclude = plan.objective, plan.learn_from, plan.exclude
         self.target, self.forms = plan.target, exportable_forms(plan.target) if plan.target else None
@@ -126,6 +130,7 @@ class LiveRun(Run):
             return Candidate(Fitted.constant(), task)
         candidate = self._fitter.fit(task)
         self._copy = self._fitter.guide(candidate) if task.classes > 1 else None
+        self._revise_reference()
         return candidate
 
     def candidate(self, copy: Copy) -> Candidate:
@@ -133,6 +138,7 @@ class LiveRun(Run):
         task = attrs.evolve(self._task(self.rng), final=False)
         check_copy(copy, task, "run.candidate was given")
         self._copy = copy if task.classes > 1 else None
+        self._revise_reference()
         self._handed_in = Candidate(copy, task)
         return self._handed_in
 
@@ -146,6 +152,17 @@ class LiveRun(Run):
         self.history.append(step)
         self.is_own_copy = candidate is self._handed_in
         return candidate
+
+    def feedback(self, copy: Copy, labels: tuple[Any, ...], role: str) -> Feedback:
+        """What is known of the traffic, with this copy standing in for the original."""
+        real_shares = partial(self._shares.of_classes, labels) if self._shares and self.cutoffs.decides else None
+        return Feedback(copy=copy, classes=len(labels), real_shares=real_shares, rng=self._generators(role))
+
+    def _revise_reference(self) -> None:
+        """Each time from the start, so that an early copy's mistakes leave no trace."""
+        if self._copy is not None and len(self.seen) >= _GROWTH * self._revised_at:
+            self.reference = self._first_reference.revised(self.feedback(self._copy, self.labels, "revision"))
+            self._revised_at = len(self.seen)
 
     def _task(self, rng: np.random.Generator) -> Task:
         return Task(

@@ -57,6 +57,8 @@ def _cautions(result: "Result") -> Iterator[str]:
 
 
 def _figures(result: "Result") -> Iterator[str]:
+    if result.outlook:
+        yield wrapped(str(result.outlook))
     synthetic = [figure for figure in (result.fidelity, result.score_fidelity) if figure and figure.size]
     real = [figure for figure in (result.real_fidelity, result.real_score_fidelity) if figure]
     # A copy made from a log alone has the same rows for both.
@@ -71,14 +73,14 @@ def _figures(result: "Result") -> Iterator[str]:
             f"The {result._rows:,} real rows are too few to judge. That takes {LEAST_TO_JUDGE} rows or more and, if "
             "they are unlabelled, a budget of 250 or more."
         )
-    else:
+    elif not result.outlook:
         yield "Not measured on real rows, where the error can be several times as large: give some."
 
 
 def _further(result: "Result") -> Iterator[str]:
     if excluded := ", ".join(map(quoted, result.model.provenance["settings"]["exclude"])):
         yield wrapped(f"The copy does not read {excluded}. That does not make it fair: other columns may be proxies.")
-    yield from (wrapped(str(finding)) for finding in result.findings.values())
+    yield from (wrapped(str(finding)) for name, finding in result.findings.items() if name != "outlook")
     if result.scores:
         yield "\n".join(
             f"{name}: {percent(score.value)} on {score.size:,} {score.measured_on}"

@@ -4,13 +4,29 @@ from typing import Any
 
 import numpy as np
 
-from copista._base.arrays import Points
-from copista._contracts.reference import Distribution, Evidence, Reference
+from copista._base.arrays import Labels, Points
+from copista._contracts.reference import Distribution, Evidence, Feedback, Reference
+from copista._forms.fitted import Copy
 from copista._testing.cases import MIXED, PLAIN, Case
 from copista._testing.trial import require, require_inside, try_cases
 
 _DRAWS, _SMALL_DRAW = 2_000, 5
 _MOST_DEVIATIONS = 6  # by which two means of the same distribution may differ
+_SHARES = np.array([0.8, 0.2])
+
+
+class _Halves(Copy):
+    """Stands for a copy. It gives its second class to the higher half of the first column."""
+
+    def __init__(self, points: Points) -> None:
+        self._middle = np.median(np.nan_to_num(points[:, 0]))
+
+    def predict(self, points: Points) -> Labels:
+        return (points[:, 0] > self._middle).astype(np.intp)
+
+    @property
+    def size(self) -> int:
+        return 2
 
 
 def check_reference(reference: Any, *, rows: bool = False) -> None:
@@ -22,7 +38,7 @@ def check_reference(reference: Any, *, rows: bool = False) -> None:
     """
 
     def outcome(reference: Reference, case: Case) -> Any:
-        space = case.space
+        space, rng = case.space, np.random.default_rng(4)
         built = reference.build(Evidence(space, space.encode(case.rows(60 if rows else 0)), np.random.default_rng(0)))
         require(isinstance(built, Distribution), f"built {built!r:.40}. Return a copista.plugin.Distribution.")
         described = isinstance(built.description, str) and built.description
@@ -38,9 +54,12 @@ def check_reference(reference: Any, *, rows: bool = False) -> None:
             not np.array_equal(points, built.draw(_DRAWS, np.random.default_rng(2)), equal_nan=True),
             "drew the same points from another generator. Draw from the rng that draw is given.",
         )
+        feedback = Feedback(copy=_Halves(points), classes=2, real_shares=lambda found: _SHARES, rng=rng)
+        revised = built.revised(feedback).draw(_DRAWS, rng)
+        require_inside(revised, space, "drew, once revised,", "Return space.snap(points).")
         if case is PLAIN:
             _check_independence(built, points)
-        return points.tobytes()
+        return points.tobytes(), revised.tobytes()
 
     try_cases("reference", reference, outcome, "evidence", (PLAIN, MIXED))
 

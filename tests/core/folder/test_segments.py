@@ -222,7 +222,8 @@ def test_an_unfinished_default_run_of_the_first_release_goes_on_and_pays_for_not
     folder = shutil.copytree(GOLDEN / "unfinished-1", tmp_path / "run")
     held = copista.read_answers(folder)
     result = copista.copy(original := make(), space, budget=400, folder=folder)
-    assert (len(held), result.queries) == (152, 400)
+    assert len(held) == 152
+    assert 400 - 40 < result.queries <= 400  # those of the 40 judging points that repeat a known row are free
     # Eight rows show that it is the same original, and every run of this size rechecks four at its end.
     assert original.asked["value"].isin(held["value"]).sum() <= 8 + 4
     assert result.history[-1].points > np.sum(held.purpose == "training") + 150

@@ -101,7 +101,7 @@ def test_the_summary_says_what_was_measured(quick, square):
         f"at most {fidelity.upper:.2%}, with 95% confidence) on 200 fresh synthetic points",
         f"A constant copy would have {fidelity.constant_error:.2%}",
         f"'flag' {flags.value:.2%} of {flags.size} (at least {flags.lower:.2%})",
-        "Not measured on real rows",
+        "Outlook: on real traffic",
     ):
         assert said in text
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["fidelity"]["error"] == fidelity.error

@@ -46,7 +46,8 @@ def test_a_family_has_a_ladder(quick, lender, loans, family):
     def original(rows):
         return (lender(rows) == "approve") != rows.owner
 
-    result = quick(original, loans, budget=400, hypothesis=family, capacity={"name": "tolerance", "epsilon": 1})
+    capacity = {"name": "tolerance", "epsilon": 1}
+    result = quick(original, loans, budget=400, hypothesis=family, capacity=capacity, reference="correlated")
     unconstrained, simplest = sorted(result.ladder, key=lambda rung: rung.capacity is not None)
     assert simplest.training_error > unconstrained.training_error
 

@@ -11,7 +11,7 @@ import copista
 from copista.features import chosen_components
 from copista.plugin import CopyHypothesis, Exporter, Loop, Settings, name_of, resolve
 
-UNIT = {"type": "real", "min": 0, "max": 100}
+UNIT = {"type": "real", "min": 0, "max": 100, "quantiles": [0, 100]}
 CUBE = dict.fromkeys("abcde", UNIT)
 
 

@@ -78,7 +78,7 @@ def test_a_declared_column_is_used_under_its_name(recover, disagreement):
     def original(rows):
         return np.where(((rows.loan + rows.debt) / rows.value >= 2.5) | (rows.age < 21), "decline", "approve")
 
-    model = recover(original, space).model
+    model = recover(original, space, reference="correlated").model  # most of its points are approved
     assert rules_of(model) == {(frozenset([words]), '"decline"') for words in ("ltv >= 2.5", "age < 21")}
     assert disagreement(model, original) == 0
 
