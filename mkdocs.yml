@@ -44,6 +44,7 @@ nav:
       - tables.md
       - oracles.md
       - choosing.md
+      - no-data.md
       - scores.md
       - rules.md
       - runs.md

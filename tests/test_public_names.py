@@ -24,6 +24,7 @@ RETURNED = {
     "copista._run.rechecks": ["Rechecks"],
     "copista._run.result": ["CapacityTrial"],
     "copista_plugins.fairness.findings": ["Floor", "ParityCost"],
+    "copista_plugins.outlook.estimate": ["Outlook"],
     "copista_plugins.readable.text.explanation": ["Explanation", "Reason"],
 }
 

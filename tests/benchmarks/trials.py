@@ -1,11 +1,12 @@
 """Take the fidelity figures of docs/benchmarks.md: python tests/benchmarks/trials.py YARDSTICK OUT [PART ...]
 
 Each part leaves a text file in OUT. One that is there already is not taken again. A part is one of the judge's trials
-with a seed, such as rare-1, or log, samplers or plot.
+with a seed, such as rare-1, or log, gather, samplers or plot.
 """
 
 import argparse
 import importlib
+import itertools
 import math
 import re
 import subprocess
@@ -20,7 +21,19 @@ from matplotlib.figure import Figure
 
 import copista
 
-KINDS = ("fidelity", "scarce", "speed", "rows", "mixed", "rare", "exact", "scores", "ensembles")
+KINDS = (
+    "fidelity",
+    "scarce",
+    "speed",
+    "rows",
+    "mixed",
+    "rare",
+    "exact",
+    "scores",
+    "ensembles",
+    "dictionary",
+    "outlook",
+)
 TRIALS = [f"{trial}-{seed}" for seed in (0, 1) for trial in KINDS]
 BUDGETS = {"scarce": 3_000, "speed": 20_000, "fidelity": 100_000}
 # Of the panel, those whose originals are made of trees, so that one learner suits them all.
@@ -46,6 +59,33 @@ def log():
     yield f"log: mean error {np.mean(errors):.4f}"
 
 
+def what_to_give(case):
+    """A data dictionary alone, and with each further thing that a user could gather."""
+    traffic = importlib.import_module("traffic")
+    bare, full = traffic.dictionary(case), copista.Space.from_table(case.rows).to_dict()
+    numbers = case.rows.select_dtypes("number")
+    moments = {name: {**bare[name], "mean": column.mean(), "std": column.std()} for name, column in numbers.items()}
+    return {
+        "nothing": {"space": bare},
+        "shares": {"space": bare, "shares": traffic.shares(case.original.predict(case.rows))},
+        "level frequencies": {"space": bare | {name: full[name] for name in bare if name not in numbers}},
+        "means and deviations": {"space": bare | moments},
+        "full summaries": {"space": full},
+        "200 rows": {"space": bare, "rows": case.rows.head(200)},
+    }
+
+
+def gather():
+    """Each mixed case at 2,000 queries, as a mean over two seeds."""
+    cases, errors = importlib.import_module("cases"), {}
+    for case in map(cases.load, cases.MIXED):
+        for (given, settings), seed in itertools.product(what_to_give(case).items(), (0, 1)):
+            result = copista.copy(case.original.predict, budget=2_000, seed=seed, threads=1, **settings)
+            errors.setdefault(given, []).append(case.error(result.model.predict(case.test_rows)))
+    for given, found in errors.items():
+        yield f"{given:24} {' '.join(f'{error:.3f}' for error in found)}  mean={np.mean(found):.3f}"
+
+
 def samplers():
     """The same learner, loop and first points for each. The last two are also given rows."""
     loaded = [importlib.import_module("problems").load(name) for name in OF_TREES]
@@ -60,6 +100,9 @@ def samplers():
             errors[at, seed] = problem.fidelity_error(result.model)
         each = " ".join(f"{error:.3f}" for error in errors.mean(axis=1))
         yield f"{name:24} {each}  mean={errors.mean():.3f} seconds={(time.process_time() - started) / errors.size:.1f}"
+
+
+OWN_PARTS = {"log": log, "gather": gather, "samplers": samplers}
 
 
 def plot(out):
@@ -88,7 +131,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("yardstick", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("parts", nargs="*", default=[*TRIALS, "readable-0", "paper-0", "log", "samplers", "plot"])
+    parser.add_argument("parts", nargs="*", default=[*TRIALS, "readable-0", "paper-0", *OWN_PARTS, "plot"])
     given = parser.parse_args()
     sys.path.insert(0, str(given.yardstick))
     warnings.simplefilter("ignore", copista.CopistaWarning)
@@ -98,8 +141,8 @@ def main():
             plot(given.out)
             continue
         if not (path := given.out / f"{part}.txt").exists():
-            if part in ("log", "samplers"):
-                text = "\n".join({"log": log, "samplers": samplers}[part]()) + "\n"
+            if part in OWN_PARTS:
+                text = "\n".join(OWN_PARTS[part]()) + "\n"
             else:
                 trial, _, seed = part.partition("-")
                 command = [sys.executable, given.yardstick / "judge.py", trial, "--seed", seed]
