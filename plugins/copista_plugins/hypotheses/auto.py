@@ -21,6 +21,7 @@ from copista_plugins.hypotheses.score_race import ScoreRace
 _FAMILIES = (Logistic(), Boosted(), ReluNet(), RbfNet())
 _CHECKED_POINTS, _CHECKED_DRAWS = 5_000, 10_000  # on which a shorter boosted copy must give the same labels
 _DECIDED_AT = 0.45  # of the budget
+_LEAST_EVIDENCE = 3_000  # points, before which a close race is left open
 _MOST_FOR_HOLDOUT = 20_000
 _ROUNDING = 2e-3  # of the usual margin
 _SURE = 4  # points for each parameter, past which a perfect fit is no accident
@@ -128,7 +129,7 @@ def _admit_waiting(race: _Race, task: Task) -> None:
 def _drop_losers_and_refit(race: _Race, task: Task) -> None:
     spent, before = len(task.data) / task.budget, race.running
     race.running = survivors(before, task.data[race.points :], ratio=max(2.2 - 3 * spent, 1))
-    if task.final or spent > _DECIDED_AT:
+    if task.final or (spent > _DECIDED_AT and len(task.data) >= _LEAST_EVIDENCE):
         race.running = race.running[:1]
     fit_each(race.running, task)
 

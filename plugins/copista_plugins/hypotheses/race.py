@@ -11,7 +11,8 @@ from copista.plugin import Array, Copy, CopyHypothesis, Labelled, Labels, Points
 from copista_plugins.training.cores import side_by_side
 
 _TREE_MISTAKE = 0.75  # what a mistake of trees counts for, beside 1 for any other family
-_MEMORY = 0.5  # the weight of earlier evidence, each time that there is more
+_MEMORY = 0.5  # the weight of earlier evidence, each time that there is much more
+_MUCH = 450  # points
 
 
 @attrs.define(eq=False)
@@ -54,8 +55,9 @@ def survivors(candidates: Sequence[CandidateFamily], unseen: Labelled, ratio: fl
         return list(candidates)
     wrong = {one: one.copy.predict(unseen.points) != unseen.labels for one in candidates if one.copy}
     one_is_right = ~np.all(list(wrong.values()), axis=0)
+    memory = _MEMORY ** min(len(unseen) / _MUCH, 1)
     for one, missed in wrong.items():
-        one.mistakes = _MEMORY * one.mistakes + one.mistake_weight * float((missed & one_is_right) @ unseen.weights)
+        one.mistakes = memory * one.mistakes + one.mistake_weight * float((missed & one_is_right) @ unseen.weights)
     best, *others = sorted(wrong, key=lambda one: one.mistakes)
 
     def keeps_up(one: CandidateFamily) -> bool:

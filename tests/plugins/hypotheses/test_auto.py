@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 import copista
+from copista_plugins.hypotheses.auto import Auto
+from copista_plugins.hypotheses.logistic import Logistic
 
 SPACE = copista.Space.from_dict({name: {"type": "real", "min": -1, "max": 1} for name in "abcd"})
 
@@ -62,3 +64,16 @@ def test_boosting_rounds_that_change_no_label_are_dropped(fresh):
     )
     assert short.size < whole.size / 2
     assert np.array_equal(short.predict(fresh(digits)), original(fresh(digits)))
+
+
+def test_a_close_race_on_few_points_stays_open_until_the_end():
+    fitted_to = []
+
+    class Watched(Logistic):
+        def fit(self, task):
+            fitted_to.append((self.c, len(task.data) / task.budget))
+            return super().fit(task)
+
+    auto = Auto(families=(Logistic(), Watched(c=100), Watched(c=101)))
+    copista.copy(ball, SPACE, budget=1_000, seed=0, threads=1, hypothesis=auto)
+    assert {c for c, spent in fitted_to if spent > 0.8} == {100, 101}
