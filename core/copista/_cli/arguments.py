@@ -38,12 +38,18 @@ class _Shares(click.ParamType):  # type: ignore[type-arg]
             if value.lstrip().startswith("{"):
                 return tomllib.loads(f"shares = {value}")["shares"]
             pairs = [pair.rsplit("=", 1) for pair in value.split(",")]
-            shares = {label.strip(): float(share) for label, share in pairs}
+            shares = {label.strip(): _share(share.strip()) for label, share in pairs}
         except ValueError:
-            self.fail("must be like approve=0.74,decline=0.26, or like '{\"a, b\" = 0.26}'", param, ctx)
+            self.fail(
+                "must be like approve=0.74,decline=26%. For a label with a comma, write a TOML table.", param, ctx
+            )
         if len(shares) < len(pairs):
             self.fail("names a label twice", param, ctx)
         return shares
+
+
+def _share(text: str) -> float:
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
 
 SHARES = _Shares()

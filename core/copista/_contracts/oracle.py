@@ -80,6 +80,11 @@ class Oracle(ABC):
         """Whether the original is known to have scores. After a run on labels, the summary then mentions them."""
         return self.decision is not None
 
+    @property
+    def known_labels(self) -> tuple[Any, ...] | None:
+        """Every label that the original can give, if that is known without a query. It may be so only once opened."""
+        return self.decision.labels if self.decision else None
+
     def scoring(self) -> "Oracle":
         """Called once, in a run that learns from scores. Return the oracle whose `predict` gives scores."""
         return self

@@ -12,6 +12,8 @@ from copista._run.shares import Shares
 
 _NEARLY_ALL, _ENOUGH_POINTS = 0.95, 50
 _FAR = 0.25  # the share of the points that would have to change their label
+_CHECK = "Check the shares, and the space's ranges and units."
+_STORED = "They are the folder's earlier points: raise the budget, or use another folder, for the shares to count."
 
 
 def of_one_class(fidelity: Fidelity) -> Iterator[str]:
@@ -26,13 +28,13 @@ def of_one_class(fidelity: Fidelity) -> Iterator[str]:
         )
 
 
-def far_from(shares: Shares, labels: Sequence[Any], found: Array) -> Iterator[str]:
-    """`found` is each label's share of the reference's points, before they are weighed for judging."""
+def far_from(shares: Shares, labels: Sequence[Any], found: Array, are_stored: bool = False) -> Iterator[str]:
+    """`found` is each label's share of the reference's points before they are weighed, or of the stored ones."""
     real = shares.of_classes(labels, found)
     if np.abs(real - found).sum() / 2 > _FAR:
         worst = int(np.abs(real - found).argmax())
         yield (
-            f"shares: {quoted(labels[worst])} goes to about {found[worst]:.0%} of the synthetic points, but to "
-            f"{real[worst]:.0%} of real rows. The judging points were weighed to make up for that as far as they "
-            "could be. The points are still unlike real rows: check the space's ranges and units, and the shares."
+            f"shares: the label {quoted(labels[worst])} goes to about {found[worst]:.0%} of the synthetic points, but "
+            f"to {real[worst]:.0%} of real rows. So the points are unlike real rows, and the figures may not "
+            f"hold on real traffic. {_STORED if are_stored else _CHECK}"
         )

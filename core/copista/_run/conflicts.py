@@ -17,12 +17,17 @@ def conflicts(plan: Plan, has_history: bool) -> Iterator[str]:
     yield from _of_fitter(plan)
     yield from _of_budget(plan, has_history)
     yield from _of_hypothesis(plan)
-    if plan.shares and plan.decision and plan.decision.labels:
-        yield from plan.shares.misfits(plan.decision.labels)
+    yield from of_shares(plan)
     has = {"real rows": len(plan.test_rows) > 0, "true labels": plan.test_rows.truth is not None}
     for metric in plan.metrics:
         if lacking := [need for need in metric.needs if not has.get(need)]:
             yield f'metrics: "{name_of(metric)}" needs {" and ".join(lacking)}: give test_rows and test_labels'
+
+
+def of_shares(plan: Plan) -> Iterator[str]:
+    """It is asked again once the original is open, when its labels may be known."""
+    if plan.shares and plan.oracle and plan.oracle.known_labels:
+        yield from plan.shares.misfits(plan.oracle.known_labels)
 
 
 def _of_fitter(plan: Plan) -> Iterator[str]:

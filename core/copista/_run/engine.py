@@ -15,6 +15,7 @@ from copista._run.budget import PROBE, Budget
 from copista._run.caller import CallCounter, Caller
 from copista._run.class_balance import far_from
 from copista._run.conditioning import build_reference
+from copista._run.conflicts import of_shares
 from copista._run.earlier import inherit, stored_judging
 from copista._run.executors import workers_for
 from copista._run.fingerprints import fingerprints
@@ -48,6 +49,8 @@ def calling(plan: Plan, counter: CallCounter) -> Iterator[Caller | None]:
             yield None
         return
     with workers_for(plan.oracle, plan.executor) as workers, threadpool_limits(plan.threads):
+        if faults := list(of_shares(plan)):
+            raise InputError.of(faults)
         learns_scores = plan.learn_from == "scores"
         manners = plan.oracle.manners
         yield Caller(workers, manners, plan.decision, plan.batch_size, plan.skip_rejected, learns_scores, counter)
@@ -217,8 +220,9 @@ class Engine:
             return JudgingSet(source="every row", points=self.rows.points[:0])
         # Without shares it is the reference as it was built, which a later comparison can build again.
         run, reference = self.run, self.reference
-        if self.plan.shares and run.copy is not None and run.cutoffs.decides:
-            reference = Weighed.of(run.reference, run.feedback(run.copy, run.labels, "weighing"))
+        feedback = run.copy and run.feedback(run.copy, run.labels, "weighing")
+        if self.plan.shares and feedback and feedback.real_shares:
+            reference = Weighed.of(run.reference, feedback)
             self.ledger.warn(next(far_from(self.plan.shares, run.labels, reference.found), None))
         draws = reference.draw(self.budget.judging, self.generators("judging"))
         return JudgingSet(source="fresh", points=draws, reference=reference.description)

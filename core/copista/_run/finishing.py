@@ -21,7 +21,7 @@ from copista._forms.fitted import Fitted
 from copista._forms.regressor import FittedRegressor, Regressor
 from copista._model.model import Model
 from copista._registry.plugins import feature, feature_names, name_of, registry
-from copista._run.class_balance import of_one_class
+from copista._run.class_balance import far_from, of_one_class
 from copista._run.ledger import Ledger
 from copista._run.plan import Plan
 from copista._run.rechecks import Rechecks
@@ -63,7 +63,7 @@ def result_of(
     model.real_fidelity = _label_fidelity(evaluation.real, model) if evaluation.real and model.labels else None
     model.score_fidelity = _score_fidelity(evaluation.synthetic, model)
     model.real_score_fidelity = _score_fidelity(evaluation.real, model)
-    for warning in _of_shares(model, plan):
+    for warning in _of_shares(model, plan, reused):
         ledger.warn(warning)
     origin = {"settings": plan.stored_settings(), "queries": ledger.spent, "versions": _versions()}
     model.provenance = {**origin, **model.provenance}
@@ -140,12 +140,17 @@ def _outlook(evaluation: Evaluation, plan: Plan, run: LiveRun) -> dict[str, Any]
     return {"outlook": feature("Result.outlook")(evaluation, feedback)}
 
 
-def _of_shares(model: Model, plan: Plan) -> Iterator[str]:
+def _of_shares(model: Model, plan: Plan, reused: bool) -> Iterator[str]:
     """Warnings about the shares that were given, or about the lack of them."""
     if plan.shares and not model.labels:
         yield "shares: were not used, since the original gives a plain number and no threshold cuts it into labels."
     elif plan.shares:
-        yield from (f"{misfit} The run went on with what fits." for misfit in plan.shares.misfits(model.labels))
+        is_used = plan.shares.names_any(model.labels)
+        outcome = "The shares of the labels that did appear were used." if is_used else "No share was used."
+        yield from (f"{misfit} {outcome}" for misfit in plan.shares.misfits(model.labels))
+        if reused and (fidelity := model.fidelity) and fidelity.size:
+            found = np.sum(fidelity.confusion, axis=1) / fidelity.size
+            yield from far_from(plan.shares, fidelity.classes, found, are_stored=True)
     elif model.fidelity and plan.objective != "balanced" and not len(plan.rows):
         yield from of_one_class(model.fidelity)
 

@@ -155,7 +155,8 @@ class LiveRun(Run):
 
     def feedback(self, copy: Copy, labels: tuple[Any, ...], role: str) -> Feedback:
         """What is known of the traffic, with this copy standing in for the original."""
-        real_shares = partial(self._shares.of_classes, labels) if self._shares and self.cutoffs.decides else None
+        shares = self._shares if self._shares and self.cutoffs.decides and self._shares.names_any(labels) else None
+        real_shares = partial(shares.of_classes, labels) if shares else None
         return Feedback(copy=copy, classes=len(labels), real_shares=real_shares, rng=self._generators(role))
 
     def _revise_reference(self) -> None:

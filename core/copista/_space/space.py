@@ -99,7 +99,12 @@ class Space(Geometry):
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Self:
         """Read a space from a TOML file, such as `copista space` prints."""
-        return cls._from_document(read_toml(Path(path)))
+        try:
+            stored = read_toml(Path(path))
+        except InputError as error:
+            hint = "To make a space file from a table or a data dictionary, see: copista space --help"
+            raise InputError(f"{str(error).rstrip('.')}. {hint}") from error
+        return cls._from_document(stored)
 
     @classmethod
     def _from_document(cls, stored: Mapping[str, Any]) -> Self:

@@ -1,10 +1,11 @@
 """The settings that say how an original's scores become labels. Every built-in oracle has them."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import attrs
+import numpy as np
 
 from copista import InputError
 from copista.plugin import Decision, Oracle, setting
@@ -54,6 +55,15 @@ class Deciding(Oracle):
     def _note_scores_on_offer(self) -> None:
         # What a file holds is known only once it is open. This is no attrs field, since it is no setting.
         vars(self)["_found_scores"] = True
+
+    @property
+    def known_labels(self) -> tuple[Any, ...] | None:
+        """Those of the settings, or else the classes that the model was found to have when it was opened."""
+        return self.labels or vars(self).get("_found_labels")
+
+    def _note_labels(self, labels: Iterable[Any] | None) -> None:
+        if labels is not None and self.threshold is None:  # bands are not the model's classes
+            vars(self)["_found_labels"] = tuple(np.asarray(labels).tolist())
 
     def scoring(self) -> Self:
         """This oracle, asking for scores. With no rule set, the highest score wins, and a single number stays one."""

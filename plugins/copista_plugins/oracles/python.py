@@ -46,6 +46,7 @@ class Python(Connected):
             yield partial(scores_of, self.model)
             return
         predictor = Predictor(self.model, self._takes_scores, warn)
+        self._note_labels(predictor.classes)
         if self.argmax:
             predictor.warn_of_own_threshold()
 
@@ -93,4 +94,5 @@ def opened_object(model: Any, source: str, like: Deciding) -> Iterator[Oracle]:
     if like._takes_scores and isinstance(oracle, Deciding):
         oracle = oracle._deciding_like(like)
     with oracle.opened() as opened:
+        like._note_labels(oracle.known_labels)
         yield opened

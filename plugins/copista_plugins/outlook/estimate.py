@@ -29,8 +29,8 @@ class Outlook:
             return "Outlook: nothing can be said of the error on real traffic."
         return (
             f"Outlook: on real traffic, expect an error of {percent(self.lower)} to {percent(self.upper)}. That is an "
-            "estimate from populations that fit the space, and not a bound: about one run in twenty is worse. To "
-            "measure it, give some real rows."
+            "estimate and not a bound: about one run in twenty is worse, and more if the space has a wrong range or "
+            "unit. To measure it, give some real rows."
         )
 
 

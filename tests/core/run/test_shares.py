@@ -1,10 +1,12 @@
 import json
 import warnings
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from sklearn.tree import DecisionTreeClassifier
 
 import copista
 from copista._cli import main
@@ -41,7 +43,9 @@ def test_labels_that_are_left_out_divide_the_rest_as_the_space_does(quick):
     assert judged(result) == pytest.approx({"approve": 0.5, "refer": 0.5 * 3 / 7, "decline": 0.5 * 4 / 7}, abs=0.05)
 
 
-@pytest.mark.parametrize(("kind", "key"), [(int, "1"), (int, 1.0), (bool, "true"), (bool, np.True_), (float, 1)])
+@pytest.mark.parametrize(
+    ("kind", "key"), [(int, "1"), (int, 1.0), (int, "1.0"), (bool, "true"), (bool, np.True_), (float, 1)]
+)
 def test_a_label_may_be_spelled_as_a_config_would(quick, kind, key):
     result = quick(lambda rows: (rows.x > 0.5).astype(kind), EVEN, budget=12_000, shares={key: 0.3})
     assert judged(result)[kind(1)] == pytest.approx(0.3, abs=0.05)
@@ -82,6 +86,24 @@ def test_a_label_that_the_oracle_is_known_to_lack_is_refused_before_any_query(qu
     with pytest.raises(copista.InputError, match=r'"Decline" is not among .* Did you mean "decline"'):
         quick(oracle, EVEN, shares={"Decline": 0.3})
     assert not original.batches
+
+
+@pytest.mark.parametrize("is_file", [False, True])
+@pytest.mark.parametrize(("shares", "cause"), [({"bad": 0.19}, "is not among"), ({0: 0.5, 1: 0.19}, "only 0.69")])
+def test_shares_that_do_not_fit_a_models_classes_cost_nothing(quick, tmp_path, is_file, shares, cause):
+    model = DecisionTreeClassifier().fit(pd.DataFrame({"x": [0, 1], "y": [0, 1]}), [0, 1])
+    joblib.dump(model, path := tmp_path / "model.joblib")
+    spent = []
+    with pytest.raises(copista.InputError, match=cause):
+        quick(path if is_file else model, EVEN, shares=shares, progress=spent.append)
+    assert not spent
+
+
+def test_shares_that_were_not_used_are_not_said_to_have_been(quick, tmp_path):
+    with pytest.warns(copista.CopistaWarning, match="No share was used"):
+        assert "shares" not in quick(banded, EVEN, shares={"bad": 0.9}, folder=tmp_path).fidelity.measured_on
+    with pytest.warns(copista.CopistaWarning, match="folder's earlier points: raise the budget"):
+        assert "shares" not in quick(banded, EVEN, shares={"refer": 0.9}, folder=tmp_path).fidelity.measured_on
 
 
 def test_a_label_that_never_appears_is_named_and_does_not_distort_the_run(quick):
@@ -128,7 +150,7 @@ def test_a_run_with_shares_resumes_with_no_new_query(quick, recorded, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "key"),
     [
-        (["--shares", "approve=0.5, <=50K = 0"], ""),
+        (["--shares", "approve=50%, <=50K = 0"], ""),
         (["--shares", '{approve = 0.5, "<=50K" = 0}'], ""),
         ([], 'shares = {approve = 0.5, "<=50K" = 0}'),
     ],
@@ -145,7 +167,7 @@ def test_the_command_line_and_a_config_take_them(tmp_path, monkeypatch, flags, k
     assert json.loads(done.stdout)["settings"]["shares"] == {"approve": 0.5, "<=50K": 0}
 
 
-@pytest.mark.parametrize("text", ["0.26", "decline=26%", "decline=0,26", "a=0.1,a=0.2", "{decline"])
+@pytest.mark.parametrize("text", ["0.26", "decline=most", "decline=0,26", "a=0.1,a=0.2", "{decline"])
 def test_a_flag_that_cannot_be_read_is_refused(text):
     done = CliRunner().invoke(main, ["run", "--shares", text])
     assert done.exit_code == 2

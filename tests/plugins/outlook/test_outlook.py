@@ -30,8 +30,11 @@ def test_the_range_holds_the_error_on_populations_that_the_run_never_saw():
 
 
 def test_it_is_higher_where_the_judging_points_keep_away_from_the_boundary():
-    result = copied(reference="independent", objective="balanced", budget=3_000)
-    assert result.outlook.upper > 3 * result.fidelity.upper
+    def mostly_high(rows):  # of even draws
+        return np.log1p(rows).sum(axis=1) > 12
+
+    result = copied(mostly_high, reference="independent", objective="balanced", budget=3_000)
+    assert 2 * result.fidelity.upper < result.outlook.upper < 1
 
 
 def test_it_falls_as_the_copy_gets_better():
@@ -59,7 +62,7 @@ def test_the_report_leads_with_it(tmp_path):
 
 @pytest.mark.parametrize("given", ["rows", "test_rows"])
 def test_real_rows_take_its_place(given, fresh):
-    result = copied(**{given: fresh(copista.Space.from_dict(AMOUNTS), 200)})
+    result = copied(**{given: fresh(copista.Space.from_dict(AMOUNTS), 200) / 10})
     assert result.outlook is None
     assert result.to_dict()["outlook"] is None
 
