@@ -105,7 +105,9 @@ class Boosted(CopyHypothesis):
     def _rounds(self, task: Task) -> int:
         if task.learn_from == "scores":
             return self.rounds or int(np.clip(8 * task.budget**0.5, 200, 700) * _affordable_share(task))
-        return self.rounds or int(np.clip(48 * task.budget**0.25, 200, 1000) * _affordable_share(task))
+        # Past the first few hundred, rounds gain little unless there are fifty points for each.
+        rounds = min(48 * task.budget**0.25, max(task.budget / 50, 400))
+        return self.rounds or int(np.clip(rounds, 200, 1000) * _affordable_share(task))
 
     def _settings(self, task: Task, encoder: Encoder) -> dict[str, Any]:
         settings: dict[str, Any] = {"objective": "binary:logistic", "base_score": 0.5}
