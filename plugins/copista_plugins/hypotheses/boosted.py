@@ -85,6 +85,8 @@ class Boosted(CopyHypothesis):
             if may_end_early and (at + 1) % _BETWEEN_LOOKS == 0 and _has_nothing_to_learn(copy, matrix, task):
                 break
         copy.model.reset()  # frees the memory of training
+        if guides:  # it is asked about small batches, or about several side by side
+            copy.model.set_param("nthread", 1)
         return copy
 
     def _fit_scores(self, regression: Regression) -> RegressionBooster:
