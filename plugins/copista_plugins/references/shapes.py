@@ -24,20 +24,24 @@ _CURVES = {
     "leaning low": ((0.2, 0.6), (1.2, 3.5), (2.8, 4.5)),
     "long tail": ((0.6, 1.3), (1.2, 3.5), (3.0, 4.5)),
     "spike and tail": ((0.3, 1.2), (-2.6, 1.0), (3.0, 4.0)),
+    "spike and hump": ((0.01, 1.0), (1.5, 3.5), (2.2, 3.6)),
 }
 KINDS = ("broad", *_CURVES)
+_SPIKE_SCORES = (-1.0, 2.4)  # the normal scores of the least and the greatest share of a spike that stands apart
 
 PERCENTAGES = {
-    "either sign": (6, 84, 2, 5, 1, 2),
-    "few from zero": (12, 7, 4, 48, 11, 18),
-    "from zero": (7, 14, 1, 31, 12, 35),
-    "narrow": (20, 51, 5, 20, 1, 2),
-    "rescaled": (23, 40, 4, 19, 6, 8),
-    "very wide": (9, 18, 1, 45, 25, 2),
-    "wide": (18, 33, 5, 41, 1, 2),
+    "either sign": (6, 84, 3, 5, 1, 1, 1),
+    "few": (58, 25, 7, 5, 1, 1, 3),
+    "few from zero": (11, 7, 4, 47, 8, 15, 8),
+    "from zero": (8, 16, 1, 43, 12, 11, 8),
+    "large from zero": (6, 11, 1, 16, 10, 25, 31),
+    "narrow": (6, 61, 2, 28, 1, 1, 1),
+    "rescaled": (22, 40, 5, 19, 4, 6, 4),
+    "very wide": (9, 19, 1, 45, 24, 1, 1),
+    "wide": (7, 36, 5, 48, 1, 1, 1),
 }
-"""For each kind of range, how often each of `KINDS` was the closest."""
-_FEW, _WIDE, _VERY_WIDE = 20, 6, 30
+"""For each kind of range, how often each of `KINDS` was the closest. None is under 1, so that evidence can raise it."""
+_FEW, _LARGE, _WIDE, _VERY_WIDE = 20, 1_000, 6, 30
 
 
 def kind_of_range(column: Ordered) -> str:
@@ -51,7 +55,11 @@ def kind_of_range(column: Ordered) -> str:
     if line.low < 0:
         return "very wide" if line.high > -_WIDE * line.low else "either sign"
     if line.low == 0:
-        return "few from zero" if line.step and line.high <= _FEW else "from zero"
+        if line.step and line.high <= _FEW:
+            return "few from zero"
+        return "from zero" if line.high < _LARGE else "large from zero"
+    if line.step and line.high - line.low <= _FEW:
+        return "few"
     ratio = line.high / line.low
     return "narrow" if ratio < _WIDE else "wide" if ratio < _VERY_WIDE else "very wide"
 
@@ -75,6 +83,8 @@ def shapes() -> Array:
         skew, down, up = (spread(*pair) for pair in bounds)
         bottom, top = np.exp(-skew * down), np.exp(skew * up)
         below.append(ndtr(np.log(bottom + GRID * (top - bottom)) / skew))
+    spikes = ndtr(spread(*_SPIKE_SCORES))
+    below[-1] = spikes + (1 - spikes) * below[-1]
     table = np.concatenate(below)
     table[:, 0], table[:, -1] = 0, 1
     return table
