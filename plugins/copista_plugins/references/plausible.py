@@ -9,11 +9,13 @@ import numpy as np
 from copista import Space
 from copista.plugin import Array, Distribution, Evidence, Feedback, Reference
 from copista_plugins.references.correlated import Copula, Correlated
-from copista_plugins.references.guesses import Guesses, guesses
+from copista_plugins.references.guesses import Guesses, NumberGuesses, guesses
 from copista_plugins.references.label_shares import by_shares
 from copista_plugins.references.links import GUESSES, links
 from copista_plugins.references.responses import by_responses
+from copista_plugins.references.shapes import LONG_TAILED, kind_of_range
 
+_LOADING = 0.7  # on the factor that long-tailed columns share
 _FOR_CONSTRAINTS, _LEAST_ALLOWED = 2_000, 0.02
 _FOR_RESPONSES, _LEAST_FOR_RESPONSES = 600, 4  # points, divided among the columns
 
@@ -53,6 +55,16 @@ class Populations(Copula):
         """Where its points come from, in words."""
         return "from the space, with guessed shapes and correlations" if self._guesses else super().description
 
+    def normal_scores(self, size: int, rng: np.random.Generator) -> Array:
+        """Columns that may have a long tail share a factor.
+
+        Otherwise, in a wide table, nearly every point would lie far out in one tail or another, as few real rows do.
+        """
+        scores = super().normal_scores(size, rng)
+        if tailed := [at for at, one in self._guesses.items() if _may_have_tail(one)]:
+            scores[:, tailed] = _LOADING * rng.standard_normal((size, 1)) + (1 - _LOADING**2) ** 0.5 * scores[:, tailed]
+        return scores
+
     def revised(self, feedback: Feedback) -> Self:
         """The same guesses, with weights that take in the copy's responses and the labels' shares."""
         if not self._guesses:
@@ -70,6 +82,11 @@ class Populations(Copula):
 
     def _with(self, weights: Mapping[int, Array]) -> Self:
         return attrs.evolve(self, space=_mixed(self.space, self._guesses, weights), weights=weights)
+
+
+def _may_have_tail(one: Guesses) -> bool:
+    """A column that can be missing is left out, since its lowest normal scores stand for missing values."""
+    return isinstance(one, NumberGuesses) and not one.column.missing and kind_of_range(one.column) in LONG_TAILED
 
 
 def _mixed(space: Space, found: Mapping[int, Guesses], weights: Mapping[int, Array]) -> Space:

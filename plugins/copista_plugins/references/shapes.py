@@ -41,6 +41,7 @@ PERCENTAGES = {
     "wide": (7, 36, 5, 48, 1, 1, 1),
 }
 """For each kind of range, how often each of `KINDS` was the closest. None is under 1, so that evidence can raise it."""
+LONG_TAILED = ("few from zero", "from zero", "large from zero", "very wide")
 _FEW, _LARGE, _WIDE, _VERY_WIDE = 20, 1_000, 6, 30
 
 

@@ -54,6 +54,12 @@ def test_what_the_space_does_say_is_kept():
     assert rows.known.median() == pytest.approx(0.9, abs=0.02)
 
 
+def test_many_points_of_a_wide_table_are_in_no_columns_tail():
+    space = copista.Space.from_dict({f"count {at}": {"type": "integer", "min": 0, "max": 50} for at in range(15)})
+    rows = drawn(built(space), space)
+    assert (rows <= rows.quantile(0.75)).all(axis=1).mean() > 0.2  # independent columns would give 0.02
+
+
 def test_no_level_is_favoured_on_average_though_each_population_has_its_favourites():
     populations, rng = built(), np.random.default_rng(3)
     assert drawn(populations).job.value_counts(normalize=True).max() < 0.37
