@@ -2,7 +2,7 @@
 
     python tests/benchmarks/fit_outlook.py FOLDER OUT.csv [NAME ...]
 
-Each table of FOLDER (NAME.csv.gz, with numeric columns and a column "class") is copied once, and so are as many
+Each table of FOLDER (NAME.csv.gz, with numeric columns and a column "class") is copied twice, and so are as many
 generated tables. The named tables are left out. Runs that OUT.csv holds already are not made again.
 """
 
@@ -57,8 +57,8 @@ def run(table, family, detail, budget, seed):
 def allowances(runs):
     """Most copies of simple originals make no mistake. They are left out, or they would flatter the range."""
     runs = runs[(runs.error > 0) | (runs.synthetic > 0)]
-    roots, level = np.sqrt(runs.error), min((1 - MISSED) * (1 + 1 / len(runs)), 1)
-    return tuple(float(np.quantile(gap, level, method="higher")) for gap in (runs.low - roots, roots - runs.high))
+    roots = np.sqrt(runs.error)
+    return tuple(float(np.quantile(gap, 1 - MISSED)) for gap in (runs.low - roots, roots - runs.high))
 
 
 def main():
@@ -76,7 +76,8 @@ def main():
         tables[f"generated-{number}"] = partial(populations.generated, number)
     runs = pd.read_csv(given.out, index_col=0).to_dict("index") if given.out.exists() else {}
     choices = zip(*map(itertools.cycle, (FAMILIES, DETAILS, BUDGETS)), itertools.count())
-    for (name, table), choice in zip(tables.items(), choices, strict=False):
+    jobs = [(name + again, table) for again in ("", " again") for name, table in tables.items()]
+    for (name, table), choice in zip(jobs, choices, strict=False):
         if name not in runs:
             runs[name] = run(table(), *choice)
             pd.DataFrame(runs).T.to_csv(given.out)

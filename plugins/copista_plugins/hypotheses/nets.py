@@ -17,7 +17,8 @@ from copista_plugins.training.classification import train_on_labels
 from copista_plugins.training.layers import Dense, Layer, ProjectedDense, RadialBasis
 
 _LEAST_STEPS = 60
-_SCARCE_EFFORT = (1_500, 2_500, 5_000, 10_000), (1, 2.5, 2.5, 1)  # budgets, and the factors on their steps
+# Budgets, and the factors on their steps.
+_EFFORT = {1_500: 1, 2_500: 2.5, 5_000: 2.5, 10_000: 1, 50_000: 1, 100_000: 2.2, 1_000_000: 1}
 _MOST_PROJECTED = 256  # inputs, past which a projection would cost more than the rest of the network
 
 
@@ -64,10 +65,11 @@ class _Net(CopyHypothesis):
         """The run's steps grow a little faster than the root of its budget. Each fit takes its new points' share.
 
         Past the first thousand steps, a run gains little from over 40 passes through its points. With a few thousand
-        points, the queries are worth more than the time, and a guide that is fitted harder chooses them better.
+        points, the queries are worth more than the time, and a guide that is fitted harder chooses them better. With
+        about a hundred thousand, the fit and not the points limits the copy.
         """
         steps = min(12 * task.budget**0.56, max(task.budget / 12, 1_100))
-        steps *= np.interp(task.budget, *_SCARCE_EFFORT)
+        steps *= np.interp(task.budget, list(_EFFORT), list(_EFFORT.values()))
         share = max(len(task.data) - progress.points, 0) / task.budget + 0.25 * task.final
         return max(int(self.effort * steps * share), _LEAST_STEPS * (1 if progress.points else 3))
 
