@@ -58,7 +58,8 @@ def allowances(runs):
     """Most copies of simple originals make no mistake. They are left out, or they would flatter the range."""
     runs = runs[(runs.error > 0) | (runs.synthetic > 0)]
     roots = np.sqrt(runs.error)
-    return tuple(float(np.quantile(gap, 1 - MISSED)) for gap in (runs.low - roots, roots - runs.high))
+    gaps = [runs.low - roots, roots - runs.high]
+    return np.ceil(1000 * np.quantile(gaps, 1 - MISSED, axis=1, method="higher")) / 1000
 
 
 def main():
@@ -83,8 +84,11 @@ def main():
             pd.DataFrame(runs).T.to_csv(given.out)
 
     runs = pd.read_csv(given.out, index_col=0)
-    print(f"{len(runs)} runs. The allowances are {ALLOWANCES}, and would be {np.round(allowances(runs), 3)}.")
-    upper, lower = (runs.high + ALLOWANCES[1]) ** 2, (runs.low - ALLOWANCES[0]).clip(lower=0) ** 2
+    kinds = runs.detail.isin(["ranges", "shares"]).map({True: "bare", False: "described"})
+    for kind, some in runs.groupby(kinds):
+        print(f"{len(some)} {kind} runs. The allowances are {ALLOWANCES[kind]}, and would be {allowances(some)}.")
+    below, above = np.transpose(kinds.map(ALLOWANCES).tolist())
+    upper, lower = (runs.high + above) ** 2, (runs.low - below).clip(lower=0) ** 2
     runs = runs.assign(
         upper=upper, above=runs.error > upper, below=runs.error < lower, over_bound=runs.error > runs.bound
     )

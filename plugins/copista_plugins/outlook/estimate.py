@@ -6,12 +6,14 @@ import numpy as np
 from copista.features import percent
 from copista.plugin import Array, Evaluation, Feedback
 from copista_plugins.outlook.simulation import simulated_errors
+from copista_plugins.references.guesses import is_bare
 
-ALLOWANCES = (0.061, 0.053)
+ALLOWANCES = {"described": (0.054, 0.036), "bare": (0.086, 0.117)}
 """How far the range reaches past its first ends, below and above, in square roots of an error.
 
 Real traffic is unlike every simulated population. These are set so that the real error was below the range in 5% of
-calibration runs, and above it in 5%. tests/benchmarks/fit_outlook.py repeats that.
+calibration runs, and above it in 5%. They are wider for columns that have only a range or a list of levels.
+tests/benchmarks/fit_outlook.py repeats that.
 """
 _QUANTILES = (0.1, 0.9)  # of the populations
 
@@ -41,7 +43,9 @@ def outlook(evaluation: Evaluation, feedback: Feedback) -> Outlook:
         return Outlook(lower=0.0, upper=0.0)
     if len(np.unique(judged.original)) < 2:  # the points have missed the boundary, wherever real rows are
         return Outlook(lower=0.0, upper=1.0)
-    roots = first_ends(simulated_errors(evaluation, feedback), len(judged.points)) + np.multiply(ALLOWANCES, (-1, 1))
+    bare = np.mean([is_bare(column) for column in evaluation.space.columns])
+    below, above = np.average([ALLOWANCES["described"], ALLOWANCES["bare"]], axis=0, weights=[1 - bare, bare])
+    roots = first_ends(simulated_errors(evaluation, feedback), len(judged.points)) + np.array([-below, above])
     lower, upper = 1000 * np.clip(roots, 0, 1) ** 2
     return Outlook(lower=float(np.floor(lower)) / 1000, upper=float(np.ceil(upper)) / 1000)
 
