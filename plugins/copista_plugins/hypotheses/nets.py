@@ -8,7 +8,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from copista.forms import Encoder, Fitted, Form, Kernel, Linear, Network
+from copista.forms import Encoder, Fitted, Form, Kernel, Linear, Network, Scaled
 from copista.plugin import Array, CopyHypothesis, Task, setting
 from copista_plugins.hypotheses.capacities import doublings
 from copista_plugins.hypotheses.regression import OFFERS
@@ -19,6 +19,7 @@ from copista_plugins.training.layers import Dense, Layer, ProjectedDense, Radial
 _LEAST_STEPS = 60
 # Budgets, and the factors on their steps.
 _EFFORT = {1_500: 1, 2_500: 2.5, 5_000: 2.5, 10_000: 1, 50_000: 1, 100_000: 2.2, 1_000_000: 1}
+_MOST_AFRESH = 10_000  # points, past which a final fit from the start would take long and gain little
 _MOST_PROJECTED = 256  # inputs, past which a projection would cost more than the rest of the network
 
 
@@ -51,7 +52,7 @@ class _Net(CopyHypothesis):
         if task.learn_from == "scores":
             return self._fit_scores(task, int(task.capacity or self.width))
         progress: _Progress | None = task.state.get(task.capacity)
-        if progress is None or progress.copy is not task.previous:
+        if progress is None or progress.copy is not task.previous or _is_better_afresh(task, progress.encoder):
             encoder = Encoder.standardised(task.space, task.data)
             progress = _Progress(encoder, self._untrained(task, encoder, int(task.capacity or self.width)))
         features = np.clip(progress.encoder.encode(task.data.points), -MOST_DEVIATIONS, MOST_DEVIATIONS)
@@ -141,6 +142,14 @@ class RbfNet(_Net):
         bumps = layers[0]
         assert isinstance(bumps, RadialBasis)
         return Kernel(bumps.matrix.T.copy(), bumps.gamma, _network(layers))
+
+
+def _is_better_afresh(task: Task, encoder: Encoder) -> bool:
+    """A bare range is standardised by the points. The first few had another spread than all of them have at the end."""
+    if not task.final or len(task.data) > _MOST_AFRESH:
+        return False
+    pairs = zip(encoder.blocks, Encoder.standardised(task.space, task.data).blocks, strict=True)
+    return any(isinstance(old, Scaled) and old != new for old, new in pairs)
 
 
 def _outputs(task: Task) -> int:

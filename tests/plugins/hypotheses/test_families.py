@@ -153,3 +153,11 @@ def test_scikit_learn_does_not_warn_of_many_classes(quick, square, settings):
     with warnings.catch_warnings(record=True, action="always") as caught:
         quick(lambda rows: (1000 * rows.x).astype(int), square, budget=100, **settings)
     assert [warning.message for warning in caught if warning.category is not copista.CopistaWarning] == []
+
+
+def test_a_final_network_standardises_a_bare_range_by_all_of_its_points(quick, recorded):
+    original = recorded(lambda rows: rows.a + rows.b + rows.c > 30)
+    space = {name: {"type": "real", "min": 0, "max": 500} for name in "abc"}
+    model = quick(original, space, budget=600, loop="alternating", hypothesis="relu-net").model
+    assert model.fitted.encoder.blocks[0].scale == pytest.approx(original.rows.a[:-70].std(), rel=0.25)
+    assert model.fitted.encoder.blocks[0].scale < 0.7 * original.rows.a[:60].std()
