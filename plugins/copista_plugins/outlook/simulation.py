@@ -8,6 +8,7 @@ from copista.plugin import Array, Copy, Evaluation, Feedback, Points, Scored
 from copista_plugins.references.plausible import Populations
 
 _POPULATIONS, _EACH = 24, 100
+_MOST_COLUMNS, _LEAST_POPULATIONS = 4_800, 3  # in all populations together. Those of a wide space differ little.
 _MOST_JUDGED = 2_000  # judging points whose margins are taken
 _MOST_WEIGHT = 10.0
 
@@ -23,8 +24,9 @@ def simulated_errors(evaluation: Evaluation, feedback: Feedback) -> Array:
     error = (np.sum(judged.original != judged.copy) + 0.5) / (len(judged.points) + 1)
     margins = _margins(copy, judged.points[:_MOST_JUDGED])
     populations = Populations.of(evaluation.space, rng).revised(feedback)
-    points = np.concatenate([populations.one(rng).draw(_EACH, rng) for _ in range(_POPULATIONS)])
-    chances = _chances_of_a_mistake(_margins(copy, points), margins, error).reshape(_POPULATIONS, _EACH)
+    count = int(np.clip(_MOST_COLUMNS // len(evaluation.space.columns), _LEAST_POPULATIONS, _POPULATIONS))
+    points = np.concatenate([populations.one(rng).draw(_EACH, rng) for _ in range(count)])
+    chances = _chances_of_a_mistake(_margins(copy, points), margins, error).reshape(count, _EACH)
     weights = evaluation.space.allows(points).reshape(chances.shape) + 1e-9
     if feedback.real_shares:
         weights *= _weights_for_shares(copy.predict(points).reshape(chances.shape), feedback)

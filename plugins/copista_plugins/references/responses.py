@@ -13,6 +13,7 @@ from copista.plugin import Array, Copy, Points, Scored
 from copista_plugins.references.guesses import Guesses, NumberGuesses
 
 _LEAST_COLUMNS = 3  # of numbers, to tell a steep slope from a usual one
+_MOST_COLUMNS = 200  # the time grows with their square
 _DEGREES = 5  # of the t distribution of the standardised slopes
 _CUTS = 4.0  # the number of independent cuts that a column's response is worth, at most
 _STRAY = 0.4  # the share of a copy's cuts that say nothing of where the rows lay
@@ -22,7 +23,7 @@ def by_responses(guesses: Mapping[int, Guesses], copy: Copy, points: Points) -> 
     """The weights of each column's guesses. The responses are measured at these points."""
     weights = {at: one.chances for at, one in guesses.items()}
     numbers = {at: one for at, one in guesses.items() if isinstance(one, NumberGuesses)}
-    if not isinstance(copy, Scored) or len(numbers) < _LEAST_COLUMNS:
+    if not isinstance(copy, Scored) or not _LEAST_COLUMNS <= len(numbers) <= _MOST_COLUMNS:
         return weights
     responses = [_Response(one, at, copy, points) for at, one in numbers.items()]
     if not sum(response.changes.sum() for response in responses) > 0:
