@@ -12,7 +12,7 @@ def diagonal(rows):
 
 
 def test_a_folder_shows_a_change_that_its_copy_hides(original, flipped, space, tmp_path):
-    result = copista.copy(original, space, budget=20_000, folder=tmp_path, **QUICK)
+    result = copista.copy(original, space, budget=20_000, folder=tmp_path, reference="correlated", **QUICK)  # even ages
     changed = flipped(lambda rows: (rows.age > 85) & (rows.job == "cook"))
     assert copista.compare(tmp_path, original).changed is False
     assert copista.compare(changed, result, budget=1000, seed=0).changed is False

@@ -10,14 +10,15 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.svm import SVC
 
 import copista
+from copista_plugins.hypotheses import score_nets
 
 CUBE = copista.Space.from_dict({name: {"type": "real", "min": -1, "max": 1} for name in "abcd"})
 
 
 def copy(function, space, budget=600, rule=None, **settings):
     oracle = {"name": "python", "model": function, **(rule or {})}
-    settings = {"loop": {"name": "alternating", "rounds": 4}, **settings}
-    return copista.copy(oracle, space, budget=budget, seed=0, threads=1, learn_from="scores", **settings)
+    settings = {"loop": {"name": "alternating", "rounds": 4}, "seed": 0, **settings}
+    return copista.copy(oracle, space, budget=budget, threads=1, learn_from="scores", **settings)
 
 
 def relative_error(model, function, rows):
@@ -146,7 +147,7 @@ def test_the_race_finds_the_originals_own_family(fresh, original, loop, families
     assert relative_error(result.model, original, fresh(CUBE)) < 0.06
 
 
-def test_a_network_with_more_weights_than_answers_is_copied_closer_with_the_process(fresh):
+def test_a_network_with_more_weights_than_answers_is_copied_closer_with_the_process(fresh, monkeypatch):
     space = copista.Space.from_dict({f"x{at}": {"type": "real", "min": -1, "max": 1} for at in range(12)})
     rng = np.random.default_rng(0)
     first, last = rng.normal(size=(12, 100)), rng.normal(size=100)
@@ -154,13 +155,15 @@ def test_a_network_with_more_weights_than_answers_is_copied_closer_with_the_proc
     def network(rows):
         return np.maximum(rows.to_numpy() @ first, 0) @ last
 
-    def error(validation):
-        loop = {"name": "alternating", "rounds": 1, "first": 1 - validation, "validation": validation}
-        family = {"name": "relu-net", "width": 64}
-        return relative_error(copy(network, space, 400, loop=loop, hypothesis=family).model, network, fresh(space))
+    def error():
+        loop = {"name": "alternating", "rounds": 1, "first": 0.94, "validation": 0.06}
+        settings = {"loop": loop, "hypothesis": {"name": "relu-net", "width": 64}}
+        models = [copy(network, space, 400, seed=seed, **settings).model for seed in range(4)]
+        return np.mean([relative_error(model, network, fresh(space)) for model in models])
 
-    # With no validation points the process cannot be judged, and is not used.
-    assert error(validation=0.06) < 0.95 * error(validation=0)
+    with_process = error()
+    monkeypatch.setattr(score_nets, "_MOST_FOR_PROCESS", 0)
+    assert with_process < 0.95 * error()
 
 
 def test_the_votes_of_a_support_vector_machine_are_counted(fresh):

@@ -98,7 +98,8 @@ def test_a_result_shows_in_a_notebook_and_leaves_its_host_alone(visit, space, tm
     cell.write_text(f'<!doctype html><meta charset="utf-8"><h3 id="host">x</h3>{result._repr_html_()}', "utf-8")
     page = visit(cell)
 
-    assert f"at most {result.fidelity.upper:.2%}" in page.inner_text(".verdict")
+    assert f"to {result.outlook.upper:.2%}" in page.inner_text(".verdict")
+    assert f"at most {result.fidelity.upper:.2%}" in page.inner_text(".verdict + p")
     assert "no promise about real rows" in page.inner_text(".copista")
     assert set(page.locator("tbody th").all_text_contents()) == {f"“{ODD[2]}”", f"“{ODD[3]}”"}
     assert page.evaluate("getComputedStyle(host).fontSize") == "18.72px"
