@@ -51,7 +51,8 @@ def run(table, family, detail, budget, seed):
     settings = {"budget": budget, "seed": seed, "threads": 1, "shares": ends.shares, "metrics": [ends]}
     result = copista.copy(case.original.predict, space, **settings)
     figures = {"synthetic": result.fidelity.error, "bound": result.fidelity.upper, "error": case.error(result.model)}
-    return {"family": family, "detail": detail, "budget": budget, **figures, "low": ends.low, "high": ends.high}
+    figures |= {"low": ends.low, "high": ends.high, "has_range": result.outlook.upper < 1}
+    return {"family": family, "detail": detail, "budget": budget, **figures}
 
 
 def allowances(runs):
@@ -84,6 +85,8 @@ def main():
             pd.DataFrame(runs).T.to_csv(given.out)
 
     runs = pd.read_csv(given.out, index_col=0)
+    print(f"In {np.sum(~runs.has_range)} runs the outlook said that nothing can be said. They are left out.")
+    runs = runs[runs.has_range]
     kinds = runs.detail.isin(["ranges", "shares"]).map({True: "bare", False: "described"})
     for kind, some in runs.groupby(kinds):
         print(f"{len(some)} {kind} runs. The allowances are {ALLOWANCES[kind]}, and would be {allowances(some)}.")

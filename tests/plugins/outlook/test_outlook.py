@@ -17,16 +17,19 @@ def copied(original=curved, space=AMOUNTS, **settings):
     return copista.copy(original, space, **settings)
 
 
-def test_the_range_holds_the_error_on_populations_that_the_run_never_saw():
-    held = 0
+# With 600 queries only 60 points judge the copy, so a single run's range can be very wide.
+@pytest.mark.parametrize(("budget", "overall"), [(600, np.mean), (2_000, max)])
+def test_the_range_holds_the_error_on_populations_that_the_run_never_saw(budget, overall):
+    held, uppers = 0, []
     for seed in range(8):
         rng = np.random.default_rng(seed)
         rows = np.minimum(rng.lognormal(rng.uniform(0, 1.5, 5), rng.uniform(0.6, 1.2, 5), (2_000, 5)), 60)
         rows = copista.Space.from_dict(AMOUNTS).decode(rows)
-        result = copied(seed=seed)
+        result = copied(seed=seed, budget=budget)
         held += result.outlook.lower <= np.mean(result.model.predict(rows) != curved(rows)) <= result.outlook.upper
-        assert result.outlook.upper < 0.4
+        uppers.append(result.outlook.upper)
     assert held >= 7
+    assert overall(uppers) < 0.4
 
 
 def test_it_is_higher_where_the_judging_points_keep_away_from_the_boundary():
