@@ -12,6 +12,7 @@ import numpy as np
 
 from copista.forms import Trees
 from copista.plugin import Array
+from copista_plugins.serving.cut_counter import CutCounter
 
 _BITS = 32
 _MOST_TABLES, _MOST_CELLS = 20, 2**23  # past which a walk is faster
@@ -42,6 +43,7 @@ class LeafMasks:
     ) -> None:
         (owners, firsts, sizes), count = ranges, len(trees.roots)
         self._cuts, self._groups, self._bias = cuts, groups, trees.bias.astype(float)
+        self._counters = {feature: CutCounter(own) for feature, own in cuts.items()}
 
         def table(feature: int) -> Array:
             """A row for each number of cuts that a value lies above, and a last row for NaN."""
@@ -87,9 +89,8 @@ class LeafMasks:
     def _rows_in_table(self, features: Array, group: list[int]) -> Array:
         rows = np.zeros(len(features), np.intp)
         for feature in group:
-            cuts, values = self._cuts[feature], features[:, feature].copy()
-            above = np.searchsorted(cuts, values) if len(cuts) > 1 else ~(values <= cuts[0])
-            rows = rows * (len(cuts) + 2) + above + np.isnan(values)
+            values = features[:, feature].astype(np.float32)
+            rows = rows * (len(self._cuts[feature]) + 2) + self._counters[feature].below(values) + np.isnan(values)
         return rows
 
 
