@@ -13,7 +13,7 @@ class CutCounter:
     """Nearly every cell holds no cut, so its values have the same count, which is looked up."""
 
     def __init__(self, cuts: Array) -> None:
-        self._cuts, self._by_cell = cuts, None
+        self.cuts, self._by_cell = cuts, None
         if len(cuts) > _FEW:
             starts = np.arange(2 ** (32 - _LOW_BITS), dtype=np.uint32) << _LOW_BITS
             with np.errstate(invalid="ignore"):  # some bit patterns are NaN
@@ -22,11 +22,11 @@ class CutCounter:
 
     def below(self, values: Array) -> Array:
         """What `np.searchsorted(cuts, values)` gives, for float32 values."""
-        if len(self._cuts) == 1:
-            return np.asarray(~(values <= self._cuts[0]))
+        if len(self.cuts) == 1:
+            return np.asarray(~(values <= self.cuts[0]))
         if self._by_cell is None:
-            return np.searchsorted(self._cuts, values)
+            return np.searchsorted(self.cuts, values)
         counts: Array = self._by_cell.take(values.view(np.uint32) >> _LOW_BITS)
         unsure = np.flatnonzero(counts == _UNSURE)
-        counts[unsure] = np.searchsorted(self._cuts, values[unsure])
+        counts[unsure] = np.searchsorted(self.cuts, values[unsure])
         return counts

@@ -42,7 +42,7 @@ class LeafMasks:
         self, trees: Trees, cuts: dict[int, Array], groups: list[list[int]], ranges: tuple[Array, Array, Array]
     ) -> None:
         (owners, firsts, sizes), count = ranges, len(trees.roots)
-        self._cuts, self._groups, self._bias = cuts, groups, trees.bias.astype(float)
+        self._groups, self._bias = groups, trees.bias.astype(float)
         self._counters = {feature: CutCounter(own) for feature, own in cuts.items()}
 
         def table(feature: int) -> Array:
@@ -89,8 +89,8 @@ class LeafMasks:
     def _rows_in_table(self, features: Array, group: list[int]) -> Array:
         rows = np.zeros(len(features), np.intp)
         for feature in group:
-            values = features[:, feature].astype(np.float32)
-            rows = rows * (len(self._cuts[feature]) + 2) + self._counters[feature].below(values) + np.isnan(values)
+            counter, values = self._counters[feature], features[:, feature].astype(np.float32)
+            rows = rows * (len(counter.cuts) + 2) + counter.below(values) + np.isnan(values)
         return rows
 
 
