@@ -13,8 +13,7 @@ from copista._contracts.components import resolve
 from copista._contracts.exporter import Export, Exporter, NoRuntimeError, exportable_forms, unsupported
 from copista._forms.regressor import FittedRegressor
 from copista._forms.rules import Rules
-from copista._model.export_check import check_file
-from copista._registry.plugins import name_of, records
+from copista._registry.plugins import feature, name_of, records
 
 if TYPE_CHECKING:
     from copista._model.model import Model
@@ -82,7 +81,8 @@ def export_with(exporter: Exporter, model: "Model", path: Path, *, check: bool =
             exporter.write(draft)
             try:
                 if check:
-                    exported = attrs.evolve(exported, **attrs.asdict(check_file(exporter, draft, model, path)))
+                    figures = feature("Exporter.check_file")(exporter, draft, model, path)
+                    exported = attrs.evolve(exported, **figures)
             except NoRuntimeError as absent:
                 warnings.warn(f"{path} is unchecked: {absent}", CopistaWarning, stacklevel=4)
             draft.path.replace(path)

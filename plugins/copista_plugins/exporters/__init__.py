@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from copista.plugin import Command, Component, hookimpl
+from copista.plugin import Command, Component, Feature, hookimpl
 
 
 def _claims(suffix: str, given: Any) -> dict[str, Any] | None:
@@ -25,6 +25,12 @@ def copista_components() -> Iterator[Component]:
     yield _exporter("python", ".py", "A module that needs only the standard library", "python:Python")
     yield _exporter("c", ".c", "A C99 function that allocates nothing", "c:C")
     yield _exporter("sql", ".sql", "One SELECT for SQLite, PostgreSQL or DuckDB", "sql.exporter:Sql")
+
+
+@hookimpl
+def copista_features() -> Iterator[Feature]:
+    """The check that every exporter's files get."""
+    yield Feature("Exporter.check_file", f"{__name__}.checking.comparison:check_file")
 
 
 @hookimpl

@@ -15,7 +15,6 @@ import pandas as pd
 import pytest
 
 import copista
-from copista._model import export_rows
 from copista.forms import (
     Cutoffs,
     Derived,
@@ -32,6 +31,7 @@ from copista.forms import (
     Trees,
 )
 from copista.plugin import Leveled, TrialResult
+from copista_plugins.exporters.checking import rows as export_rows
 from copista_plugins.exporters.pmml.document import result_names
 from copista_plugins.exporters.pmml.exporter import Pmml, records
 from copista_plugins.exporters.sql import joins

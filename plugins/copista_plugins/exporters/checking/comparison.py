@@ -1,27 +1,18 @@
-"""Run a written file in its runtime, and compare what it gives with what the copy gives."""
+"""When what a file gives counts as the same as what the copy gives."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from copista._base.arrays import Array, Points
-from copista._base.errors import CopistaError
-from copista._contracts.exporter import Export, Exporter, Trial, TrialResult
-from copista._forms.form import Form
-from copista._forms.link import Link
-from copista._forms.regressor import FittedRegressor
-from copista._forms.rules import Rules
-from copista._forms.trees import Trees
-from copista._model import export_rows
-from copista._registry.plugins import name_of
-from copista._space.levels import canonical_text
-
-if TYPE_CHECKING:
-    from copista._model.model import Model
+from copista import CopistaError, Model
+from copista.features import canonical_text
+from copista.forms import FittedRegressor, Form, Link, Rules, Trees
+from copista.plugin import Array, Export, Exporter, Points, Trial, TrialResult, name_of
+from copista_plugins.exporters.checking import rows
 
 TOLERANCE = 1e-4
 """The share of their size by which two scores may differ and still count as equal. docs/exports.md has the details."""
@@ -29,23 +20,15 @@ TOLERANCE = 1e-4
 _FINEST_POINT = 2.0**-14  # a scorecard's point is a power of two, and its cut-off lies at half of one
 
 
-@attrs.frozen
-class Checked:
-    """The figures of a check that passed. `Exported` explains them."""
+def check_file(exporter: Exporter, draft: Export, model: Model, path: Path) -> dict[str, Any]:
+    """Raise a `CopistaError` unless the draft agrees with `model`, and otherwise give the figures for `Exported`.
 
-    runtime: str
-    rows: int
-    edge_rows: int
-    ties: int
-    score_error: float | None
-
-
-def check_file(exporter: Exporter, draft: Export, model: "Model", path: Path) -> Checked:
-    """Raise a `CopistaError` unless the draft agrees with `model`. `path` is the name by which the user knows it."""
+    `path` is the name by which the user knows the file.
+    """
     space, fitted = model.space, model.fitted
-    edges = export_rows.edge_points(space, fitted)
-    points = np.concatenate([export_rows.fresh_points(space, fitted), edges])
-    columns = {column.name: export_rows.cells(column, points[:, at]) for at, column in enumerate(space.columns)}
+    edges = rows.edge_points(model)
+    points = np.concatenate([rows.fresh_points(space, fitted), edges])
+    columns = {column.name: rows.cells(column, points[:, at]) for at, column in enumerate(space.columns)}
     result = exporter.run(Trial(draft.model, draft.path, columns))
 
     comparison = _Comparison(model, columns, result)
@@ -56,7 +39,13 @@ def check_file(exporter: Exporter, draft: Export, model: "Model", path: Path) ->
             f"{path} was not written, because in {result.runtime} it {fault}. "
             f'That is a fault in the exporter "{name_of(exporter)}".'
         ) from None
-    return Checked(result.runtime, len(points), len(edges), ties, score_error)
+    return {
+        "runtime": result.runtime,
+        "rows": len(points),
+        "edge_rows": len(edges),
+        "ties": ties,
+        "score_error": score_error,
+    }
 
 
 class _DisagreementError(Exception):
@@ -66,7 +55,7 @@ class _DisagreementError(Exception):
 class _Comparison:
     """What a file gave for some rows, beside the copy."""
 
-    def __init__(self, model: "Model", columns: Mapping[str, Sequence[Any]], result: TrialResult) -> None:
+    def __init__(self, model: Model, columns: Mapping[str, Sequence[Any]], result: TrialResult) -> None:
         self.model, self.columns, self.result = model, columns, result
         self.points: Points = model.space.encode(pd.DataFrame(columns, dtype=object))
 

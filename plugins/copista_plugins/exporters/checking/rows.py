@@ -2,21 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from copista._base.arrays import Array, Points
-from copista._forms.fitted import Fitted
-from copista._forms.rules import Rules
-from copista._forms.trees import Trees
-from copista._model.export_edges import columns_in, threshold_points
-from copista._space.column import Column
-from copista._space.dates import Date
-from copista._space.levels import Leveled, canonical_text
-from copista._space.space import Space
+from copista import Model, Space
+from copista.features import canonical_text
+from copista.forms import Fitted, Rules, Trees
+from copista.plugin import Array, Column, Export, Leveled, Points
+from copista_plugins.exporters.checking.tree_edges import columns_in, threshold_points
 
 _ORDINARY_ROWS = 800
 _ODD_ROWS = 200
@@ -37,11 +34,11 @@ def fresh_points(space: Space, fitted: Fitted) -> Points:
     return np.concatenate([space.draw(_ORDINARY_ROWS, rng), odd])
 
 
-def edge_points(space: Space, fitted: Fitted) -> Points:
+def edge_points(model: Model) -> Points:
     """Points on both sides of the thresholds of trees or rules, or of the boundary of any other form."""
-    rng = np.random.default_rng(1)
+    space, fitted, rng = model.space, model.fitted, np.random.default_rng(1)
     if isinstance(fitted.form, Trees | Rules):
-        return threshold_points(space, fitted, rng)
+        return threshold_points(Export(model, Path()), rng)
     start, end = space.draw(_BOUNDARY_PAIRS, rng), space.draw(_BOUNDARY_PAIRS, rng)
     apart = fitted.predict(start) != fitted.predict(end)
     start, end = start[apart], end[apart]
@@ -59,8 +56,9 @@ def cells(column: Column, values: Array) -> list[Any]:
         levels = [None if pd.isna(level) else level for level in column.values]
         codes = enumerate(values.tolist())
         return [absent[row % 2] if math.isnan(code) else levels[int(code)] for row, code in codes]
-    if isinstance(column, Date):
-        moments = pd.DatetimeIndex(attrs.evolve(column, format="datetime")._decode(values))
+    if column.type == "date":
+        native: Any = {"format": "datetime", "pandas_dtype": None}
+        moments = pd.DatetimeIndex(Space((attrs.evolve(column, **native),)).decode(values[:, None]).iloc[:, 0])
         return list(np.where(moments.isna(), np.array(None), moments.to_pydatetime()))
     return [None if math.isnan(value) else value for value in values.tolist()]
 

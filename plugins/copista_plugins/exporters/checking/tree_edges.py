@@ -4,26 +4,18 @@ import math
 import sys
 from collections.abc import Iterator
 from functools import cache, cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
 
-from copista._base.arrays import Array, Points
-from copista._forms.derived import Expression
-from copista._forms.encoder import Encoder
-from copista._forms.fitted import Fitted
-from copista._forms.rules import Rules
-from copista._forms.thresholds import raw_thresholds
-from copista._forms.trees import Trees
-from copista._space.dates import DAY, Date
-from copista._space.levels import Leveled
-from copista._space.numbers import Ordered
-from copista._space.space import Space
+from copista.forms import Encoder, Rules, Trees
+from copista.plugin import Array, Export, Leveled, Ordered, Points
 
 Route: TypeAlias = list[tuple[int, bool]]
 """Tests (nodes or conditions), each with whether a point should go left at it. Earlier ones matter more."""
 
+_DAY = 86_400
 _MOST_TESTS = 333
 _MOST_EARLIER_RULES = 50  # that a point is made to fail on purpose
 _VARIANTS = 100  # tried for a point that must pass tests on derived columns
@@ -31,11 +23,11 @@ _HALVINGS = 64
 _SMALLEST = 1e-100  # stands for the double next to zero, with which a ratio would overflow or underflow
 
 
-def threshold_points(space: Space, fitted: Fitted, rng: np.random.Generator) -> Points:
+def threshold_points(export: Export, rng: np.random.Generator) -> Points:
     """For each of some tests, a point just on its left, one just on its right, and one that lacks its value."""
-    form = fitted.form
+    space, form = export.model.space, export.model.fitted.form
     assert isinstance(form, Trees | Rules)
-    guide = _Guide(space, fitted, form, rng)
+    guide = _Guide(export, form, rng)
     routes = dict(_tree_routes(form, rng) if isinstance(form, Trees) else _rule_routes(form, guide.columns, rng))
 
     left = space.draw(len(routes), rng)
@@ -57,7 +49,7 @@ def threshold_points(space: Space, fitted: Fitted, rng: np.random.Generator) -> 
     return np.concatenate([left, right, missing])
 
 
-def columns_in(expression: Expression) -> set[int]:
+def columns_in(expression: tuple[Any, ...]) -> set[int]:
     """The positions of the columns from which a derived column is computed."""
     if expression[0] in ("column", "number"):
         return {expression[1]} if expression[0] == "column" else set()
@@ -94,9 +86,10 @@ def _rule_routes(rules: Rules, columns: list[int], rng: np.random.Generator) -> 
 class _Guide:
     """Moves points so that they follow routes."""
 
-    def __init__(self, space: Space, fitted: Fitted, form: Trees | Rules, rng: np.random.Generator) -> None:
+    def __init__(self, export: Export, form: Trees | Rules, rng: np.random.Generator) -> None:
+        space, fitted = export.model.space, export.model.fitted
         self.space, self.encoder, self.form, self.rng = space, fitted.encoder, form, rng
-        self.raw: list[float] = raw_thresholds(fitted).tolist()
+        self.raw: list[float] = export.raw_thresholds().tolist()
         self.missing_left = form.missing_left if isinstance(form, Trees) else form.missing != form.above
         self.blocks = [(block, at) for block in fitted.encoder.blocks for at in range(block.width)]
         by_feature = np.array([*(block.column for block, _ in self.blocks), 0])
@@ -124,7 +117,7 @@ class _Guide:
     def narrowed(self, left: Points, right: Points, position: int, tests: Array) -> tuple[Points, Points]:
         """Pairs of points brought together, each pair staying on both sides of its test of one derived column."""
         derived, inputs = self.encoder.derived[position - len(self.space.columns)], self.inputs(position)
-        dates = [at for at in inputs if isinstance(self.space.columns[at], Date)]
+        dates = [at for at in inputs if self.space.columns[at].type == "date"]
         last_left = np.array(self.raw)[tests]
         for _ in range(_HALVINGS):
             middle = left / 2 + right / 2
@@ -156,8 +149,8 @@ class _Guide:
         for test, goes_left in steps:
             if not abs(last := self.raw[test]) < sys.float_info.max:
                 continue
-            if isinstance(column, Date):
-                edges.append(min(max(math.floor(last) + (not goes_left), line.low - DAY), line.high + DAY))
+            if column.type == "date":
+                edges.append(min(max(math.floor(last) + (not goes_left), line.low - _DAY), line.high + _DAY))
             else:
                 edges.append(last if goes_left else math.nextafter(last, math.inf))
         edges = [math.copysign(max(abs(edge), _SMALLEST), edge) if edge else 0.0 for edge in edges]
