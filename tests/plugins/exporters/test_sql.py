@@ -1,5 +1,7 @@
 """Queries on tables as people really declare them, and the text of a rule list."""
 
+import sqlite3
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -129,6 +131,7 @@ def afternoon(maker):
         ("DATE", "2024-07-01", "2024-07-02"),
         ("TIMESTAMPTZ", "2024-07-01 16:00:00Z", "2024-07-01T16:00:00.25+00:00"),
         ("TIMESTAMPTZ", "2024-07-01 18:00:00+02", "2024-07-01 11:00:01-0500"),
+        ("TIMESTAMPTZ", "2024-07-01 11:59:59.5-04", "2024-07-01 21:30:01+0530"),
     ],
 )
 def test_a_zoned_date_on_plain_and_zoned_columns(afternoon, database, predictions, kind, before, after):
@@ -149,3 +152,34 @@ def test_a_date_with_no_zone_is_read_as_the_session_shows_it(afternoon, database
 
 def test_a_date_in_a_rule_is_spelled_out(afternoon, tmp_path):
     assert "/* 2024-07-01T12:00 */" in afternoon(NEW_YORK).export(tmp_path / "copy.sql").path.read_text()
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_sqlite_reads_the_offset_of_a_time_without_seconds(afternoon, predictions):
+    moments = ["2024-07-01T16:00Z", "2024-07-01T16:01Z", "2024-07-01 21:30+0530", "2024-07-01T12:01 -04:00"]
+    model = afternoon(NEW_YORK)
+    assert predictions(model, "seen", map(repr, moments)) == ["before", "after"] * 2
+    assert [model.predict({"seen": moment})[0] for moment in moments] == ["before", "after"] * 2
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("zone", [None, "America/New_York"])
+@pytest.mark.parametrize("moment", ["2024-07-01 04:00 PM", "2024-07-01 16:00:00 EST", "2024-02-30", "2024-07-01T16Z"])
+def test_sqlite_stops_at_a_time_that_it_would_misread(afternoon, predictions, zone, moment):
+    with pytest.raises(sqlite3.OperationalError, match="not an ISO date"):
+        predictions(afternoon({**NEW_YORK, "timezone": zone}), "seen", [repr(moment)])
+
+
+@pytest.mark.parametrize("kind", ["DECIMAL(5, 2)", "DECIMAL(38, 20)", "DOUBLE PRECISION"])
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ({"type": "boolean"}, ["0", "1"]),
+        ({"type": "categorical", "levels": [10, 1.14]}, ["10", "1.14"]),
+        ({"type": "categorical", "levels": ["0.5", "10", "none"]}, ["0.5", "10"]),
+    ],
+)
+def test_decimal_cells_match_levels_and_booleans(maker, predictions, kind, column, cells):
+    make = maker(columns={"x": column}, labels=("first", "second", "neither"))
+    model = rule_list(make, [(code, (Indicators(0, (code,)), 0.5, True, False)) for code in (0, 1)], 2)
+    assert predictions(model, f"x {kind}", cells) == ["first", "second"]

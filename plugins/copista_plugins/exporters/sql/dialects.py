@@ -1,6 +1,7 @@
 """What differs between the databases, and how names and values are written for each."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -8,12 +9,13 @@ from typing import Any
 import attrs
 
 from copista import InputError
-from copista_plugins.exporters.sql import zones
-from copista_plugins.exporters.values import Input
+from copista_plugins.exporters.sql import readers, zones
+from copista_plugins.exporters.values import Input, spelled
 
 ROW = "copista_row"
 """What a query calls the row of the user's table."""
 
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 _GROUP = 40  # operands at one level: SQLite allows a depth of 1,000, and 127 arguments
 
 
@@ -41,6 +43,8 @@ class Dialect:
             reader = self.readers["zoned date"]
             offset = zones.offset(source) if "{offset}" in reader else None
             return reader.format(cell=cell, zone=self.literal(source.zone), offset=offset)
+        if source.kind == "text" and any(map(_NUMBER.fullmatch, map(spelled, getattr(source.column, "values", ())))):
+            return self.readers["digits"].format(cell=cell)
         return self.readers[source.kind].format(cell=cell)
 
     def literal(self, value: Any) -> str:
@@ -99,74 +103,19 @@ def _quoted(text: str, mark: str) -> str:
     return mark + text.replace(mark, mark * 2) + mark
 
 
-def _text_readers(bytewise: str) -> dict[str, str]:
-    """A column's own collation may ignore case, accents or trailing spaces, and `predict` ignores none of them."""
-    text = "CAST({cell} AS TEXT) COLLATE " + bytewise
-    boolean = (
-        f"CASE WHEN lower({text}) IN ('true', '1', '1.0') THEN 1 WHEN lower({text}) IN ('false', '0', '0.0') THEN 0 END"
-    )
-    return {"text": text, "boolean": boolean}
-
-
-def _typed_readers(has_zone: str) -> dict[str, str]:
-    """For PostgreSQL and DuckDB. `has_zone` is the condition that a cell is a TIMESTAMP WITH TIME ZONE."""
-    # Adding an interval makes the database refuse a column of text, which the cast alone would guess at.
-    wall_clock = "EXTRACT(EPOCH FROM CAST({cell} + INTERVAL '0 seconds' AS TIMESTAMP))"
-    in_zone = "EXTRACT(EPOCH FROM {cell} AT TIME ZONE {zone})"
-    return {
-        **_text_readers('"C"'),
-        "number": "NULLIF(CAST({cell} AS DOUBLE PRECISION), 'NaN')",
-        "numbered": "CAST({cell} AS DOUBLE PRECISION)",
-        "date": f"CAST({wall_clock} AS DOUBLE PRECISION)",
-        "zoned date": f"CAST(CASE WHEN {has_zone} THEN {in_zone} ELSE {wall_clock} END AS DOUBLE PRECISION)",
-    }
-
-
-def _sqlite_readers() -> dict[str, str]:
-    """Any SQLite column may hold text, and a cast makes 0 of what is no number. So each cell is tested first."""
-    if_number = "WHEN {cell} = CAST({cell} AS REAL) THEN CAST({cell} AS REAL)"
-
-    clock = "substr({cell}, 1, 19)"
-    fraction = "CAST('0' || substr({cell}, 20) AS REAL)"
-    is_date = f"{{cell}} LIKE '____-__-__%' AND date({clock}) NOT NULL"
-    if_date = f"WHEN {is_date} THEN CAST(strftime('%s', {clock}) AS REAL) + {fraction}"
-
-    # SQLite knows no time zones, and reads an offset only as Z or +01:00. The other two forms are +01 and +0100.
-    suffix = "trim(ltrim(substr({cell}, 20), '.0123456789'))"
-    forms = [suffix, f"{suffix} || ':00'", f"substr({suffix}, 1, 3) || ':' || substr({suffix}, 4)"]
-    attempts = ", ".join(f"strftime('%s', {clock} || {form})" for form in forms)
-    utc = f"CAST(coalesce({attempts}, {_stop('an ISO date')}) AS REAL) + {fraction}"
-    if_offset = f"WHEN {is_date} AND {suffix} <> '' THEN (SELECT utc + {{offset}} FROM (SELECT {utc} AS utc))"
-
-    or_stop = "WHEN {cell} <> '' THEN "
-    return {
-        **_text_readers("BINARY"),
-        "number": f"CASE {if_number} {or_stop}{_stop('a number')} END",
-        "numbered": f"CASE {if_number} END",
-        "date": f"CASE {if_date} {or_stop}{_stop('an ISO date')} END",
-        "zoned date": f"CASE {if_offset} {if_date} {or_stop}{_stop('an ISO date')} END",
-    }
-
-
-def _stop(expected: str) -> str:
-    """A bad JSON path is the one way in which a SELECT can stop SQLite with a message of its own."""
-    return f"json_extract('0', 'not {expected}: ' || {{cell}})"
-
-
 SQLITE = Dialect(
     title="SQLite",
     greatest="max",
     least="min",
     finite="CASE WHEN abs({0}) < 9e999 THEN {0} END",
-    readers=_sqlite_readers(),
+    readers=readers.SQLITE,
 )
 POSTGRESQL = Dialect(
     title="PostgreSQL",
     greatest="greatest",
     least="least",
     finite="{0}",
-    # The interval turns a domain into the type that it is built on.
-    readers=_typed_readers("pg_typeof({cell} + INTERVAL '0 seconds') = CAST('timestamptz' AS regtype)"),
+    readers=readers.POSTGRESQL,
     escapes_backslash=True,
 )
 DUCKDB = Dialect(
@@ -174,7 +123,7 @@ DUCKDB = Dialect(
     greatest="greatest",
     least="least",
     finite="CASE WHEN isfinite({0}) THEN {0} END",
-    readers=_typed_readers("typeof({cell}) = 'TIMESTAMP WITH TIME ZONE'") | {"numbered": "TRY_CAST({cell} AS DOUBLE)"},
+    readers=readers.DUCKDB,
     double_suffix="e0",
 )
 DIALECTS = {"sqlite": SQLITE, "postgresql": POSTGRESQL, "duckdb": DUCKDB}

@@ -86,7 +86,7 @@ def _types(source: Input, caseless: str) -> list[ColumnType]:
     if source.kind == "text":
         return [_TEXT, ColumnType(f"TEXT COLLATE {caseless}", spelled)]
     if source.kind == "boolean":
-        return [_BOOLEAN, _BIGINT, _TEXT]
+        return [_BOOLEAN, _DECIMAL, _TEXT]
     if source.kind == "date":
         assert isinstance(column, Ordered)
         has_whole_days = column.line.step > 1
