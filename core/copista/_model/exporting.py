@@ -66,6 +66,8 @@ def export(model: "Model", path: Path, /, *, check: bool = True, **settings: Any
     """Write the copy with the exporter that the settings name, or else with the one that claims the suffix."""
     if not isinstance(check, bool):
         raise InputError(f"check: must be true or false; got {check!r:.80}")
+    if isinstance(settings.get("name"), Exporter) and len(settings) == 1:
+        return export_with(settings["name"], model, path, check=check)
     exporter = resolve("exporter", settings if "name" in settings else {**_claimed(path), **settings})
     return export_with(exporter, model, path, check=check)
 
