@@ -88,7 +88,7 @@ class Encoder:
 
     @classmethod
     def for_trees(cls, space: Space, data: Labelled, most_levels: int = 64) -> Self:
-        """Numbers in their own units with missing as NaN, and an indicator for each level.
+        """Numbers in their own units with missing as NaN, and an indicator for each level and special value.
 
         A column of more than `most_levels` levels becomes the class shares of each level in `data`.
         """
@@ -96,7 +96,7 @@ class Encoder:
 
     @classmethod
     def standardised(cls, space: Space, data: Labelled, most_levels: int = 256) -> Self:
-        """As `for_trees`, with numbers in standard deviations, and indicators for missing and special values."""
+        """As `for_trees`, with numbers in standard deviations, and an indicator for missing."""
         return cls(tuple(_blocks(space, data, most_levels, standardise=True)))
 
     @property
@@ -145,6 +145,9 @@ def _blocks(space: Space, data: Labelled, most_levels: int, standardise: bool) -
             shift = column.line.low if abs(column.centre) > 1e3 * column.scale or column.type == "date" else 0.0
             scale = 1.0 if 1e-2 < column.scale < 1e30 else column.scale
             yield Scaled(position, shift, scale, keep_missing=True)
+            # Neighbouring codes can round to one float32, and a rare code would share a bin with its neighbours.
+            if column.line.special:
+                yield Indicators(position, column.line.special)
 
 
 def _centre_and_scale(column: Ordered, position: int, data: Labelled) -> tuple[float, float]:

@@ -129,7 +129,7 @@ class Boosted(CopyHypothesis):
         directions, towards = monotone.directions(self.monotone, task), monotone.upward(task)
         for block in encoder.blocks:
             sign = towards * directions.get(block.column, 0)
-            if isinstance(block, Indicators):  # of a boolean: false, true and missing
+            if isinstance(block, Indicators) and task.space.columns[block.column].type == "boolean":
                 yield from (sign * ((value == 1) - (value == 0)) for value in block.values)
             else:
                 yield from [sign * isinstance(block, Scaled)] * block.width
