@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from copista._base.errors import CopistaError, CopistaWarning
+from copista._cli.hints import with_flags
 from copista._registry.hooks import Command
 from copista._registry.plugins import commands, target_of
 
@@ -38,12 +39,19 @@ class _Commands(click.Group):
             formatter.write_dl(sorted((record.name, record.summary) for record, _ in _known()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        shown: set[str] = set()
+
+        def show_once(message: Warning | str, *_: Any, **__: Any) -> None:
+            if str(message) not in shown:
+                shown.add(str(message))
+                click.echo(f"Warning: {with_flags(str(message), ctx)}", err=True)
+
         with warnings.catch_warnings(action="always", category=CopistaWarning):
-            warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+            warnings.showwarning = show_once
             try:
                 return super().invoke(ctx)
             except CopistaError as error:
-                raise click.ClickException(str(error)) from error
+                raise click.ClickException(with_flags(str(error), ctx)) from error
             except KeyboardInterrupt:
                 click.echo("\nInterrupted.", err=True)
                 ctx.exit(130)

@@ -10,6 +10,7 @@ from copista._api import copy
 from copista._base.settings import Faults
 from copista._cli.arguments import COMPONENT, FILE, SHARES
 from copista._cli.config import read_config
+from copista._cli.hints import HAS_CONFIG
 from copista._cli.progress import progress_bar
 from copista._folder import dry_run as dry_runs
 from copista._folder.history import has_journal
@@ -65,6 +66,7 @@ def run(config: Path | None, as_json: bool, dry_run: bool, **flags: Any) -> None
     copista run --oracle model.joblib --space space.toml --budget 100000 --out runs/loan
     copista run loan.toml --hypothesis '{name = "FAMILY", SETTING = 32}'
     """
+    click.get_current_context().meta[HAS_CONFIG] = config is not None
     arguments, unknown = read_config(config) if config else ({}, [])
     arguments |= {name: value for name, value in flags.items() if value not in (None, ())}
     arguments = {"original": None, "space": None, **arguments}
@@ -73,7 +75,7 @@ def run(config: Path | None, as_json: bool, dry_run: bool, **flags: Any) -> None
     settings, faults = Settings(**arguments), Faults()
     faults.add(*unknown)
     if "folder" not in arguments and not dry_run:
-        faults.add("folder: is required, to keep the copy in (--out)")
+        faults.add("folder: is required, to keep the copy in" + (" (--out)" if config else ""))
     if faults.found or "budget" not in arguments:
         with faults.under():
             make_plan(settings, has_journal(settings.folder))

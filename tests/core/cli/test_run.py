@@ -107,3 +107,20 @@ def test_the_demo_is_judged_on_synthetic_and_on_real_rows():
     assert figures["fidelity"]["error"] < figures["fidelity"]["constant_error"] / 3
     assert figures["real_fidelity"]["size"] == 228
     assert figures["real_fidelity"]["error"] < 0.08
+
+
+@pytest.mark.filterwarnings("always")
+def test_a_warning_is_printed_once(files):
+    code = "import warnings, copista\ndef model(rows):\n    warnings.warn('old', copista.CopistaWarning)\n"
+    Path("noisy.py").write_text(code + "    return rows.iloc[:, 0] > 0\n")
+    done = copista_("run", *FLAGS[2:], "--oracle", "noisy:model", "--batch-size", "200", "--hypothesis", "tree")
+    assert done.stderr.count("Warning: old") == 1
+
+
+def test_hints_name_flags_and_a_configs_faults_name_its_keys(files):
+    Path("amounts.py").write_text("def model(rows):\n    return rows.iloc[:, 0] * 1.5\n")
+    assert "set --learn-from scores" in copista_("run", *FLAGS[2:], "--oracle", "amounts:model").stderr
+    assert "--batch-size: " in copista_("run", *FLAGS, "--batch-size", "0").stderr
+    assert '"max_calls"' in copista_("run", *FLAGS, "--exclude", "max_calls").stderr
+    Path("run.toml").write_text("batch_size = 0\n")
+    assert "batch_size: " in copista_("run", "run.toml", *FLAGS).stderr
