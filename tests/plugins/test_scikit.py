@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.inspection import partial_dependence, permutation_importance
@@ -134,3 +136,28 @@ def test_a_plain_number_makes_no_classifier_and_its_copy_is_not_lost():
     assert copy.result_.model.predict(X) == pytest.approx(3 * X.up - X.down, abs=0.5)
     with pytest.raises(NotFittedError):
         copy.predict(X)
+
+
+def test_setting_a_clones_original_leaves_the_users_model_alone(original):
+    changed = clone(copier(original)).set_params(original__C=7)
+    assert (changed.original.C, original.C) == (7, 1)
+    assert (changed.original.predict(X) == original.predict(X)).all()
+
+
+def test_a_clone_keeps_its_requests_for_metadata(original):
+    with sklearn.config_context(enable_metadata_routing=True):
+        cloned = clone(copier(original).set_score_request(sample_weight=True))
+        assert cloned.get_metadata_routing().consumes("score", ["sample_weight"])
+
+
+@pytest.mark.parametrize(
+    "original",
+    [
+        {"name": "python", "model": lambda rows: expit(rows.up - 5), "threshold": [0.3, 0.7], "labels": list("CBA")},
+        {"name": "python", "model": lambda rows: 100 * rows.up, "threshold": 500},
+    ],
+)
+def test_without_a_probability_for_each_class_there_is_no_predict_proba(original):
+    copy = copier(original, budget=300, learn_from="scores", hypothesis="tree")
+    assert hasattr(copy, "predict_proba")
+    assert not hasattr(copy.fit(X), "predict_proba")

@@ -1,5 +1,6 @@
 """A copy as a scikit-learn classifier."""
 
+import copy
 import warnings
 from collections.abc import Sequence
 from os import PathLike
@@ -9,8 +10,9 @@ import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_array, check_random_state
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 import copista
@@ -90,13 +92,26 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows = self._rows(X)
         return self.model_.predict(rows)
 
+    def _has_probabilities(self) -> bool:
+        """Whether the copy has one probability for each class. Before a fit, it is taken to."""
+        return getattr(self, "_gives_probabilities", True)
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         """A probability for each of `classes_`.
 
         With `learn_from="scores"` these estimate the original's. Otherwise they are only the copy's own confidence.
+        A copy that has no such thing, as when its classes are bands of one score, does not have this method.
         """
         rows = self._rows(X)
         return self.model_.predict_proba(rows)
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. Those of the original are set on a duplicate of it, since clones share the original."""
+        if any(key.startswith("original__") for key in params):
+            params["original"] = copy.deepcopy(params.get("original", self.original))
+        super().set_params(**params)
+        return self
 
     def _adopt(self, model: copista.Model, names: list[str], named: bool) -> Self:
         if not model.labels:
@@ -108,6 +123,7 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_ = model.classes_
         self.n_features_in_ = len(names)
         self._names = names
+        self._gives_probabilities = _gives_probabilities(model)
         if named:
             self.feature_names_in_ = np.array(names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
@@ -128,14 +144,25 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_clone__(self) -> Self:
         # The usual clone would hand on an original that has forgotten its training.
-        settings = self.get_params(deep=False)
-        return type(self)(settings.pop("original"), **{key: clone(item, safe=False) for key, item in settings.items()})
+        without_original = copy.copy(self)
+        without_original.original = None
+        cloned: Self = BaseEstimator.__sklearn_clone__(without_original)
+        cloned.original = self.original
+        return cloned
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = False
         tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
         return tags
+
+
+def _gives_probabilities(model: copista.Model) -> bool:
+    row = model.space.decode(model.space.draw(1, np.random.default_rng(0)))
+    try:
+        return bool(model.predict_proba(row).shape[1] == len(model.classes_))
+    except copista.CopistaError:
+        return False
 
 
 def _as_space(space: Any) -> Any:
