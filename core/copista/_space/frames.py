@@ -81,6 +81,8 @@ def _fields(row: Any) -> Any:
     """A row with named fields as a dict, since pandas reads some such rows by position. Any other row is unchanged."""
     if isinstance(row, np.void) and row.dtype.names:
         return dict(zip(row.dtype.names, row.item(), strict=True))
+    if isinstance(row, tuple) and hasattr(row, "__fields__"):  # Spark's Row
+        return dict(zip(row.__fields__, row, strict=True))
     if hasattr(row, "_asdict"):
         return row._asdict()
     return dict(row) if hasattr(row, "keys") else row

@@ -1,6 +1,7 @@
 """Columns that take one of a list of values: categorical, boolean and constant."""
 
 import decimal
+import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -22,8 +23,10 @@ def _all_plain(values: Iterable[Any]) -> tuple[Any, ...]:
 
 
 def canonical_text(value: Any) -> str:
-    """One text for the ways in which a file can hold a value: 1, 1.0 and "1"; True and "true"."""
+    """One text for the ways in which a file can hold a value: 1, 1.0, Decimal("1.00") and "1"; True and "true"."""
     value = plain(value)
+    if isinstance(value, decimal.Decimal) and value.is_finite():
+        value = int(value) if value == int(value) else float(value)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     text = str(value)
@@ -38,9 +41,7 @@ def _positions(codes: Array) -> Array:
 def _is_same_level(level: Any, cell: Any) -> bool:
     if pd.isna(level) or pd.isna(cell):
         return bool(pd.isna(level) and pd.isna(cell))
-    if isinstance(cell, decimal.Decimal) and not isinstance(level, str):
-        return bool(float(cell) == level)
-    return canonical_text(level) == canonical_text(cell)
+    return level == str(cell) or canonical_text(level) == canonical_text(cell)
 
 
 @attrs.frozen(kw_only=True)
@@ -108,10 +109,22 @@ class Leveled(Column):
     def _codes_by_spelling(self) -> dict[str, int]:
         return {canonical_text(value): code for value, code in self._codes.items()}
 
+    @cached_property
+    def _codes_by_decimal(self) -> dict[decimal.Decimal, int]:
+        """A Categorical of Decimals has levels that are text, such as "1.50"."""
+        texts = {str(value): code for value, code in self._codes.items()}
+        return {decimal.Decimal(text): code for text, code in texts.items() if re.fullmatch(r"-?\d+\.\d+", text)}
+
+    def _code_of(self, cell: Any) -> float:
+        if cell in self._codes:
+            return self._codes[cell]
+        if isinstance(cell, decimal.Decimal) and cell in self._codes_by_decimal:
+            return self._codes_by_decimal[cell]
+        return self._codes_by_spelling.get(canonical_text(cell), np.nan)
+
     def _encode(self, cells: "pd.Series[Any]") -> Array:
         positions, distinct = cells.array.factorize()
-        exact, spelled = self._codes, self._codes_by_spelling
-        codes = [exact[cell] if cell in exact else spelled.get(canonical_text(cell), np.nan) for cell in distinct]
+        codes = [self._code_of(cell) for cell in distinct]
         return np.array([*codes, np.nan], dtype=float).take(np.asarray(positions))
 
 

@@ -92,3 +92,33 @@ def test_only_a_bare_matrix_is_read_by_position(square):
 def test_what_is_no_table_is_refused(square, wrong):
     with pytest.raises(InputError, match="rows must be a frame"):
         square.encode(wrong)
+
+
+class SparkRow(tuple):
+    """What pyspark's Row is to a reader: a tuple that lists its names in `__fields__`, and is no named tuple."""
+
+    def __new__(cls, **fields):
+        row = super().__new__(cls, fields.values())
+        row.__fields__ = list(fields)
+        return row
+
+
+def test_sparks_rows_are_read_by_name():
+    space = Space.from_table(ROWS)
+    rows = [SparkRow(**row) for row in ROWS.iloc[:, ::-1].to_dict("records")]
+    assert space.encode(rows).tolist() == POINTS
+    assert space.encode(rows[0]).tolist() == POINTS[:1]
+
+
+@pytest.mark.parametrize("as_cells", [pd.Series, lambda cells: pl.Series(cells, dtype=pl.Decimal(38, 10))])
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ({"type": "boolean"}, ["0.00", "1.00"]),
+        ({"type": "categorical", "levels": [0.1, 36]}, ["0.10", "36.00"]),
+        ({"type": "categorical", "levels": ["1.50", "60"]}, ["1.5", "60.0"]),
+    ],
+)
+def test_decimals_match_levels_by_their_value(column, cells, as_cells):
+    table = {"a": as_cells([decimal.Decimal(cell) for cell in cells])}
+    assert Space.from_dict({"a": column}).encode(table).tolist() == [[0], [1]]
