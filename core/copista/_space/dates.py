@@ -91,9 +91,16 @@ class Date(Ordered):
             moments = pd.to_datetime(cells, format=pattern, errors="coerce", utc="%z" in pattern)
             wrong = (moments.isna() & cells.notna()).to_numpy()
             if not wrong.any():
-                return moments
+                return self._in_nearest_century(moments) if "%y" in pattern else moments
         row = int(wrong.argmax())
         raise InputError(
             f'column "{self.name}" takes dates written as {" or ".join([*own, "2024-01-31"])}, all in one way, '
             f"and row {row + 1} has {cells.iloc[row]!r}"
         )
+
+    def _in_nearest_century(self, moments: "pd.Series[Any]") -> "pd.Series[Any]":
+        """Dates that had two-digit years, moved into the hundred years around the column's range."""
+        first_year = (self.min.year + self.max.year) // 2 - 49
+        century = pd.DateOffset(years=100)
+        moments = moments.mask(moments.dt.year >= first_year + 100, moments - century)
+        return moments.mask(moments.dt.year < first_year, moments + century)

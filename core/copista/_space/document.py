@@ -13,9 +13,9 @@ from copista._space.dates import Date
 from copista._space.levels import Boolean, Categorical, Constant
 from copista._space.numbers import Integer, Real
 
-VERSION = 2
+VERSION = 3
 _TYPES: dict[str, type[Column]] = {kind.type: kind for kind in (Real, Integer, Categorical, Boolean, Date, Constant)}
-# These keys of a column came with version 2. They say how the original is handed a value, and not which value.
+# These keys of a column say how the original is handed a value, and not which value.
 _PANDAS_KEYS = frozenset({"pandas_dtype", "pandas_label", "ordered"})
 _WIDTH = 100
 _PREAMBLE = """\
@@ -49,12 +49,6 @@ def _parse_column(name: str, description: Any) -> Column:
     if not isinstance(kind, str) or kind not in _TYPES:
         raise InputError(f"type: must be one of {', '.join(_TYPES)}; got {kind!r}.{suggestion(kind, _TYPES)}")
     return checked_settings(_TYPES[kind], {**keys, "name": name})
-
-
-def version_needed(contents: Mapping[str, Any]) -> int:
-    """The oldest version of the format that can hold a space, so that older releases read all that they can."""
-    has_pandas_keys = any(_PANDAS_KEYS & description.keys() for description in contents["columns"].values())
-    return 2 if has_pandas_keys or "derived" in contents else 1
 
 
 def first_difference(one: Mapping[str, Any], other: Mapping[str, Any]) -> str | None:

@@ -15,6 +15,7 @@ from copista._base.errors import InputError
 from copista._base.settings import setting
 from copista._space import dtypes, marginal
 from copista._space.column import Column, Shape
+from copista._space.number_format import NumberFormat
 
 _SPECIAL_SHARE = 0.05
 _MOST_EXACT = 2**53  # float64 holds every whole number up to this one
@@ -145,6 +146,11 @@ class Real(Ordered):
     quantiles: tuple[float, ...] | None = setting(None, help="evenly spaced, from the 0th percentile to the 100th")
     special: tuple[float, ...] = setting((), help="codes that stand apart from the range, such as 999")
     special_shares: tuple[float, ...] | None = setting(None, help="share of rows with each special value", least=0)
+    format: str | None = setting(None, help='if the original gets it as text, a picture such as "$#,##0.00" or "0.0%"')
+
+    @cached_property
+    def _number_format(self) -> NumberFormat | None:
+        return NumberFormat.of(self.format)
 
     @cached_property
     def line(self) -> Line:
@@ -161,6 +167,21 @@ class Real(Ordered):
             yield f"special_shares: {len(self.line.special_shares)} shares for {len(self.special)} special values"
         elif sum(self.line.special_shares) + self.missing > 1.001:
             yield "special_shares: together with missing, they come to more than 1"
+        if self.format is not None and self._number_format is None:
+            yield f'format: must be a picture such as "$#,##0.00", "0.0%" or "#.##0,00 EUR"; got {self.format!r}'
+
+    def _on_grid(self, values: Array) -> Array:
+        if self._number_format:
+            values = np.round(values, self._number_format.decimals) + 0.0
+        return super()._on_grid(values)
+
+    def _for_original(self, values: Array) -> Any:
+        if self._number_format is None:
+            return super()._for_original(values)
+        texts = [np.nan if math.isnan(value) else self._number_format.write(value) for value in values.tolist()]
+        # The empty text fixes the dtype of a batch in which every value is missing.
+        cells = dtypes.cast(pd.Series(["", *texts]), self.pandas_dtype or "str")
+        return cells.iloc[1:].reset_index(drop=True)
 
     def _decode(self, values: Array) -> Any:
         return np.array(values)
@@ -192,8 +213,11 @@ class Real(Ordered):
         return pd.Series(numbers)
 
     def _encode(self, cells: "pd.Series[Any]") -> Array:
-        values = _as_floats(cells)
         kind = cells.dtype.kind
+        if self._number_format and kind not in "biuf":
+            values = _as_floats(cells.astype(object).map(self._number_format.plain))
+        else:
+            values = _as_floats(cells)
         # Among numbers NaN is a missing value. Elsewhere it may also mark a cell that is no number.
         wrong = np.isinf(values) if kind in "biuf" else ~np.isfinite(values) & cells.notna().to_numpy()
         if wrong.any() or kind in "mM":

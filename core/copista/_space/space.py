@@ -1,7 +1,7 @@
 """The space: where it comes from, and how its points become tables and back."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -88,13 +88,15 @@ class Space(Geometry):
         return points[self.allows(points)] if self.constraints else points
 
     @classmethod
-    def from_table(cls, table: Any) -> Self:
+    def from_table(cls, table: Any, *, keep: Collection[str] = ()) -> Self:
         """Make a space from the quantiles and level frequencies of a table's columns. No row is kept.
 
         The table may be a frame of pandas, polars, pyarrow or another library, a structured array, or mappings. The
         original will get pandas frames with the table's column labels, dtypes and order of levels.
+
+        No value of a column of identifiers, such as names or account numbers, is kept, unless `keep` names the column.
         """
-        return cls.from_dict(feature("Space.from_table")(as_frame(table)))
+        return cls.from_dict(feature("Space.from_table")(as_frame(table), keep))
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Self:
@@ -121,8 +123,7 @@ class Space(Geometry):
     def _to_document(self) -> dict[str, Any]:
         constraints = {"constraints": list(self.constraints)} if self.constraints else {}
         derived = {"derived": dict(self._derived)} if self._derived else {}
-        contents = {**constraints, "columns": self.to_dict(), **derived}
-        return {"version": document.version_needed(contents), **contents}
+        return {"version": document.VERSION, **constraints, "columns": self.to_dict(), **derived}
 
     def _difference_from(self, stored: Mapping[str, Any]) -> str | None:
         """The first way in which a stored space would give its points another meaning, or None if there is none.

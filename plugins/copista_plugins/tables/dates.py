@@ -4,15 +4,16 @@ import datetime
 import re
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from copista import InputError
-from copista_plugins.tables.grid import first_of
+from copista_plugins.tables.grid import first_of, words_of
 
 DAYS = (
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%d/%m/%y",
     "%m/%d/%y", "%d.%m.%y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%B %d, %Y",
-    "%b %d %Y", "%B %d %Y",
+    "%b %d %Y", "%B %d %Y", "%d %b %y", "%d%b%y",
 )  # fmt: skip
 TIMES = ("", " %H:%M:%S", "T%H:%M:%S", " %H:%M", "T%H:%M", " %H:%M:%S.%f", "T%H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 MONTHS = ("%Y-%m", "%m/%Y", "%b-%Y", "%b %Y", "%B %Y")
@@ -21,7 +22,9 @@ OFFSET = r"(?<=:\d\d)(?:\.\d+)?( ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))$"
 SERIAL_NUMBER = r"[0-9]{5}([.,][0-9]+)?"
 SERIAL_ZERO = pd.Timestamp("1899-12-30")
 LEAST_SERIAL_NUMBERS = 5
-DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datetime|dt|dob|born|birth(da[yt]e?)?)(?![a-z]))|[a-z]Date")
+BIRTH_WORDS = frozenset({"dob", "born", "birth", "birthday", "birthdate"})
+FUTURE_WORDS = frozenset({"due", "end", "expiry", "expires", "expiration", "maturity", "renewal", "until"})
+DATE_WORDS = BIRTH_WORDS | {"date", "datetime", "dt", "day", "opened", "closed", "created", "issued", "expiry", "since"}
 MOST_SPELLINGS = 4
 
 
@@ -54,10 +57,24 @@ def refuse_serial_numbers(cells: "pd.Series[str]") -> None:
 
 def may_be_serial_numbers(name: str, numbers: "pd.Series[float]") -> bool:
     """Whether numbers may be a spreadsheet's counts of days: all are recent days, or the name suggests a date."""
-    is_named = DATE_NAME.search(name)
+    is_named = not DATE_WORDS.isdisjoint(words_of(name))
     first, last = (pd.Timestamp(year, 1, 1) for year in ((1920, 2100) if is_named else (1990, 2040)))
     is_in_range = numbers.between((first - SERIAL_ZERO).days, (last - SERIAL_ZERO).days).all()
     return bool(is_in_range and (is_named or numbers.nunique() >= LEAST_SERIAL_NUMBERS))
+
+
+def likely_first_year(name: str, years: "pd.Series[int]") -> int:
+    """The first of the hundred years in which a column's two-digit years most likely lie."""
+    words, this_year = words_of(name), datetime.date.today().year
+    if not BIRTH_WORDS.isdisjoint(words):
+        return this_year - 99
+    # The column starts after the longest run of years that it lacks.
+    seen = np.unique(years % 100)
+    start = int(seen[np.diff(seen, prepend=seen[-1] - 100).argmax()])
+    to_middle = int(((years - start) % 100).median())
+    # Its middle is taken to be at most ten years from now, or fifty if its name speaks of the future.
+    latest_start = this_year + (10 if FUTURE_WORDS.isdisjoint(words) else 50) - to_middle
+    return latest_start - (latest_start - start) % 100
 
 
 def is_date(text: str) -> bool:
@@ -65,8 +82,12 @@ def is_date(text: str) -> bool:
     return bool(_patterns_of(_split_offsets(pd.Series([text], dtype="str"))[0].iloc[0]))
 
 
-def read_dates(cells: "pd.Series[str]", known: str | None = None) -> Dates:
-    """Read cells that all hold a value. `known` is the pattern that the column is declared to have."""
+def read_dates(cells: "pd.Series[str]", known: str | None = None, first_year: int | None = None) -> Dates:
+    """Read cells that all hold a value.
+
+    `known` is the pattern that the column is declared to have. Two-digit years are put in the hundred years from
+    `first_year`, or else in the most likely hundred.
+    """
     text, offsets = _split_offsets(cells)
     times = pd.Series(pd.NaT, cells.index, dtype="datetime64[us]")
     known = re.sub(r" ?(%z|Z|UTC|[-+]\d\d:?\d\d)$", "", known) if known else None
@@ -79,10 +100,20 @@ def read_dates(cells: "pd.Series[str]", known: str | None = None) -> Dates:
         pattern, read = _best_reading(left, patterns, known)
         if read.isna().all():
             break
+        if "%y" in pattern:
+            read = _from_year(read, first_year or likely_first_year(str(cells.name), read.dropna().dt.year))
         used.append(pattern)
         times = times.fillna(read)
     # The longest pattern loses nothing of any cell.
     return Dates(times, max(used, key=len, default=""), offsets)
+
+
+def _from_year(times: "pd.Series[pd.Timestamp]", first_year: int) -> "pd.Series[pd.Timestamp]":
+    """The times, moved by whole centuries into the hundred years that start with `first_year`."""
+    centuries = (times.dt.year - first_year) // 100
+    for count in centuries.dropna().unique():
+        times = times.mask(centuries == count, times - pd.DateOffset(years=100 * int(count)))
+    return times
 
 
 def _split_offsets(cells: "pd.Series[str]") -> tuple["pd.Series[str]", "pd.Series[str]"]:

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from copista import InputError
+from copista_plugins.tables.amounts import read_amounts
 from copista_plugins.tables.dates import read_dates, refuse_serial_numbers
 from copista_plugins.tables.grid import ERROR_CELL, MISSING_WORDS, Grid, filled, first_of, fold
 from copista_plugins.tables.identifiers import PLACEHOLDER
@@ -70,9 +71,24 @@ def _complete(read: "pd.Series[Any]", values: "pd.Series[str]", expected: str) -
 
 def _numbers(cells: "pd.Series[str]", spec: Spec, numbers: NumberReader) -> "pd.Series[Any]":
     values = filled(cells)
-    read = numbers.read(without_currency(values), whole=spec["type"] == "integer")
+    if "format" in spec:
+        read = _formatted(values, spec, numbers)
+    else:
+        read = numbers.read(without_currency(values), whole=spec["type"] == "integer")
     _complete(read, values, "a number like the others")
     return _complete(read.mask(read.abs() == math.inf), values, "a finite number").reindex(cells.index)
+
+
+def _formatted(values: "pd.Series[str]", spec: Spec, numbers: NumberReader) -> "pd.Series[Any]":
+    """Amounts as the column's `format` writes them, or else as any other numbers are written."""
+    sign = re.sub(r"[-#0.,'\s]", "", spec["format"])
+    has_sign = values.str.contains(sign, regex=False)
+    if has_sign.all() and (amounts := read_amounts(values, spec["format"])) is not None:
+        return amounts
+    read = numbers.read(values.str.replace(sign, "", regex=False).str.strip(), whole=spec["type"] == "integer")
+    if sign == "%" and not has_sign.any() and 0 < read.abs().max() < 1 <= spec["max"]:
+        raise InputError(f"{first_of(values)}, which could be a percentage or a share of 1. Write it as text, with %.")
+    return read
 
 
 def _booleans(cells: "pd.Series[str]", _spec: Spec, _numbers: NumberReader) -> "pd.Series[Any]":
@@ -82,7 +98,9 @@ def _booleans(cells: "pd.Series[str]", _spec: Spec, _numbers: NumberReader) -> "
 
 def _dates(cells: "pd.Series[str]", spec: Spec, _numbers: NumberReader) -> "pd.Series[Any]":
     values = filled(cells)
-    dates = read_dates(values, spec["format"] if "%" in spec.get("format", "") else None)
+    pattern = spec["format"] if "%" in spec.get("format", "") else None
+    # As in a frame, two-digit years lie in the hundred years around the column's range.
+    dates = read_dates(values, pattern, first_year=(spec["min"].year + spec["max"].year) // 2 - 49)
     refuse_serial_numbers(values[dates.times.isna()])
     times = _complete(dates.times, values, "a date like the others, or like 2024-01-31")
     zoned = dates.offsets != ""
@@ -116,7 +134,11 @@ def _levels(cells: "pd.Series[str]", spec: Spec, _numbers: NumberReader) -> "pd.
         # "None" may be the level "none" retyped, but not in a column that is known to have missing values.
         if cell.strip() in MISSING_WORDS and (spec.get("missing") or _key(cell) not in loose):
             return exact.get(cell.strip(), float("nan"))
-        return loose.get(_key(cell), float("nan") if re.fullmatch(ERROR_CELL, cell) else cell)
+        if re.fullmatch(ERROR_CELL, cell):
+            return loose.get(_key(cell), float("nan"))
+        # A constant number may stand for a column of identifiers, which the original takes as numbers.
+        is_number = spec["type"] == "constant" and not texts and re.fullmatch(PLAIN, cell.strip())
+        return loose.get(_key(cell), _key(cell) if is_number else cell)
 
     read = pd.Series([level_of(cell) for cell in cells.tolist()], cells.index, dtype=object)
     # Left as objects where a missing value would turn the levels 1 and 2 into 1.0 and 2.0.

@@ -58,6 +58,11 @@ def fold(name: str) -> str:
     return re.sub(r"^'|[\s_.\-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def words_of(name: str) -> list[str]:
+    """The words of a column's name in lower case, however they are joined: customerID has "customer" and "id"."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def listed(names: Sequence[object], most: int = 6) -> str:
     """The first few names in quotes, for a message."""
     more = f" and {len(names) - most} more" if len(names) > most else ""

@@ -10,10 +10,9 @@ from typing import Any
 import pandas as pd
 
 from copista import InputError
-from copista_plugins.tables.dates import may_be_serial_numbers
+from copista_plugins.tables.amounts import find_format
 from copista_plugins.tables.grid import ERROR_CELL, MISSING_WORDS, Grid, filled, first_of, listed
-from copista_plugins.tables.identifiers import is_unrepeated_text
-from copista_plugins.tables.numbers import PLAIN, NumberReader, without_currency
+from copista_plugins.tables.numbers import PLAIN, NumberReader
 
 TRUTH = {"true": True, "false": False}
 # The missing-value words that are also plausible levels: Namibia, North America, "no garage".
@@ -25,9 +24,6 @@ NOTES = {
     "zeros": 'in {}, codes such as "01" were read as numbers, as pandas.read_csv reads them. ' + AS_LEVELS,
     "words": 'in {}, "NA", "N/A" or "None" was read as missing, as pandas.read_csv reads it. ' + AS_LEVELS,
     "spelled": "in {}, numbers with decimal commas, thousands marks or other signs were read as numbers.",
-    "serials": "in {}, the values were read as numbers, but may be a spreadsheet's serial numbers for dates. "
-    "If the original takes dates, format those cells as dates and save the file again.",
-    "currency": "in {}, amounts with a currency sign were read as numbers.",
     "errors": "in {}, spreadsheet errors such as #DIV/0! were read as missing.",
     "amounts": "in {}, numbers with a unit were kept as text. If the original takes numbers, remove the unit.",
     "escaped": "in {}, an apostrophe before =, +, - or @ was kept. If it only guards against formulas, remove it.",
@@ -74,16 +70,12 @@ def _infer(cells: "pd.Series[str]", grid: Grid, numbers: NumberReader) -> tuple[
         regrouped = read.dtype.kind == "i" and values.str.contains(".", regex=False).any()
         notes = {
             "zeros": values.str.fullmatch(r"0[0-9]+").any(),
-            "serials": may_be_serial_numbers(str(cells.name), read),
             "spelled": regrouped or not values.str.fullmatch(PLAIN).all(),
         }
         return read.reindex(cells.index), [note for note, applies in notes.items() if applies]
 
-    # A few repeated prices may be levels to the original. Amounts that seldom repeat would be lost as free text.
-    if numeric and (bare := without_currency(values)) is not values and is_unrepeated_text(values.value_counts()):
-        amounts = numbers.read(bare)
-        if amounts.notna().all():
-            return amounts.reindex(cells.index), ["currency"]
+    if numeric and find_format(values):  # they stay text, which a space describes as numbers with a format
+        return values.reindex(cells.index), []
 
     if read.notna().mean() >= 0.7:
         grid.note(

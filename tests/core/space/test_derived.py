@@ -39,8 +39,7 @@ def test_derived_columns_are_kept_in_order_and_compared(tmp_path):
     assert list(read.derived.items()) == list(derived.items())
     assert (read, hash(read)) == (space, hash(space))
     assert read != Space.from_dict(COLUMNS, ["loan > 1"])
-    assert "version = 2" in space.to_toml()
-    assert "version = 1" in Space.from_dict(COLUMNS, derived={}).to_toml()
+    assert "[derived]" not in Space.from_dict(COLUMNS, derived={}).to_toml()
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_toml_reads_back(loans, tmp_path):
     assert copista.Space.read(tmp_path / "space.toml") == space
 
 
-@pytest.mark.parametrize(("version", "cause"), [('"1"', "with no quotes"), ("0", "such as 1"), ("3", "upgrade")])
+@pytest.mark.parametrize(("version", "cause"), [('"1"', "with no quotes"), ("0", "such as 1"), ("4", "upgrade")])
 def test_only_a_later_version_asks_for_an_upgrade(tmp_path, version, cause):
     (tmp_path / "space.toml").write_text(f'version = {version}\n[columns.x]\ntype = "boolean"')
     with pytest.raises(copista.InputError, match=cause):

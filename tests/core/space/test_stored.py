@@ -1,6 +1,7 @@
 """Spaces that users have stored. No file under golden/ may ever be rewritten."""
 
 import shutil
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,7 @@ def test_a_folder_of_the_first_release_goes_on_under_the_space_that_its_rows_now
 
 def test_the_first_difference_in_meaning_is_named():
     space = Space.from_table(table())
-    stored = Space.read(GOLDEN / "typed-rows" / "journal-space.toml")._to_document()
+    stored = tomllib.loads((GOLDEN / "typed-rows" / "journal-space.toml").read_text())
     assert stored["version"] == 1
     assert space._difference_from(stored) is None
     assert Space.from_dict(space.to_dict(), derived={"twice": "2 * income"})._difference_from(stored) is None
@@ -78,3 +79,9 @@ def test_version_2_opens():
         7: pd.Series([3], dtype="uint16"),
     }
     pd.testing.assert_frame_equal(row, pd.DataFrame(expected))
+
+
+def test_version_3_opens():
+    space = Space.read(GOLDEN / "space-v3.toml")
+    row = space.decode(np.array([[-1200.0, 17.5]]))
+    assert row.to_dict("records") == [{"balance": "-$1,200", "rate": "17.50%"}]

@@ -35,7 +35,7 @@ def test_a_clean_file_reads_as_pandas_reads_it(saved, seed):
     [
         (["01", "02"], 'codes such as "01"'),
         (["EU", "NA"], "was read as missing"),
-        (["12%", "13.5%"], "with a unit"),
+        (["1.5 kg", "13.5 kg"], "with a unit"),
         (["cook", "Cook "], "differ only in letter case"),
         (["1", "2", "3", "about 4"], 'row 5 holds "about 4"'),
         (["'+ve", "'-ve"], "an apostrophe"),
@@ -94,31 +94,5 @@ def test_a_spreadsheets_error_among_numbers_is_missing(saved, error):
     pd.testing.assert_frame_equal(frame, pd.DataFrame({"a": [1.5, None, 3], "tag": ["#1", "#SALE", "#1"]}))
 
 
-def test_amounts_of_money_are_numbers_unless_they_are_a_few_repeated_prices(saved):
-    with pytest.warns(CopistaWarning) as notes:
-        frame = read_table(saved("paid,plan\n" + "".join(f'"$1,{at:03}.50",${at % 2}9\n' for at in range(30))))
-    assert (frame.paid[1], frame.plan[1]) == (1001.5, "$19")
-    assert 'in "paid", amounts with a currency sign were read as numbers' in str(notes[0].message)
-
-
 def test_a_power_is_not_a_digit(saved):
     assert read_table(saved("a\n10²\n")).a.tolist() == ["10²"]
-
-
-@pytest.mark.parametrize(
-    ("name", "values", "is_noted"),
-    [
-        ("opened", [44962, 44770, 44657, 45070, 44199], True),
-        ("opened", [44962.25, 44770.5, 44657, 45070, 44199], True),
-        ("date_of_birth", [18264, 33000], True),
-        ("salary", [18264, 44770, 44657, 45070, 61000], False),
-        ("updates", [18264, 33000], False),
-        ("date", [20240131, 20231201], False),
-    ],
-)
-def test_numbers_that_may_be_a_spreadsheets_dates_get_a_note(saved, recwarn, name, values, is_noted):
-    table = read_table(saved(pd.DataFrame({name: values, "job": "cook"}).to_csv(index=False)))
-    assert table[name].tolist() == values
-    assert (
-        any(f'"{name}"' in str(note.message) and "serial numbers" in str(note.message) for note in recwarn) == is_noted
-    )

@@ -11,14 +11,22 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.command()
 @click.argument("table", type=_FILE, required=False)
 @click.option("--drop", metavar="COLUMN", multiple=True, help="Leave a column out, such as the label. Repeatable.")
+@click.option("--keep", metavar="COLUMN", multiple=True, help="Describe a column that looks personal. Repeatable.")
 @click.option("--dictionary", type=_FILE, help="Read a data dictionary, with one row for each column, and no table.")
 @click.option("--template", is_flag=True, help="Print a data dictionary to fill in, as CSV.")
 @click.option("--json", "as_json", is_flag=True, help="Print the columns as JSON.")
-def space(table: Path | None, drop: tuple[str, ...], dictionary: Path | None, template: bool, as_json: bool) -> None:
+def space(
+    table: Path | None,
+    drop: tuple[str, ...],
+    keep: tuple[str, ...],
+    dictionary: Path | None,
+    template: bool,
+    as_json: bool,
+) -> None:
     """Describe the original's inputs, as TOML.
 
     TABLE is a CSV (plain or gzipped), Parquet or xlsx file of rows such as the original takes. Each column's
-    quantiles or level frequencies are kept, and no rows.
+    quantiles or level frequencies are kept, but no rows, and no value of a column of identifiers.
 
     \b
     copista space loans.csv --drop defaulted > space.toml
@@ -27,6 +35,8 @@ def space(table: Path | None, drop: tuple[str, ...], dictionary: Path | None, te
     """
     if (table is not None) + (dictionary is not None) + template != 1:
         raise click.UsageError("Give one of TABLE, --dictionary FILE and --template.")
+    if keep and table is None:
+        raise click.UsageError("--keep applies only to a TABLE.")
     if template and (drop or as_json):
         raise click.UsageError("--template takes no other option.")
 
@@ -35,7 +45,7 @@ def space(table: Path | None, drop: tuple[str, ...], dictionary: Path | None, te
     from copista_plugins.tables.reading import read_table
 
     if table is not None:
-        described = Space.from_table(read_table(table, drop=drop))
+        described = Space.from_table(read_table(table, drop=drop), keep=keep)
     elif dictionary is not None:
         described = Space.from_dict(dictionaries.read_dictionary(dictionary, drop=drop))
     else:

@@ -105,6 +105,7 @@ def date_range(ends: dict[str, str], pattern: str | None) -> dict[str, datetime.
         )
     if wrong.any():
         raise InputError(f'"{ends[str(wrong.idxmax())]}" is not a date such as 2024-01-31 or 2024-01-31 09:30')
-    return {
-        str(end): time.to_pydatetime() if ":" in dates.pattern else time.date() for end, time in dates.times.items()
-    }
+    times = dates.times
+    if "%y" in dates.pattern and len(times) == 2 and times["min"] > times["max"]:
+        times["min"] -= pd.DateOffset(years=100)
+    return {str(end): time.to_pydatetime() if ":" in dates.pattern else time.date() for end, time in times.items()}

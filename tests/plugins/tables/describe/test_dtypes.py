@@ -178,15 +178,9 @@ def test_integers_beyond_a_floats_precision_stay_integers():
     assert rows.to_numpy(float) == pytest.approx(table.to_numpy(float))
 
 
-def test_a_table_of_usual_dtypes_is_written_as_version_1():
+def test_a_table_of_usual_dtypes_needs_no_key_for_them():
     table = pd.DataFrame({"n": [1, 2], "x": [0.5, None], "t": ["a", None], "c": pd.Categorical(["b", "a"])})
-    assert Space.from_table(table)._to_document()["version"] == 1
-    for other in (
-        table.astype({"n": "int8"}),
-        table.assign(c=table.c.cat.as_ordered()),
-        table.rename(columns={"n": 0}),
-    ):
-        assert Space.from_table(other)._to_document()["version"] == 2
+    assert "pandas_" not in Space.from_table(table).to_toml()
 
 
 @pytest.mark.parametrize("change", [{"max": 300}, {"missing": 0.5}, {"type": "real"}, {"special": [999]}])

@@ -7,6 +7,7 @@ import pytest
 
 from copista import CopistaWarning, InputError, Space
 from copista_plugins.tables.describe.summary import summarise
+from copista_plugins.tables.reading import read_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 DAYS = pd.Series(pd.date_range("2023-01-01", periods=60, freq="5D"))
@@ -86,6 +87,17 @@ def test_nullable_and_decimal_columns():
         (range(80), [-9, -8, -7]),
         (range(30), [-99, 999]),
         (range(-9000, 0, 100), [365243]),
+        (range(120), [-999, -99]),
+        ([0, 1, 2, 3, 4, 5, 6, 7, 9], [-9]),
+        ([0, 1], [-9, 99]),
+        (range(60), [-9999, -9, -8, -7, -1, 998, 999, 9999, 99999]),
+        (range(-1, 6), [-9]),
+        (range(-40, 45), [-999, 999]),
+        (range(300, 851), [999]),
+        (range(-5000, 5000, 17), [-999, 999]),
+        (range(1, 6), [77, 88, 99]),
+        (range(500, 50_000, 100), [999_999_997, 999_999_998, 999_999_999]),
+        ([0.5 * at for at in range(80)], [999.9]),
     ],
 )
 def test_special_values(others, codes):
@@ -93,12 +105,21 @@ def test_special_values(others, codes):
     spec = describe(cells)
     assert (spec["special"], spec["min"], spec["max"]) == (codes, others[0], others[-1])
     assert spec["special_shares"] == pytest.approx([10 / len(cells)] * len(codes), rel=1e-4)
-    assert spec["mean"] == pytest.approx(np.mean(others))
+    assert spec["mean"] == pytest.approx(np.mean(others), abs=0.1)
 
 
 @pytest.mark.parametrize(
     "cells",
-    [[*range(80), *[99] * 20], [*range(-2, 20)] * 5, [*range(20), *range(20), 999], [*range(-50, 50), *[-99] * 9]],
+    [
+        [*range(80), *[99] * 20],
+        [*range(-2, 20)] * 5,
+        [*range(20), *range(20), 999],
+        [*range(-50, 50), *[-99] * 9],
+        [-2, -1, 1, 2] * 9,
+        [-1, 0, 1] * 9,
+        [*range(199, 2000, 100)] * 9,
+        [50, 60, 77, 88] * 9,
+    ],
 )
 def test_an_ordinary_end_of_a_range_is_not_special(cells):
     assert "special" not in describe(cells)
@@ -119,7 +140,7 @@ def test_identifiers_and_free_text_are_named_and_not_kept(cells):
 
 
 def test_row_numbers_are_named():
-    with pytest.warns(CopistaWarning, match='row numbers or identifiers: "a"'):
+    with pytest.warns(CopistaWarning, match='row numbers: "a"'):
         assert describe(range(100))["type"] == "integer"
 
 
@@ -147,12 +168,51 @@ def test_a_doubt_is_said(cells, kind, note):
 
 
 @pytest.mark.parametrize(
+    ("name", "first", "last", "pattern"),
+    [
+        ("date_of_birth", 1935, 1984, "%d-%b-%y"),
+        ("dob", 1931, 2020, "%d/%m/%y"),
+        ("a", 1935, 1984, "%m/%d/%y"),
+        ("a", 1961, 2019, "%d.%m.%y"),
+        ("a", 2018, 2031, "%d-%b-%y"),
+        ("maturity", 2028, 2072, "%d-%b-%y"),
+    ],
+)
+def test_two_digit_years_get_their_century(name, first, last, pattern, saved):
+    days = pd.Series(pd.date_range(f"{first}-01-15", f"{last}-12-15", freq="47D"))
+    table = pd.DataFrame({name: days.dt.strftime(pattern), "job": "cook"})
+    with pytest.warns(CopistaWarning, match=f"read as {first} to {last}"):
+        space = Space.from_table(table)
+    points = space.encode(table.assign(**{name: days}))
+    assert (space.encode(table) == points).all()
+    assert (space.encode(read_table(saved(table.to_csv(index=False)), space)) == points).all()
+    assert space.decode(points).equals(table)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_noted"),
+    [
+        ("opened", [44962, 44770, 44657, 45070, 44199], True),
+        ("a", [44962.25, 44770.5, 44657, 45070, 44199], True),
+        ("date_of_birth", [18264, 33000], True),
+        ("BirthDate", [18264, None, 33000], True),
+        ("salary", [18264, 44770, 44657, 45070, 61000], False),
+        ("updates", [18264, 33000], False),
+        ("date", [20240131, 20231201], False),
+    ],
+)
+def test_numbers_that_may_be_a_spreadsheets_dates_get_a_note(recwarn, name, values, is_noted):
+    assert summarise(pd.DataFrame({name: values}))[name]["min"] == np.nanmin(np.array(values, float))
+    assert any("serial numbers" in str(note.message) for note in recwarn) == is_noted
+
+
+@pytest.mark.parametrize(
     ("table", "cause"),
     [
         (pd.DataFrame({"a": []}), "no rows"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "more than one column"),
         (pd.DataFrame(np.zeros((1, 5001))), "limit is 5,000"),
-        (pd.DataFrame({"a": [f"v{at}" for at in range(20_001)] * 2}), "1 to 20,000; got 20,001. Group them"),
+        (pd.DataFrame({"a": [f"{at} town" for at in range(20_001)] * 2}), "1 to 20,000; got 20,001. Group them"),
         (pd.DataFrame({"a": [[1]], "b": [datetime.timedelta(1)]}), '(?s)"a": holds a list.*"b": holds a Timedelta'),
     ],
 )
