@@ -56,10 +56,15 @@ def test_version_2_opens_whole(kind):
         assert model.score_fidelity.size == 40
 
 
-def test_a_copy_that_needs_nothing_new_is_saved_as_version_1(tmp_path):
-    copista.load(GOLDEN / "boosted-v1.copista").save(tmp_path / "again.copista")
-    with zipfile.ZipFile(tmp_path / "again.copista") as again, zipfile.ZipFile(GOLDEN / "boosted-v1.copista") as first:
-        assert json.loads(again.read("manifest.json")) == json.loads(first.read("manifest.json"))
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("*-v[12].copista")), ids=lambda path: path.stem)
+def test_an_earlier_copy_answers_the_same_as_a_program_and_when_saved_again(path, tmp_path):
+    model = copista.load(path)
+    points = model.space.draw(500, np.random.default_rng(0))
+    rows, last = model.space.decode(points), model.program.outputs[-1]
+    values = model.program.evaluate(points)[last.name][:, 0]
+    answers = [last.labels[int(code)] for code in values] if last.labels else values.tolist()
+    model.save(tmp_path / "again.copista")
+    assert answers == model.predict(rows).tolist() == copista.load(tmp_path / "again.copista").predict(rows).tolist()
 
 
 def test_a_taught_copy_of_version_1_goes_on_learning():

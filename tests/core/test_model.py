@@ -38,7 +38,8 @@ def test_missing_columns_are_named(model, loans, fresh):
 def test_rows_outside_the_space_follow_the_rule_and_are_counted(model, loans, fresh):
     rows = fresh(loans, 200).astype({"job": object})
     with pytest.warns(copista.CopistaWarning, match=r'200 of 200 rows had a level .* read as missing \("job"\)'):
-        assert np.array_equal(model.predict(rows.assign(job="pilot")), model.predict(rows.assign(job=None)))
+        guessed = model.predict(rows.assign(job="pilot"), guess=True)
+    assert np.array_equal(guessed, model.predict(rows.assign(job=None)))
     rows.loc[:2, "age"] = 130
     with pytest.warns(copista.CopistaWarning, match=r'^3 of 200 rows had a value outside .* \("age"\)'):
         model.predict(rows)

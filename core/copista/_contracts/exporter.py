@@ -31,7 +31,7 @@ class Export:
         Each is the greatest float64 at which the float32 feature is at most its threshold. With these, a format that
         has no float32 takes the same branches as `predict`. A leaf has NaN, as has a test of any block but `Scaled`.
         """
-        return raw_thresholds(self.model.fitted)
+        return raw_thresholds(self.model.fitted.encoder, self.model.fitted.form)
 
 
 @attrs.frozen

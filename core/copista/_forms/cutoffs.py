@@ -1,11 +1,15 @@
 """The rule by which a label follows from the original's scores."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import attrs
 import numpy as np
 
 from copista._base.arrays import Array, Labels
+from copista._program.compound import ByBand
+from copista._program.expression import Call, Expression, Step
+from copista._program.program import Output, Program
 
 
 @attrs.frozen
@@ -35,6 +39,18 @@ class Cutoffs:
         matches = chosen[:, None] == np.array(self.positions)
         nearest = self._class_scores(scores).argmax(axis=1)
         return np.asarray(np.where(matches.any(axis=1), matches.argmax(axis=1), nearest))
+
+    def lowered(self, scores: Sequence[Expression]) -> Program:
+        """The program that gives these scores and, by the rule of a finished copy, their label."""
+        names = ["score"] if len(scores) == 1 else [f"score {at}" for at in range(len(scores))]
+        steps = [one if isinstance(one, Step) else Step(name, one) for name, one in zip(names, scores, strict=True)]
+        score = Output("score", "number", steps)
+        if not self.decides:
+            return Program([score])
+        label: Expression = Call("argmax", steps)
+        if self.thresholds is not None:
+            label = ByBand(steps[-1], self.thresholds, range(len(self.thresholds) + 1))
+        return Program([score, Output("label", "label", [label])])
 
     def _class_scores(self, scores: Array) -> Array:
         """A column for each class code: its own score, or how far inside its band the score lies."""

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, TypeAlias
 
 import attrs
-import numpy as np
 
 from copista._base.arrays import Array, Points
+from copista._program import expression as language
 from copista._space.column import Column
 from copista._space.numbers import Ordered, Real
 
 Expression: TypeAlias = tuple[Any, ...]
 """("column", position), ("number", value), or one of + - * / followed by two expressions."""
 
-_OPERATIONS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 _SELDOM = 0.01  # the share of missing values that a derived column is said to have, if it can have any
 
 
@@ -35,6 +34,10 @@ class Derived:
         """Its value at each point, with NaN for missing."""
         return evaluate(self.expression, points)
 
+    def lowered(self) -> language.Step:
+        """The same as a step of a program."""
+        return language.Step(self.name, _lowered(self.expression))
+
     def column(self, inputs: Sequence[Column]) -> Column:
         """Its description as a real column, given the columns from which it is computed."""
         missing = _SELDOM if _can_be_missing(self.expression, inputs) else 0.0
@@ -42,15 +45,16 @@ class Derived:
 
 
 def evaluate(expression: Expression, points: Points) -> Array:
+    return language.evaluate(_lowered(expression), points)
+
+
+def _lowered(expression: Expression) -> language.Expression:
     operator, *operands = expression
     if operator == "column":
-        return points[:, operands[0]]
+        return language.Cell(operands[0])
     if operator == "number":
-        return np.full(len(points), float(operands[0]))
-    left, right = (evaluate(operand, points) for operand in operands)
-    with np.errstate(all="ignore"):
-        values = _OPERATIONS[operator](left, right)
-    return np.where(np.isfinite(values), values, np.nan)
+        return language.Number(operands[0])
+    return language.Call(operator, map(_lowered, operands))
 
 
 def _can_be_missing(expression: Expression, inputs: Sequence[Column]) -> bool:

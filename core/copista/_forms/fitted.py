@@ -1,16 +1,27 @@
 """A copy while a run works on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
 from copista._base.arrays import Array, Labels, Points
+from copista._forms.apply import Apply, through
 from copista._forms.encoder import Encoder
+from copista._forms.expansion import Expansion
 from copista._forms.form import Form
+from copista._forms.rules import Rules
 from copista._forms.smooth import Linear
+from copista._forms.trees import Trees
+from copista._program.expression import Call, Cell, Expression, call
+from copista._program.program import Output, Program
+from copista._space.space import Space
+
+_MOST_LEAVES = (
+    256  # a larger tree stays opaque: nobody reads it, and its depth would strain the languages it is printed in
+)
 
 
 class Copy(ABC):
@@ -26,7 +37,7 @@ class Copy(ABC):
         """Leaves or parameters."""
 
     def finished(self) -> "Copy":
-        """Called once, on the copy that ends the run. Return a `Fitted` here and it can be saved and exported."""
+        """Called once, on the copy that ends the run. Return a `Plain` one and it can be saved and exported."""
         return self
 
 
@@ -54,8 +65,18 @@ class Scored(Copy):
         return np.asarray(np.abs(best[:, -1] - best[:, -2]))
 
 
+class Plain(Scored):
+    """A copy that is only data, so that it can be saved and exported: a `Fitted` or a `Programmed`."""
+
+    details: Mapping[str, Any]
+
+    @abstractmethod
+    def lowered(self, space: Space) -> Program:
+        """The copy as a program. It has the output "score" if it copies scores, and "label" if it has labels."""
+
+
 @attrs.frozen(eq=False)
-class Fitted(Scored):
+class Fitted(Plain):
     """An encoder and a plain form."""
 
     encoder: Encoder
@@ -70,16 +91,31 @@ class Fitted(Scored):
 
     def scores(self, points: Points) -> Array:
         """One column for each class; their softmax is the copy's own probabilities, not the original's."""
-        return self._through(self.form.log_scores, points)
+        return through(self.encoder, self.form.log_scores, points)
 
     @property
     def size(self) -> int:
         """Leaves, or parameters other than zero."""
         return self.form.size
 
-    def _through(self, function: Callable[[Array], Array], points: Points) -> Array:
-        """`function` of the points' features, a block at a time."""
-        blocks = (self.encoder.encode(points[at : at + 8192]) for at in range(0, max(len(points), 1), 8192))
-        # A network's hidden layer stays in the cache for about a thousand rows.
-        parts = (part for block in blocks for part in np.array_split(block, len(block) // 1025 + 1))
-        return np.concatenate([function(part) for part in parts])
+    def lowered(self, space: Space) -> Program:
+        """Rules and one small tree become scalar nodes. Other forms stay opaque."""
+        apply, form = self._applied(space), self.form
+        if isinstance(form, Rules):
+            return Program([Output("label", "label", [Expansion(apply).label()])])
+        scores = self._outputs(apply)
+        label = Expansion(apply).label() if _is_small_tree(form) else Call("argmax", scores)
+        if isinstance(form, Trees) and form.link == "share":
+            scores = tuple(call("log", share + 1e-12) for share in scores)
+        return Program([Output("label", "label", [label], log_scores=scores)])
+
+    def _applied(self, space: Space) -> Apply:
+        columns = [*map(Cell, range(len(space.columns))), *(one.lowered() for one in self.encoder.derived)]
+        return Apply.of(columns, self.encoder.blocks, self.form)
+
+    def _outputs(self, apply: Apply) -> tuple[Expression, ...]:
+        return Expansion(apply).scores() if _is_small_tree(self.form) else apply.parts()
+
+
+def _is_small_tree(form: Form) -> bool:
+    return isinstance(form, Trees) and len(form.roots) == 1 and form.size <= _MOST_LEAVES

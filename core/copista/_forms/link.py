@@ -1,12 +1,16 @@
 """From a form's outputs to scores on the original's own scale."""
 
+from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 import attrs
 import numpy as np
-from scipy.special import expit, softmax
 
 from copista._base.arrays import Array
+from copista._program.compound import ByBand, Round
+from copista._program.expression import Call, Cell, Evaluator, Expression, Step, call
+
+_LARGEST_EXPONENT = 700.0  # within this, `exp` neither overflows nor underflows in any format
 
 
 @attrs.frozen(eq=False)
@@ -29,23 +33,37 @@ class Link:
 
     def apply(self, outputs: Array) -> Array:
         """The float64 scores for these outputs, with one row for each."""
-        scores: Array = outputs.astype(float)
-        if self.curve is not None:
-            scores = np.interp(scores, self.curve[0], self.curve[1])
+        table = np.asarray(outputs, dtype=float).reshape(len(outputs), int(np.prod(outputs.shape[1:])))
+        scores = Evaluator(self.lowered([Cell(at) for at in range(table.shape[1])]))(table)
+        return scores if self.complement else scores.reshape(outputs.shape)
+
+    def lowered(self, outputs: Sequence[Expression]) -> list[Expression]:
+        """The scores, as expressions of the outputs."""
+        scores = [one if self.curve is None else _on_curve(one, *self.curve) for one in outputs]
         if self.function == "logistic":
-            scores = expit(scores)
+            scores = [call("/", 1, _exp(call("min", call("-", 0, one), _LARGEST_EXPONENT)) + 1) for one in scores]
         elif self.function == "softmax":
-            scores = softmax(scores, axis=1)
-        if self.low is not None or self.high is not None:
-            scores = np.clip(scores, self.low, self.high)
-        if self.step:
-            scores = _rounded(scores, self.step)
+            highest = Step("highest", Call("max", scores))
+            weights = [Step(f"weight {at}", _exp(one - highest)) for at, one in enumerate(scores)]
+            total = Step("total weight", Call("+", weights))
+            scores = [weight / total for weight in weights]
+        scores = [one if self.low is None else call("max", one, self.low) for one in scores]
+        scores = [one if self.high is None else call("min", one, self.high) for one in scores]
+        scores = [Round(one, self.step) if self.step else one for one in scores]
         if self.complement:
-            return np.hstack([1 - scores if self.function == "logistic" else -scores, scores])
+            score = Step("score", scores[0])
+            return [call("-", 1 if self.function == "logistic" else 0, score), score]
         return scores
 
 
-def _rounded(scores: Array, step: float) -> Array:
-    # 35 / 100 is the float64 that "0.35" stands for, and 35 * 0.01 is not. A threshold of 0.35 must meet the former.
-    multiples = np.floor(scores / step + 0.5)
-    return np.asarray(multiples / (1 / step) if step < 1 else multiples * step)
+def _exp(exponent: Expression) -> Expression:
+    return call("exp", call("max", exponent, -_LARGEST_EXPONENT))
+
+
+def _on_curve(value: Expression, inputs: Array, outputs: Array) -> Expression:
+    inputs, outputs = np.array([inputs, outputs], dtype=float)
+    keep = np.append(np.diff(inputs) > 0, True)
+    slopes = [0, *(np.diff(outputs)[keep[:-1]] / np.diff(inputs)[keep[:-1]]), 0]
+    key, knots = Step("uncalibrated", value), inputs[keep]
+    start = ByBand(key, knots, [knots[0], *knots])
+    return ByBand(key, knots, slopes) * (key - start) + ByBand(key, knots, [outputs[0], *outputs[keep]])

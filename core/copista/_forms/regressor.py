@@ -5,9 +5,12 @@ from abc import abstractmethod
 import attrs
 
 from copista._base.arrays import Array, Labels, Points
+from copista._forms.apply import through
 from copista._forms.cutoffs import Cutoffs
 from copista._forms.fitted import Fitted, Scored
 from copista._forms.link import Link
+from copista._program.program import Program
+from copista._space.space import Space
 
 
 class Regressor(Scored):
@@ -38,4 +41,7 @@ class FittedRegressor(Regressor, Fitted):
 
     def original_scores(self, points: Points) -> Array:
         """The form's outputs, passed through the link."""
-        return self.link.apply(self._through(self.form.scores, points))
+        return self.link.apply(through(self.encoder, self.form.scores, points))
+
+    def lowered(self, space: Space) -> Program:
+        return self.cutoffs.lowered(self.link.lowered(self._outputs(self._applied(space))))

@@ -5,7 +5,7 @@ import numpy as np
 from copista._base.arrays import Array
 from copista._base.errors import InputError
 from copista._forms.encoder import Encoder, Scaled
-from copista._forms.fitted import Fitted
+from copista._forms.form import Form
 from copista._forms.rules import Rules
 from copista._forms.trees import Trees
 
@@ -13,16 +13,15 @@ _LARGEST_BITS = np.float64(np.finfo(np.float64).max).view(np.int64)
 _LARGEST_FEATURE = float(np.finfo(np.float32).max)
 
 
-def raw_thresholds(fitted: Fitted) -> Array:
+def raw_thresholds(encoder: Encoder, form: Form) -> Array:
     """For each node of trees or condition of rules, the greatest float64 whose feature is at most the threshold.
 
     A leaf has NaN, as has a test of any block but `Scaled`.
     """
-    form = fitted.form
     assert isinstance(form, Trees | Rules)
     tests = form.left >= 0 if isinstance(form, Trees) else np.ones(len(form.feature), dtype=bool)
     raw = np.full(len(tests), np.nan)
-    raw[tests] = _in_own_units(fitted.encoder, form.feature[tests], form.threshold[tests])
+    raw[tests] = _in_own_units(encoder, form.feature[tests], form.threshold[tests])
     return raw
 
 

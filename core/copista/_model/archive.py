@@ -17,23 +17,32 @@ from copista._base.errors import InputError
 from copista._base.limits import MOST_MANIFEST_BYTES, MOST_UNPACKED_BYTES
 from copista._contracts.score import Fidelity
 from copista._contracts.score_fidelity import ScoreFidelity
+from copista._forms.apply import Apply, Part
 from copista._forms.cutoffs import Cutoffs
 from copista._forms.derived import Derived
 from copista._forms.encoder import Encoder, Indicators, Lookup, Scaled
-from copista._forms.fitted import Fitted
+from copista._forms.fitted import Fitted, Plain
 from copista._forms.link import Link
-from copista._forms.regressor import FittedRegressor
+from copista._forms.programmed import Programmed, ProgrammedOutputs, ProgrammedRegressor
+from copista._forms.regressor import FittedRegressor, Regressor
 from copista._forms.rules import Rules
 from copista._forms.smooth import Kernel, Linear, Network
 from copista._forms.trees import Trees
+from copista._program.compound import ByBand, ByLevel, In, Round
+from copista._program.expression import Call, Cell, Expression, If, Number, Step
+from copista._program.program import Output, Program
 from copista._space.space import Space
 
-VERSION = 2
+VERSION = 3
 FILE_IN_FOLDER = "model.copista"
 _MANIFEST = "manifest.json"
 _PARTS: dict[str, Any] = {
     part.kind: part
-    for part in (Scaled, Indicators, Lookup, Derived, Linear, Network, Kernel, Trees, Rules, Link, Cutoffs)
+    for parts in (
+        (Scaled, Indicators, Lookup, Derived, Linear, Network, Kernel, Trees, Rules, Link, Cutoffs),
+        (Number, Cell, Call, If, Step, In, ByLevel, ByBand, Round, Apply, Part, Output),
+    )
+    for part in parts
 }
 _FIGURES: dict[str, Any] = {
     "fidelity": Fidelity,
@@ -49,7 +58,7 @@ class Contents:
     """What a saved copy holds."""
 
     space: Space
-    fitted: Fitted
+    copy: Plain
     labels: tuple[Any, ...]
     figures: Mapping[str, Any]
     """Each measured fidelity, by its name on the model."""
@@ -57,15 +66,15 @@ class Contents:
 
 
 def write(contents: Contents, path: Path) -> None:
-    arrays: dict[str, Array] = {}
-    manifest = _manifest(contents, arrays)
+    packer = _Packer()
+    manifest = _manifest(contents, packer)
     # Written beside the target and then renamed, so that a failure leaves an earlier copy whole.
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             with archive.open(_MANIFEST, "w") as stream:
                 stream.write(json.dumps(manifest, indent=1, default=lambda date: date.isoformat()).encode())
-            for name, array in arrays.items():
+            for name, array in packer.arrays.items():
                 with archive.open(name, "w", force_zip64=array.nbytes > 2**30) as stream:
                     np.lib.format.write_array(stream, array, allow_pickle=False)
         partial.replace(path)
@@ -75,22 +84,24 @@ def write(contents: Contents, path: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _manifest(contents: Contents, arrays: dict[str, Array]) -> dict[str, Any]:
-    fitted = contents.fitted
-    first = {"encoder": _packed(fitted.encoder.blocks, arrays), "form": _packed(fitted.form, arrays)}
-    later = {"derived": _packed(fitted.encoder.derived, arrays)} if fitted.encoder.derived else {}
-    if isinstance(fitted, FittedRegressor):
-        later |= {"link": _packed(fitted.link, arrays), "cutoffs": _packed(fitted.cutoffs, arrays)}
+def _manifest(contents: Contents, packer: "_Packer") -> dict[str, Any]:
+    copy = contents.copy
+    parts: dict[str, Any] = {"cutoffs": copy.cutoffs} if isinstance(copy, Regressor) else {}
+    if isinstance(copy, FittedRegressor):
+        parts |= {"link": copy.link}
+    if isinstance(copy, Fitted):
+        parts |= {"encoder": copy.encoder.blocks, "derived": copy.encoder.derived, "form": copy.form}
+    if isinstance(copy, Programmed):
+        parts |= {"nodes": copy.program.nodes, "outputs": copy.program.outputs}
+        parts |= {"several_outputs": isinstance(copy, ProgrammedOutputs)}
     figures = {name: attrs.asdict(figure) for name, figure in contents.figures.items() if figure and figure.size}
     return {
         "format": "copista",
-        # A copy that needs nothing of version 2 stays version 1, so that earlier releases can open it.
-        "version": 2 if later or isinstance(fitted.form, Rules) else 1,
+        "version": VERSION,
         "space": contents.space._to_document(),
         "labels": contents.labels,
-        **first,
-        **later,
-        "details": dict(fitted.details),
+        **{name: packer.packed(part) for name, part in parts.items()},
+        "details": dict(copy.details),
         **{"fidelity": None, "real_fidelity": None, **figures},
         "provenance": contents.provenance,
     }
@@ -119,40 +130,77 @@ def read(path: Path) -> Contents:
 
 
 def _contents(manifest: dict[str, Any], array: Callable[[str], Array]) -> Contents:
-    def part(name: str) -> Any:
-        return _unpacked(manifest[name], array)
-
     space, labels = Space._from_document(manifest["space"]), tuple(manifest["labels"])
-    parts = Encoder(part("encoder"), part("derived") if "derived" in manifest else ()), part("form")
-    fitted, classes = Fitted(*parts, manifest["details"]), len(labels)
-    if "link" in manifest:
-        fitted = FittedRegressor(*parts, manifest["details"], link=part("link"), cutoffs=part("cutoffs"))
-        classes = classes if fitted.cutoffs.decides else 1
-    if fitted.scores(space.draw(8, np.random.default_rng(0))).shape != (8, classes):
+    copy = _copy(manifest, _Unpacker(array))
+    classes = 1 if isinstance(copy, Regressor) and not copy.cutoffs.decides else max(len(labels), 1)
+    points = space.draw(8, np.random.default_rng(0))
+    if isinstance(copy, ProgrammedOutputs):
+        copy.program.evaluate(points)
+    elif copy.scores(points).shape != (8, classes):
         raise ValueError("its form does not fit its labels")
     figures = {name: manifest.get(name) and kind._from_stored(manifest[name]) for name, kind in _FIGURES.items()}
-    return Contents(space=space, fitted=fitted, labels=labels, figures=figures, provenance=manifest["provenance"])
+    return Contents(space=space, copy=copy, labels=labels, figures=figures, provenance=manifest["provenance"])
 
 
-def _packed(value: Any, arrays: dict[str, Array]) -> Any:
-    if isinstance(value, np.ndarray):
-        arrays[name := f"arrays/{len(arrays)}.npy"] = value
-        return {"array": name}
-    if isinstance(value, tuple | list):
-        return [_packed(item, arrays) for item in value]
-    if attrs.has(type(value)):
+def _copy(manifest: dict[str, Any], unpacker: "_Unpacker") -> Plain:
+    def part(name: str) -> Any:
+        return unpacker.unpacked(manifest.get(name, []))
+
+    details = manifest["details"]
+    if "nodes" not in manifest:
+        parts = Encoder(part("encoder"), part("derived")), part("form"), details
+        if "link" in manifest:
+            return FittedRegressor(*parts, link=part("link"), cutoffs=part("cutoffs"))
+        return Fitted(*parts)
+    part("nodes")
+    program = Program(part("outputs"))
+    if "cutoffs" in manifest:
+        return ProgrammedRegressor(program, details=details, cutoffs=part("cutoffs"))
+    return (ProgrammedOutputs if manifest["several_outputs"] else Programmed)(program, len(manifest["labels"]), details)
+
+
+@attrs.define
+class _Packer:
+    """Turns parts into values that JSON can hold. A node that it has met before becomes its position in "nodes"."""
+
+    arrays: dict[str, Array] = attrs.field(factory=dict)
+    _nodes: dict[int, int] = attrs.field(factory=dict)
+
+    def packed(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            self.arrays[name := f"arrays/{len(self.arrays)}.npy"] = value
+            return {"array": name}
+        if isinstance(value, tuple | list):
+            return [self.packed(item) for item in value]
+        if not attrs.has(type(value)):
+            return value.item() if isinstance(value, np.generic) else value
         if _PARTS.get(value.kind) is not type(value):
-            raise InputError(f"a {type(value).__name__} cannot be saved: only the classes of copista.forms can")
+            raise InputError(
+                f"a {type(value).__name__} cannot be saved: only the classes of copista.forms and copista.programs can"
+            )
+        if id(value) in self._nodes:
+            return {"node": self._nodes[id(value)]}
+        if isinstance(value, Expression):
+            self._nodes[id(value)] = len(self._nodes)
         fields = attrs.asdict(value, recurse=False)
-        return {"kind": value.kind, **{name: _packed(item, arrays) for name, item in fields.items()}}
-    return value.item() if isinstance(value, np.generic) else value
+        return {"kind": value.kind, **{name: self.packed(item) for name, item in fields.items()}}
 
 
-def _unpacked(value: Any, array: Callable[[str], Array]) -> Any:
-    if isinstance(value, list):
-        return tuple(_unpacked(item, array) for item in value)
-    if not isinstance(value, dict):
-        return value
-    if "array" in value:
-        return array(value["array"])
-    return _PARTS[value["kind"]](**{name: _unpacked(item, array) for name, item in value.items() if name != "kind"})
+@attrs.define
+class _Unpacker:
+    _array: Callable[[str], Array]
+    _nodes: list[Expression] = attrs.field(factory=list)
+
+    def unpacked(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return tuple(map(self.unpacked, value))
+        if not isinstance(value, dict):
+            return value
+        if "array" in value:
+            return self._array(value["array"])
+        if "node" in value:
+            return self._nodes[value["node"]]
+        part = _PARTS[value["kind"]](**{name: self.unpacked(item) for name, item in value.items() if name != "kind"})
+        if isinstance(part, Expression):
+            self._nodes.append(part)
+        return part

@@ -9,19 +9,22 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import attrs
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 
 from copista._base.arrays import Array, Points
-from copista._base.errors import CopistaError, CopistaWarning
+from copista._base.errors import CopistaError, CopistaWarning, InputError
 from copista._contracts.score import Fidelity, Score
 from copista._contracts.score_fidelity import ScoreFidelity
-from copista._forms.fitted import Copy, Fitted, Scored
+from copista._forms.fitted import Copy, Fitted, Plain, Scored
+from copista._forms.programmed import ProgrammedOutputs
 from copista._forms.regressor import Regressor
 from copista._model import archive
 from copista._model.exporting import Exported, export, exporter_for
+from copista._program.program import Output, Program
 from copista._registry.plugins import feature, feature_names
 from copista._space.space import Space
-from copista._space.strays import describe_strays
+from copista._space.strays import Strays
 
 if TYPE_CHECKING:
     from copista_plugins.readable.text.explanation import Explanation
@@ -32,10 +35,10 @@ _FIGURES = ("fidelity", "real_fidelity", "score_fidelity", "real_score_fidelity"
 
 @attrs.define(kw_only=True, eq=False, repr=False, slots=False)
 class Model:
-    """A copy: the columns that it reads, an encoder with a fitted form, and the original's labels."""
+    """A copy: the original's columns and labels, and a fitted form or a program."""
 
     space: Space
-    """The columns that it reads."""
+    """The columns that it takes."""
     fidelity: Fidelity | None
     """How often its label differed from the original's, on synthetic points. None once the copy has been changed."""
     real_fidelity: Fidelity | None
@@ -65,14 +68,34 @@ class Model:
         """Whether it was made from the original's labels or from its scores. Only the latter has `predict_scores`."""
         return "scores" if isinstance(self._copy, Regressor) else "labels"
 
-    def predict(self, rows: Any) -> Array:
-        """The label for each row or, for a copy of a plain number that no threshold cuts, the number.
+    @property
+    def outputs(self) -> dict[str, str]:
+        """The type of each output, by name, for a copy that was made with `outputs`. Any other has none."""
+        is_several = isinstance(self._copy, ProgrammedOutputs)
+        return {output.name: output.type for output in self.program.outputs} if is_several else {}
+
+    def ruled_out(self, rows: Any) -> Array:
+        """For each row, whether it gets no decision.
+
+        Such a row has an unlisted level, or a missing value where the space allows none, in a column that the copy
+        reads. The original was never asked about rows like it.
+        """
+        return self._strays(rows).ruled_out
+
+    def predict(self, rows: Any, *, guess: bool = False) -> Any:
+        """An array with each row's label, or its number if no threshold cuts it. With `outputs`, a pandas frame.
 
         `rows` is a frame, a list of mappings, one mapping, or a matrix in the space's order. Columns are matched by
-        name, and others are ignored. An unlisted level is read as missing, and a number out of range is used as it
-        is; a warning says how many rows had them.
+        name, and others are ignored. A number out of range is used as it is, with a warning.
+
+        Rows that are `ruled_out` raise `InputError`. With `guess`, an unlisted level is read as missing, and every row
+        gets an answer.
         """
-        points = self._points(rows)
+        points = self._points(rows, guess)
+        if self.outputs:
+            values = self.program.evaluate(points)
+            answers = {output.name: _answers(output, values[output.name]) for output in self.program.outputs}
+            return pd.DataFrame(answers, index=rows.index if isinstance(rows, pd.DataFrame) else None)
         if isinstance(self._copy, Regressor) and not self._copy.cutoffs.decides:
             return self._copy.original_scores(points)[:, 0]
         faster = feature("Model.predict") if "Model.predict" in feature_names() else None
@@ -85,7 +108,7 @@ class Model:
             )
         return self._label_array[codes]
 
-    def predict_scores(self, rows: Any) -> Array:
+    def predict_scores(self, rows: Any, *, guess: bool = False) -> Array:
         """The original's scores as the copy estimates them, on their scale and in their shape: (n,) or (n, classes).
 
         The copy must have been made with `learn_from="scores"`.
@@ -95,21 +118,21 @@ class Model:
                 "this copy was made from labels, so it does not know the original's scores. "
                 'Copy again with learn_from="scores".'
             )
-        scores = self._copy.original_scores(self._points(rows))
+        scores = self._copy.original_scores(self._points(rows, guess))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def predict_proba(self, rows: Any) -> Array:
+    def predict_proba(self, rows: Any, *, guess: bool = False) -> Array:
         """A probability for each of `classes_`.
 
         For a copy made from scores these are the original's probabilities. Where bands or no rule cut one probability
         p, the columns are 1 - p and p. For a copy made from labels they are only the copy's own confidence, which it
         learned from hard labels, mostly near the boundary.
         """
-        points = self._points(rows)
+        points = self._points(rows, guess)
         if isinstance(self._copy, Regressor):
             return self._probabilities(self._copy.original_scores(points))
-        if not isinstance(self._copy, Scored):
-            raise CopistaError("this copy gives labels only: its hypothesis has no scores")
+        if self.outputs or not isinstance(self._copy, Scored):
+            raise CopistaError("this copy gives labels only: it has no scores")
         return np.asarray(softmax(self._copy.scores(points).astype(float), axis=1)[:, self._order])
 
     def partial_fit(self, X: Any, y: Any) -> Self:
@@ -118,7 +141,7 @@ class Model:
         A label that it has never had becomes a class. It also trains on synthetic points with its present answers, so
         that it changes little where the rows say nothing. Each call takes a few steps: call it again for more.
         """
-        self._become(*feature("Model.partial_fit")(self, self._copy, self._points(X), y))
+        self._become(*feature("Model.partial_fit")(self, self._copy, self._points(X, guess=True), y))
         return self
 
     def set_operating_point(
@@ -160,7 +183,7 @@ class Model:
         """Write a .copista file, which holds no pickle and no real row."""
         figures = {name: getattr(self, name) for name in _FIGURES}
         contents = archive.Contents(
-            space=self.space, fitted=self.fitted, labels=self.labels, figures=figures, provenance=self.provenance
+            space=self.space, copy=self._plain, labels=self.labels, figures=figures, provenance=self.provenance
         )
         archive.write(contents, path := Path(path))
         if exporter_for(path):
@@ -171,10 +194,24 @@ class Model:
         """Write the copy in the format that the suffix names, and check the file where its runtime is at hand."""
         return export(self, Path(path), check=check, **settings)
 
+    @cached_property
+    def program(self) -> Program:
+        """The copy in the language of `copista.programs`, for plugins."""
+        outputs = self._plain.lowered(self.space).outputs
+        is_unlabelled = [output.type == "label" and not output.labels for output in outputs]
+        pairs = zip(outputs, is_unlabelled, strict=True)
+        return Program(attrs.evolve(output, labels=self.labels) if needs else output for output, needs in pairs)
+
     @property
     def fitted(self) -> Fitted:
         """The encoder and the plain form, for plugins. Its class codes are positions in `labels`."""
-        if not isinstance(self._copy, Fitted):
+        if not isinstance(copy := self._plain, Fitted):
+            raise CopistaError("this copy is a program, and not one fitted form. Read `model.program` instead.")
+        return copy
+
+    @property
+    def _plain(self) -> Plain:
+        if not isinstance(self._copy, Plain):
             raise CopistaError("this copy has no plain form, so it can be neither saved nor exported")
         return self._copy
 
@@ -182,7 +219,7 @@ class Model:
     def _load(cls, path: Path) -> Self:
         saved = archive.read(path)
         return cls(
-            space=saved.space, copy=saved.fitted, labels=saved.labels, provenance=saved.provenance, **saved.figures
+            space=saved.space, copy=saved.copy, labels=saved.labels, provenance=saved.provenance, **saved.figures
         )
 
     def _probabilities(self, scores: Array) -> Array:
@@ -201,7 +238,7 @@ class Model:
         self.provenance = {**self.provenance, "changes": changes}
         for name in _FIGURES:
             setattr(self, name, None)
-        for cached in ("_label_array", "_order"):
+        for cached in ("_label_array", "_order", "program"):
             vars(self).pop(cached, None)
 
     @cached_property
@@ -213,13 +250,33 @@ class Model:
     def _order(self) -> list[int]:
         return sorted(range(len(self.labels)), key=lambda at: (isinstance(self.labels[at], str), self.labels[at]))
 
-    def _points(self, rows: Any) -> Points:
-        cells = self.space._columns_of(rows)
-        points = self.space._encode_columns(cells)
-        if strays := describe_strays(self.space, cells, points):
-            warnings.warn(strays, CopistaWarning, stacklevel=3)
-        return points
+    def _strays(self, rows: Any) -> Strays:
+        read = self.program.columns if isinstance(self._copy, Plain) else range(len(self.space.columns))
+        return Strays.of(self.space, rows, read)
+
+    def _points(self, rows: Any, guess: bool = False) -> Points:
+        strays = self._strays(rows)
+        if not guess and strays.ruled_out.any():
+            remedy = "Mend those rows, leave them out with model.ruled_out(rows), or pass guess=True to get a guess."
+            raise InputError(f"{strays.refusal()}\n{remedy}")
+        if warning := strays.warning():
+            warnings.warn(warning, CopistaWarning, stacklevel=3)
+        return strays.points
 
     def __repr__(self) -> str:
         gives = f"classes {self.classes_.tolist()!r:.200}" if self.labels else "a number"
+        gives = f"outputs {list(self.outputs)}" if self.outputs else gives
         return f"Model({len(self.space.columns)} columns, {gives}, size {self.size:,})"
+
+
+def _answers(output: Output, values: Array) -> Array:
+    """A column of the predicted frame. An absent label is None, and an absent number NaN."""
+    if output.type == "number":
+        return values[:, 0]
+    answers = np.empty(len(values), dtype=object)
+    if output.type == "label":
+        answers[:] = np.array([*output.labels, None], dtype=object)[np.nan_to_num(values[:, 0], nan=-1).astype(np.intp)]
+    else:
+        for row, members in enumerate(values.tolist()):
+            answers[row] = [label for label, is_member in zip(output.labels, members, strict=True) if is_member]
+    return answers

@@ -1,5 +1,6 @@
 """Give a hypothesis the derived columns that the user declared, as if they were columns of the space."""
 
+from functools import cached_property
 from typing import Self
 
 import attrs
@@ -11,7 +12,9 @@ from copista._contracts.hypothesis import Task
 from copista._contracts.reference import Distribution
 from copista._forms.derived import Derived, Expression, evaluate
 from copista._forms.encoder import Encoder
-from copista._forms.fitted import Copy, Fitted
+from copista._forms.fitted import Copy, Fitted, Plain
+from copista._forms.programmed import Programmed
+from copista._program import expression as language
 from copista._run.views import converting_copy
 from copista._space.column import Shape
 from copista._space.space import Space
@@ -60,6 +63,8 @@ class DerivedColumns:
 
     def computing(self, copy: Copy) -> Copy:
         """A copy that was fitted to extended points, as one that computes the derived columns for itself."""
+        if isinstance(copy, Programmed):
+            return attrs.evolve(copy, program=copy.program.rewritten(self._computed))
         if not isinstance(copy, Fitted):
             return converting_copy(copy, self.encoder.extended, finish=self._finished)
         # A hypothesis may have derived further columns of its own, even from the declared ones.
@@ -67,7 +72,15 @@ class DerivedColumns:
         return attrs.evolve(copy, encoder=Encoder(copy.encoder.blocks, (*self.encoder.derived, *own)))
 
     def _finished(self, copy: Copy) -> Copy:
-        return self.computing(copy) if isinstance(copy, Fitted) else converting_copy(copy, self.encoder.extended)
+        return self.computing(copy) if isinstance(copy, Plain) else converting_copy(copy, self.encoder.extended)
+
+    def _computed(self, node: language.Expression) -> language.Expression:
+        own = len(self.space.columns) - len(self._steps)
+        return self._steps[node.column - own] if isinstance(node, language.Cell) and node.column >= own else node
+
+    @cached_property
+    def _steps(self) -> list[language.Step]:
+        return [one.lowered() for one in self.encoder.derived]
 
     def _inlined(self, expression: Expression) -> Expression:
         operator, *operands = expression

@@ -46,7 +46,7 @@ def explain(model: Model, copy: Copy, points: Points) -> Explanation:
     return _cached_reading(model, copy).explain(points)
 
 
-def top_reasons(model: Model, rows: Any, count: int = 4) -> pd.DataFrame:
+def top_reasons(model: Model, rows: Any, count: int = 4, *, guess: bool = False) -> pd.DataFrame:
     """For each row, the names of the columns that pushed it most towards its label, strongest first.
 
     The frame has the columns "reason_1", "reason_2" and so on, and None where a row has fewer than `count` reasons.
@@ -54,6 +54,7 @@ def top_reasons(model: Model, rows: Any, count: int = 4) -> pd.DataFrame:
     """
     if isinstance(count, bool) or not isinstance(count, int | np.integer) or not 1 <= count <= 100:
         raise InputError(f"the number of reasons must be a whole number from 1 to 100; got {count!r:.80}")
+    model.predict(rows, guess=guess)  # a row with no decision has no reasons
     reading, points = _cached_reading(model, model.fitted), model.space.encode(rows)
     names = np.array(reading.subject.space.names, dtype=object)
     reasons = np.full((len(points), count), None, dtype=object)

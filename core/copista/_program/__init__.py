@@ -1,0 +1,1 @@
+"""The expression language. `copista.programs` is its public face, and specifies it."""
