@@ -16,7 +16,7 @@ from copista._registry.plugins import registry
 
 CORE, PLUGINS = Path(copista.__file__).parent, Path(copista_plugins.__file__).parent
 BUILT_IN = {plugin.name: plugin for plugin in registry().plugins if plugin.package == "copista"}
-SHARED = {"training"}  # a library of the plugins, with no entry point
+SHARED = {"probing", "training"}  # libraries of the plugins, with no entry point
 
 STRANGER = """
 import sys

@@ -5,13 +5,15 @@ from copista._base.labelled import Answers, Labelled
 from copista._base.secrets import mark_secret
 from copista._base.settings import setting
 from copista._contracts.capacity import Candidate, CapacityController, Search
-from copista._contracts.components import UnknownComponentError, resolve
+from copista._contracts.components import UnknownComponentError, installed, resolve
 from copista._contracts.exporter import Export, Exporter, NoRuntimeError, Trial, TrialResult
+from copista._contracts.facts import Facts, Threshold
 from copista._contracts.fitter import Fitter
 from copista._contracts.hypothesis import CopyHypothesis, Task
 from copista._contracts.loop import Loop, Run, Step
 from copista._contracts.metric import Compared, Evaluation, Metric
 from copista._contracts.oracle import BusyError, Decision, Manners, Oracle, RejectedError, TooLargeError
+from copista._contracts.recoverer import Recoverer, Recovery
 from copista._contracts.reference import Distribution, Evidence, Feedback, Reference
 from copista._contracts.sampler import Round, Sampler
 from copista._contracts.score import Score
@@ -44,6 +46,7 @@ __all__ = [
     "Evidence",
     "Export",
     "Exporter",
+    "Facts",
     "Feature",
     "Feedback",
     "Fitter",
@@ -59,6 +62,8 @@ __all__ = [
     "Ordered",
     "Points",
     "Progress",
+    "Recoverer",
+    "Recovery",
     "Reference",
     "Regressor",
     "RejectedError",
@@ -71,12 +76,14 @@ __all__ = [
     "Settings",
     "Step",
     "Task",
+    "Threshold",
     "TooLargeError",
     "Trial",
     "TrialResult",
     "UnknownComponentError",
     "hookimpl",
     "imported",
+    "installed",
     "mark_secret",
     "name_of",
     "resolve",

@@ -9,6 +9,7 @@ from copista._testing.fitting import check_capacity_controller, check_hypothesis
 from copista._testing.judging import check_metric
 from copista._testing.oracles import check_oracle
 from copista._testing.querying import check_loop, check_sampler
+from copista._testing.recovering import check_recoverer
 from copista._testing.references import check_reference
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "check_loop",
     "check_metric",
     "check_oracle",
+    "check_recoverer",
     "check_reference",
     "check_sampler",
 ]

@@ -18,6 +18,7 @@ CHECKS = {
     "capacity": testing.check_capacity_controller,
     "metric": testing.check_metric,
     "loop": testing.check_loop,
+    "recoverer": testing.check_recoverer,
     "reference": lambda reference: testing.check_reference(reference, rows=True),
 }
 # Settings that have no default, and those that only shorten a long fit.

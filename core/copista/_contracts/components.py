@@ -14,6 +14,7 @@ from copista._contracts.hypothesis import CopyHypothesis
 from copista._contracts.loop import Loop
 from copista._contracts.metric import Metric
 from copista._contracts.oracle import Oracle
+from copista._contracts.recoverer import Recoverer
 from copista._contracts.reference import Reference
 from copista._contracts.sampler import Sampler
 from copista._registry.arguments import Settings
@@ -28,6 +29,7 @@ KINDS: dict[str, type] = {
     "capacity": CapacityController,
     "metric": Metric,
     "loop": Loop,
+    "recoverer": Recoverer,
     "exporter": Exporter,
 }
 
@@ -38,6 +40,11 @@ class UnknownComponentError(InputError):
 
 def is_installed(record: Component) -> bool:
     return all(importlib.util.find_spec(module) for module in record.requires)
+
+
+def installed(kind: str) -> list[Any]:
+    """Every component of this kind that can be used, with its default settings."""
+    return [resolve(kind, record.target) for record in records(kind) if is_installed(record)]
 
 
 def default_name(kind: str, settings: Settings) -> str | None:

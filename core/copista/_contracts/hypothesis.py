@@ -1,7 +1,7 @@
 """The interface of a hypothesis, and the task that it is given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, Self
 
 import attrs
@@ -9,6 +9,7 @@ import numpy as np
 
 from copista._base.arrays import Array, Labels, Points
 from copista._base.labelled import Labelled
+from copista._contracts.facts import Facts
 from copista._contracts.reference import Distribution
 from copista._forms.cutoffs import Cutoffs
 from copista._forms.fitted import Copy
@@ -46,8 +47,8 @@ class Task:
     """How many labelled points the run expects to have in the end."""
     forms: Collection[str] | None = None
     """The kinds of form that the run's export target can hold; None if it has no target."""
-    hints: Mapping[str, Any] = attrs.field(factory=dict)
-    """What the loop has found out about the original: see `Run.hints`. A hypothesis is free to ignore it."""
+    facts: Facts = attrs.field(factory=Facts)
+    """What the loop has found out about the original. A hypothesis is free to ignore it."""
     threads: int
     rng: np.random.Generator
     state: dict[Any, Any]

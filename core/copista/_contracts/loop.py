@@ -1,7 +1,7 @@
 """The interface of a loop, and the run that it is given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar
 
 import attrs
@@ -11,6 +11,7 @@ from copista._base.arrays import Array, Points
 from copista._base.labelled import Answers, Labelled
 from copista._contracts.capacity import Candidate
 from copista._contracts.exporter import Exporter
+from copista._contracts.facts import Facts
 from copista._contracts.reference import Distribution
 from copista._contracts.sampler import Sampler
 from copista._forms.cutoffs import Cutoffs
@@ -53,11 +54,10 @@ class Run(ABC):
     rng: np.random.Generator
     state: dict[Any, Any]
     """The loop's own, kept from step to step."""
-    hints: dict[str, Any]
-    """What the loop has found out about the original. Hypotheses get it as `task.hints`.
-
-    Under "thresholds", it maps a column's position to the values at which the original was found to cut that column.
-    """
+    facts: Facts
+    """What has been found out about the original. Hypotheses get it as `task.facts`."""
+    notes: list[str]
+    """Sentences that the loop wants in the summary."""
     history: list[Step]
     """One entry for each step so far."""
 
@@ -132,6 +132,18 @@ class Run(ABC):
     @abstractmethod
     def stop(self, reason: str) -> None:
         """Make this step the last. The result gives the reason: "budget", "time", "target", "plateau" or your own."""
+
+    @abstractmethod
+    def within(self, region: Callable[[Points], Array] | None = None, queries: int | None = None) -> "Run":
+        """A run of its own on the points for which `region` is true, which may spend up to `queries` of this budget.
+
+        Its `space.allows` is false outside the region, its reference draws inside it, and it sees only the answers
+        there. It has its own class codes, state and history. Its answers, facts and notes are this run's too.
+        """
+
+    @abstractmethod
+    def complete(self, loop: "Loop") -> Candidate:
+        """Step a loop until it stops, and return its last candidate. Call it on a run that `within` has made."""
 
 
 class Loop(ABC):

@@ -17,7 +17,7 @@ from copista._base.errors import CopistaError, CopistaWarning, InputError
 from copista._registry import hooks
 from copista._registry.hooks import INTERFACE_VERSION, Command, Component, Feature
 
-KIND_NAMES = ("oracle", "reference", "sampler", "hypothesis", "capacity", "metric", "loop", "exporter")
+KIND_NAMES = ("oracle", "reference", "sampler", "hypothesis", "capacity", "metric", "loop", "recoverer", "exporter")
 
 
 @attrs.frozen(eq=False)

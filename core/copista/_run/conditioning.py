@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from copista._base.arrays import Points
-from copista._base.errors import InputError
+from copista._base.errors import CopistaError, InputError
 from copista._contracts.reference import Distribution, Evidence, Feedback, Reference
 from copista._run.generators import Generators
 from copista._space.space import Space
@@ -20,6 +20,13 @@ def build_reference(
     rows = np.empty((0, len(space.columns))) if rows is None else rows
     whole = reference.build(Evidence(space, rows, generators("reference")))
     return _conditioned(whole, space, generators("constraints"))
+
+
+def kept_inside(reference: Distribution, space: Space, rng: np.random.Generator) -> Distribution:
+    """The reference, held to a space that allows only one region."""
+    if not (kept := int(space.allows(space.snap(reference.draw(_TRIAL, rng))).sum())):
+        raise CopistaError(f"run.within was given a region that holds none of {_TRIAL:,} draws from the reference")
+    return _Conditioned(reference, space, kept / _TRIAL)
 
 
 @attrs.frozen

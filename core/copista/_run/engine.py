@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 from threadpoolctl import threadpool_limits
 
-from copista._base.errors import CopistaError, InputError, OracleError
+from copista._base.errors import InputError, OracleError
 from copista._base.labelled import Labelled
 from copista._contracts.capacity import Candidate
 from copista._registry.arguments import Progress
-from copista._registry.plugins import name_of, registry
+from copista._registry.plugins import registry
 from copista._run import rechecks
 from copista._run.budget import PROBE, Budget
 from copista._run.caller import CallCounter, Caller
@@ -31,7 +31,6 @@ from copista._run.run import LiveRun
 from copista._run.weighing import Weighed
 
 _MOST_PROBES = 8
-_MOST_IDLE_STEPS = 100
 
 
 def execute(plan: Plan) -> Result:
@@ -83,7 +82,7 @@ class Engine:
         if self.budget.lists_space:
             return self._evaluate(self._fit_to_every_row())
         first_answers = self._probe()
-        candidate = self._loop()
+        candidate = self.run.complete(self.plan.loop)
         self._recheck_at_end(first_answers)
         return self._evaluate(candidate)
 
@@ -108,19 +107,6 @@ class Engine:
         if not self.rows.has_answers:
             self.ledger.query(self.rows.points, most=self.budget.for_real_rows(self.ledger.remaining), real=True)
         return probed
-
-    def _loop(self) -> Candidate:
-        """Let the loop choose points and fit copies until it stops."""
-        run, candidate, idle = self.run, None, 0
-        while run.stopped is None and idle < _MOST_IDLE_STEPS:
-            before = self.ledger.spent
-            if (latest := self.plan.loop.step(run)) is None:
-                break
-            candidate = run.note(latest)
-            idle = idle + 1 if self.ledger.spent == before else 0
-        if candidate is None:
-            raise CopistaError(f'the loop "{name_of(self.plan.loop)}" ended without a copy')
-        return candidate
 
     def _evaluate(self, candidate: Candidate) -> Result:
         """Judge the copy on points that had no part in making it."""

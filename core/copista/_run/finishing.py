@@ -17,7 +17,8 @@ from copista._contracts.metric import Compared, Evaluation
 from copista._contracts.score import Fidelity
 from copista._contracts.score_fidelity import ScoreFidelity
 from copista._forms.cutoffs import Cutoffs
-from copista._forms.fitted import Fitted
+from copista._forms.fitted import Plain
+from copista._forms.programmed import ProgrammedRegressor
 from copista._forms.regressor import FittedRegressor, Regressor
 from copista._model.model import Model
 from copista._registry.plugins import feature, feature_names, name_of, registry
@@ -39,7 +40,11 @@ def finished_model(candidate: Candidate, space: Space, ledger: Ledger) -> Model:
     if (scores := ledger.training.original_scores) is not None:
         assert isinstance(copy, Regressor)
         cutoffs, labels = ledger.labeller.finished_rule
-        copy = attrs.evolve(copy, cutoffs=cutoffs) if isinstance(copy, FittedRegressor) else _Recut(copy, cutoffs)
+        copy = (
+            attrs.evolve(copy, cutoffs=cutoffs)
+            if isinstance(copy, FittedRegressor | ProgrammedRegressor)
+            else _Recut(copy, cutoffs)
+        )
         provenance["probabilities"] = _are_probabilities(scores)
     return Model(space=space, copy=copy, labels=labels, fidelity=None, real_fidelity=None, provenance=provenance)
 
@@ -80,7 +85,7 @@ def result_of(
         real_score_fidelity=model.real_score_fidelity,
         findings={**_outlook(evaluation, plan, run), **findings} if model.labels else findings,
         scores={name_of(metric): metric.score(evaluation) for metric in plan.metrics},
-        details=model._copy.details if isinstance(model._copy, Fitted) else {},
+        details=_details(model, run),
         warnings=tuple(ledger.warnings),
         stopped=run.stopped or "finished",
         history=tuple(run.history),
@@ -106,6 +111,11 @@ class _Recut(Regressor):
     @property
     def size(self) -> int:
         return self.inner.size
+
+
+def _details(model: Model, run: LiveRun) -> Mapping[str, Any]:
+    details = model._copy.details if isinstance(model._copy, Plain) else {}
+    return {**details, "notes": [*details.get("notes", ()), *run.notes]} if run.notes else details
 
 
 def _are_probabilities(scores: Array) -> bool:

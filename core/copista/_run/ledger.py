@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from copista._base.arrays import Array, Points
 from copista._base.errors import CopistaWarning
 from copista._base.labelled import Answers, Labelled
+from copista._forms.cutoffs import Cutoffs
 from copista._run.budget import Budget
 from copista._run.caller import Caller
 from copista._run.fingerprints import UNKNOWN, FingerprintIndex, fingerprints
@@ -47,6 +49,18 @@ class Ledger:
     @property
     def training(self) -> Labelled:
         return self.store.training
+
+    @property
+    def validation(self) -> Labelled:
+        return self.store.validation
+
+    @property
+    def labels(self) -> tuple[Any, ...]:
+        return tuple(self.labeller.classes.labels)
+
+    @property
+    def cutoffs(self) -> Cutoffs:
+        return self.labeller.cutoffs
 
     def query(
         self, points: Points, purpose: Purpose = "training", *, most: int | None = None, real: bool = False

@@ -10,22 +10,27 @@ import attrs
 import numpy as np
 
 from copista._base.arrays import Array, Points
+from copista._base.errors import CopistaError
 from copista._base.labelled import Answers, Labelled
 from copista._contracts.capacity import Candidate, check_copy
 from copista._contracts.exporter import exportable_forms
+from copista._contracts.facts import Facts
 from copista._contracts.fitter import Fitter
 from copista._contracts.hypothesis import Task
-from copista._contracts.loop import Run, Step
+from copista._contracts.loop import Loop, Run, Step
 from copista._contracts.reference import Distribution, Feedback
 from copista._contracts.sampler import Round, Sampler, checked_points
 from copista._forms.cutoffs import Cutoffs
 from copista._forms.fitted import Copy, Fitted
+from copista._registry.plugins import name_of
+from copista._run.conditioning import kept_inside
 from copista._run.generators import Generators
 from copista._run.journal import Journal
-from copista._run.ledger import Ledger
+from copista._run.ledger_view import LedgerView, RegionSpace, RegionView
 from copista._run.plan import Plan
 
 _GROWTH = 1.5  # of the answers, after which the reference is revised again
+_MOST_IDLE_STEPS = 100
 
 
 class LiveRun(Run):
@@ -33,7 +38,7 @@ class LiveRun(Run):
         self,
         plan: Plan,
         *,
-        ledger: Ledger,
+        ledger: LedgerView,
         fitter: Fitter,
         reference: Distribution,
         rows: Points,
@@ -41,7 +46,7 @@ class LiveRun(Run):
         journal: Journal,
         notify: Callable[[str, int], None],
     ) -> None:
-        self._sampler, self._ledger, self._fitter = plan.sampler, ledger, fitter
+        self._plan, self._ledger, self._fitter = plan, ledger, fitter
         self._generators, self._journal, self._notify = generators, journal, notify
         self._states: defaultdict[Any, dict[Any, Any]] = defaultdict(dict)
         self._started = time.monotonic()
@@ -52,7 +57,7 @@ class LiveRun(Run):
         self.objective, self.learn_from, self.exclude = plan.objective, plan.learn_from, plan.exclude
         self.target, self.forms = plan.target, exportable_forms(plan.target) if plan.target else None
         self.threads, self.rng = plan.threads, generators("loop")
-        self.state, self.hints, self.history = {}, {}, []
+        self.state, self.facts, self.notes, self.history = {}, Facts(), [], []
         self.stopped: str | None = None
         """The reason that the loop gave for stopping."""
         self.is_own_copy = False
@@ -65,19 +70,19 @@ class LiveRun(Run):
 
     @property
     def seen(self) -> Labelled:
-        return self._ledger.store.training
+        return self._ledger.training
 
     @property
     def validation(self) -> Labelled:
-        return self._ledger.store.validation
+        return self._ledger.validation
 
     @property
     def labels(self) -> tuple[Any, ...]:
-        return tuple(self._ledger.labeller.classes.labels)
+        return self._ledger.labels
 
     @property
     def cutoffs(self) -> Cutoffs:
-        return self._ledger.labeller.cutoffs
+        return self._ledger.cutoffs
 
     @property
     def copy(self) -> Copy | None:
@@ -94,7 +99,7 @@ class LiveRun(Run):
 
     def sample(self, size: int, sampler: Sampler | None = None) -> int:
         before = self._ledger.spent
-        sampler = sampler or self._sampler
+        sampler = sampler or self._plan.sampler
         Round(
             size=min(size, self.remaining),
             space=self.space,
@@ -145,6 +150,36 @@ class LiveRun(Run):
     def stop(self, reason: str) -> None:
         self.stopped = reason
 
+    def within(self, region: Callable[[Points], Array] | None = None, queries: int | None = None) -> Run:
+        space, reference = self.space, self._first_reference
+        if region:
+            space = RegionSpace.of(space, region)
+            reference = kept_inside(reference, space, self._generators("region"))
+        part = LiveRun(
+            attrs.evolve(self._plan, shares=None) if region else self._plan,  # the shares are those of all the traffic
+            ledger=RegionView(self._ledger, space, self.remaining if queries is None else queries),
+            fitter=self._fitter,
+            reference=reference,
+            rows=self.rows[region(self.rows)] if region else self.rows,
+            generators=self._generators,
+            journal=self._journal,
+            notify=self._notify,
+        )
+        part.space, part.facts, part.notes = space, self.facts, self.notes
+        return part
+
+    def complete(self, loop: Loop) -> Candidate:
+        candidate, idle = None, 0
+        while self.stopped is None and idle < _MOST_IDLE_STEPS:
+            before = self._ledger.spent
+            if (latest := loop.step(self)) is None:
+                break
+            candidate = self.note(latest)
+            idle = idle + 1 if self._ledger.spent == before else 0
+        if candidate is None:
+            raise CopistaError(f'the loop "{name_of(loop)}" ended without a copy')
+        return candidate
+
     def note(self, candidate: Candidate) -> Candidate:
         """Add a step to the history."""
         points, error = len(candidate.task.data), candidate.validation_error
@@ -170,7 +205,7 @@ class LiveRun(Run):
             data=self.seen,
             validation=self.validation,
             labels=self.labels,
-            space=self.space,
+            space=self._plan.space,
             reference=self.reference,
             rows=self.rows,
             objective=self.objective,
@@ -178,7 +213,7 @@ class LiveRun(Run):
             cutoffs=self.cutoffs,
             budget=len(self.seen) + self.remaining,
             forms=self.forms,
-            hints=dict(self.hints),
+            facts=self.facts,
             threads=self.threads,
             rng=rng,
             state=self._states["fitter"],

@@ -7,7 +7,7 @@ from functools import cached_property
 import attrs
 
 from copista import InputError, Space
-from copista.plugin import Points, Task
+from copista.plugin import Facts, Points, Task
 
 
 @attrs.frozen
@@ -39,4 +39,4 @@ class View:
 
     def task(self, whole: Task) -> Task:
         """The task, with no trace of the excluded columns. Hints are dropped, as they go by the columns' positions."""
-        return attrs.evolve(whole.converted(self.space, self.points), hints={})
+        return attrs.evolve(whole.converted(self.space, self.points), facts=Facts())

@@ -96,8 +96,7 @@ class Distilled(CopyHypothesis):
 
 def known_thresholds(task: Task) -> Mapping[int, Sequence[float]]:
     """For each column, the values at which the loop has found the original to cut it."""
-    known: Mapping[int, Sequence[float]] = task.hints.get("thresholds", {})
-    return known
+    return {column: cuts for column in range(len(task.space.columns)) if (cuts := task.facts.cuts(column))}
 
 
 def _answers_at_thresholds(task: Task) -> Labelled:

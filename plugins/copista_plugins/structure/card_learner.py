@@ -6,8 +6,8 @@ import numpy as np
 
 from copista.forms import Fitted
 from copista.plugin import Array, Labels, Points
+from copista_plugins.probing import AnswerLog
 from copista_plugins.structure.answer_sets import AnswerSets
-from copista_plugins.structure.answers import AnswerLog
 from copista_plugins.structure.close_calls import CloseCalls
 from copista_plugins.structure.conditions import Among, Condition
 from copista_plugins.structure.copies import CopyBuilder
@@ -42,19 +42,19 @@ class CardLearner(Learner):
 
     def fit(self, thorough: bool) -> None:
         log, sums = self._log, self._sums
-        surprises = self.predict(log.points[self._fitted :]) != log.labels[self._fitted :]
+        surprises = self.predict(log.points[self._fitted :]) != log.answers[self._fitted :]
         sums.fit(card_features(self._vocabulary), self._ranks()[:, None])
         self._form, self._fitted = sums.form, len(log)
         self.is_short = sums.estimate.is_feasible and (thorough or surprises.sum() <= _SETTLED * len(surprises))
         if self.is_short:
             form = sums.shortened()
-            self._form = with_whole_points(form, form.table(log.points), log.labels) or form.scaled(_MOST_POINTS)
+            self._form = with_whole_points(form, form.table(log.points), log.answers) or form.scaled(_MOST_POINTS)
         self.misfits = self.suspects = sums.misfits
         self.unexplained = len(self.misfits)
         cuts = len(self._vocabulary.cuts)
         lines = len(self._lines()) if self.is_short else cuts + (len(self._form.features) - cuts) / 6
         # Mistakes are counted as for the other forms, which leave out the answers that no condition tells apart.
-        distinct = AnswerSets(self._vocabulary, log.points, log.labels).positions
+        distinct = AnswerSets(self._vocabulary, log.points, log.answers).positions
         self.size = 2 * lines + 1 + 2 * len(np.intersect1d(self.misfits, distinct))
 
     def predict(self, points: Points) -> Labels:
@@ -95,7 +95,7 @@ class CardLearner(Learner):
             return np.arange(2.0)
         table = Sums(card_features(self._vocabulary), np.zeros((1, 1)), np.zeros(1)).table(log.points)
         table -= table.mean(axis=0)
-        members = np.eye(log.classes)[log.labels]
+        members = np.eye(log.classes)[log.answers]
         counts = np.maximum(members.sum(axis=0), 1)
         moments = table.T @ members / np.sqrt(counts)
         explained = moments.T @ np.linalg.solve(table.T @ table + np.eye(table.shape[1]), moments)

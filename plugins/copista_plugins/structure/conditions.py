@@ -10,8 +10,8 @@ import numpy as np
 
 from copista import Space
 from copista.forms import Derived
-from copista.plugin import Array, Leveled, Ordered, Points
-from copista_plugins.structure.round_numbers import Grid, roundness, simplest
+from copista.plugin import Array, Facts, Leveled, Ordered, Points, Threshold
+from copista_plugins.probing import Grid, roundness, simplest
 
 MISSING = math.inf
 """Stands for a missing value in a set of values."""
@@ -156,10 +156,10 @@ class Vocabulary:
         cut.threshold = self._threshold(quantity, cut.low, cut.high)
         cut.sightings += 1
 
-    def thresholds(self) -> dict[int, list[float]]:
-        """For each column that has cuts, the greatest value below each of them."""
-        found = {at: [cut.low for cut in self.cuts_on(self.columns[at])] for at in self.ordered}
-        return {at: values for at, values in found.items() if values}
+    def share(self, facts: Facts) -> None:
+        """Add the cuts to a run's facts."""
+        for cut in self.cuts:
+            facts.add(Threshold(cut.quantity.expression, cut.low, cut.high))
 
     def can_be_missing(self, quantity: Quantity) -> bool:
         """Whether some row of the space has no value for it. A ratio has none where it divides by zero."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from copista.plugin import Array, Points
+from copista_plugins.probing import with_value
 from copista_plugins.structure.conditions import MISSING, Condition, Cut, Quantity, Vocabulary, all_hold
 
 _POOL = 3_000
@@ -71,13 +72,6 @@ class Draws:
             line, cuts = vocabulary.ordered[position].line, vocabulary.cuts_on(vocabulary.columns[position])
             groups += [[line.low, line.high], [end for cut in cuts for end in (cut.low, cut.high)]]
         return [np.where(np.array(values) == MISSING, np.nan, values) for values in groups if values]
-
-
-def with_value(points: Points, position: int, values: float | Array) -> Points:
-    """A copy of the points with one column replaced."""
-    changed = points.copy(order="K")
-    changed[:, position] = np.where(values == MISSING, np.nan, values)
-    return changed
 
 
 def straddling(

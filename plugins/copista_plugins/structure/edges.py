@@ -7,14 +7,13 @@ import attrs
 import numpy as np
 
 from copista.plugin import Array, Points
-from copista_plugins.structure.answers import NO_ANSWER, Probe, differ
+from copista_plugins.probing import NO_ANSWER, Edge, Probe, edge_between, redrawn, with_value
 from copista_plugins.structure.conditions import Cut, Quantity, Vocabulary
-from copista_plugins.structure.draws import Draws, with_value
-from copista_plugins.structure.moving_edges import Edge, EdgeCheck
+from copista_plugins.structure.draws import Draws
+from copista_plugins.structure.moving_edges import EdgeCheck
 
 _NARROW = 0.1  # standard deviations, within which two bisections are probably closing in on one threshold
 _WALK = 3  # steps, and points in each
-_TRIES = 6  # to find a point that keeps the constraints
 
 
 @attrs.define(eq=False)
@@ -50,28 +49,10 @@ class EdgeFinder:
 
     def between(self, start: Array, end: Array, labels: tuple[int, int]) -> Probe[None]:
         """Find an edge between two points with different labels, by halving the columns in which they differ."""
-        start_label, end_label = labels
-        while len(columns := np.flatnonzero(differ(start, end))) > 1:
-            mixes = np.tile(start, (_TRIES, 1))
-            for mix in mixes:
-                half = self.rng.permutation(columns)[: len(columns) // 2]
-                mix[half] = end[half]
-            if not len(allowed := mixes[self._space.allows(mixes)][:1]):
-                return
-            (label,) = yield allowed
-            if label == NO_ANSWER:
-                return
-            if label == start_label:
-                start = allowed[0]
-            else:
-                end, end_label = allowed[0], label
-        column = int(columns[0])
-        if start[column] > end[column]:
-            start, end, start_label, end_label = end, start, end_label, start_label
-        edge = Edge(np.array([start, end]), column, (start_label, end_label))
-        if self._space.on_line(edge.pair)[:, column].all():
+        edge = yield from edge_between(np.array([start, end]), np.array(labels), self._space, self.rng)
+        if edge and self._space.on_line(edge.pair)[:, edge.column].all():
             yield from self._bisect(edge)
-        else:
+        elif edge:
             self.edges.append(edge)
 
     def around(self, point: Array, label: int) -> Probe[None]:
@@ -90,8 +71,7 @@ class EdgeFinder:
     def walk(self, point: Array, label: int) -> Probe[None]:
         """Redraw a few columns at a time, keeping the label. The answers show which columns matter."""
         for _ in range(_WALK):
-            others = self.draws.wide(_WALK)
-            variants = np.where(self.rng.random(others.shape) < 0.25, others, point)
+            variants = redrawn(point, self.draws.wide(_WALK), 0.25, self.rng)
             labels = yield variants
             point = variants[labels == label][0] if label in labels else point
 

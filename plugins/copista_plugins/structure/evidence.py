@@ -1,54 +1,23 @@
 """For each condition of a form, a pair of rows that differ in that one thing and get different labels."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import attrs
 import numpy as np
 
 from copista import Space
 from copista.features import printable
-from copista.plugin import Array, Column, Labels, Leveled, Ordered, Points
+from copista.plugin import Points
+from copista_plugins.probing import keys, with_value
 from copista_plugins.readable.text.words import cell, number
-from copista_plugins.structure.answers import NO_ANSWER, AnswerLog, differ, keys
 from copista_plugins.structure.conditions import MISSING, Condition, Quantity, Side
-from copista_plugins.structure.draws import Draws, with_value
+from copista_plugins.structure.draws import Draws
 from copista_plugins.structure.learner import Claim, Learner
 
 _FIRST_TRIED = 24  # candidates for a pair, among which there usually is one
 
 
-@attrs.frozen(eq=False)
-class Pair:
-    """Two synthetic rows with the original's labels. The first meets the condition, and the second does not."""
-
-    condition: str
-    points: Points
-    labels: Labels
-
-    def to_dict(self, space: Space, labels: Sequence[Any]) -> dict[str, Any]:
-        """As values that JSON can hold."""
-        rows = [
-            {column.name: _plain(column, value) for column, value in zip(space.columns, point, strict=True)}
-            for point in self.points
-        ]
-        column = space.names[int(differ(*self.points).argmax())]
-        return {"condition": self.condition, "column": column, "rows": rows, "labels": [labels[k] for k in self.labels]}
-
-
-def gather_pairs(learner: Learner, draws: Draws, log: AnswerLog, real_rows: Points) -> tuple[list[Pair], list[str]]:
-    """Choose a pair for each claim and ask the original. Returns the pairs, and the conditions that have none."""
+def pairs_for(learner: Learner, draws: Draws, real_rows: Points) -> list[tuple[str, Points]]:
+    """The words of each claim, and its pair if one is found. The first row of a pair meets the condition."""
     space, real = draws.vocabulary.space, set(keys(real_rows))
-    chosen = [(_words(claim.subject, space), _pair_for(claim, learner, draws, real)) for claim in learner.claims()]
-    log.ask(np.concatenate([draws.wide(0), *(points for _, points in chosen)]))  # all in one call
-    pairs, unpaired = [], []
-    for condition, points in chosen:
-        labels = log.ask(points)
-        if len(points) and NO_ANSWER not in labels:
-            pairs.append(Pair(condition, points, labels))
-        else:
-            unpaired.append(condition)
-    return pairs, unpaired
+    return [(_words(claim.subject, space), _pair_for(claim, learner, draws, real)) for claim in learner.claims()]
 
 
 def _pair_for(claim: Claim, learner: Learner, draws: Draws, real: set[bytes]) -> Points:
@@ -99,13 +68,3 @@ def _words(subject: Condition | Quantity, space: Space) -> str:
         return f"{name} is {'not ' * subject.negated}missing"
     test = f"in {{{', '.join(values)}}}" if len(values) > 1 else f"{'!=' if subject.negated else '='} {values[0]}"
     return f"{name} {test}{' or missing' * (MISSING in subject.values)}"
-
-
-def _plain(column: Column, value: Array) -> Any:
-    if np.isnan(value):
-        return None
-    if isinstance(column, Leveled):
-        return column.values[int(value)]
-    if column.type == "date":
-        return cell(column, float(value))
-    return int(value) if isinstance(column, Ordered) and column.line.step else float(value)

@@ -8,7 +8,7 @@ import numpy as np
 
 from copista.forms import Fitted
 from copista.plugin import Array, Labels, Points
-from copista_plugins.structure.answers import AnswerLog
+from copista_plugins.probing import AnswerLog
 from copista_plugins.structure.conditions import Condition, Quantity
 from copista_plugins.structure.draws import Draws
 

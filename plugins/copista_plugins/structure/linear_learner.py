@@ -6,7 +6,7 @@ import numpy as np
 
 from copista.forms import Fitted
 from copista.plugin import Labels, Points
-from copista_plugins.structure.answers import NO_ANSWER, AnswerLog
+from copista_plugins.probing import NO_ANSWER, AnswerLog
 from copista_plugins.structure.close_calls import CloseCalls
 from copista_plugins.structure.copies import linear_copy
 from copista_plugins.structure.draws import Draws
@@ -121,5 +121,5 @@ class LinearLearner(Learner):
         if log.classes > len(form.loadings):
             return False
         scores = form.scores(form.table(log.points))
-        shortfalls = scores.max(axis=1) - scores[np.arange(len(log)), log.labels]
+        shortfalls = scores.max(axis=1) - scores[np.arange(len(log)), log.answers]
         return bool(shortfalls.max() < self._tolerance * form.typical_lead(self._draws.wide(200)))

@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 from typing import TypeAlias
 
-import attrs
 import numpy as np
 
 from copista.plugin import Array, Points
+from copista_plugins.probing import NO_ANSWER, Edge, Probe, roundness, simplest, with_value
 from copista_plugins.readable.text.words import DAY
-from copista_plugins.structure.answers import NO_ANSWER, Probe
 from copista_plugins.structure.conditions import Quantity, Vocabulary
-from copista_plugins.structure.draws import straddling, with_value
-from copista_plugins.structure.round_numbers import roundness, simplest
+from copista_plugins.structure.draws import straddling
 
-Threshold: TypeAlias = tuple[Quantity, float, float]
+Bracketed: TypeAlias = tuple[Quantity, float, float]
 """A quantity, and the bracket in which its threshold lies."""
 
 _FEW_STEPS = 20  # an edge in so coarse a column is taken as it is; a ratio shows in the edges of its other column
@@ -23,26 +21,6 @@ _MOST_PARTNERS = 3
 _TRIAL_MOVES = ((0.3, -0.25), (0.08, -0.08), (0.02, -0.02))  # shares of the partner's value
 _PRECISION = 1e-5  # of a derived threshold, as a share of it
 _MOST_STEPS = 20
-
-
-@attrs.frozen(eq=False)
-class Edge:
-    """Two points that differ in one column and get different labels. The first has the lower value."""
-
-    pair: Points
-    column: int
-    labels: tuple[int, int]
-
-    @property
-    def bracket(self) -> tuple[float, float]:
-        """The two values of the column."""
-        return float(self.pair[0, self.column]), float(self.pair[1, self.column])
-
-    def narrowed(self, point: Array, label: int) -> "Edge":
-        """The half in which the label still changes, given a point between the two."""
-        if label == self.labels[0]:
-            return Edge(np.array([point, self.pair[1]]), self.column, self.labels)
-        return Edge(np.array([self.pair[0], point]), self.column, (self.labels[0], label))
 
 
 class EdgeCheck:
@@ -64,7 +42,7 @@ class EdgeCheck:
             most[position] = min([line.high, *(cut.low for cut in cuts if cut.low >= point[position])])
         return least, most
 
-    def threshold_of(self, edge: Edge) -> Probe[Threshold | None]:
+    def threshold_of(self, edge: Edge) -> Probe[Bracketed | None]:
         """The threshold that makes the edge, or None if it is slanted in a way that has no short form."""
         own = (self._vocabulary.columns[edge.column], *edge.bracket)
         line = self._vocabulary.ordered[edge.column].line
@@ -114,7 +92,7 @@ class EdgeCheck:
         if np.array_equal(points, edge.pair, equal_nan=True):
             return [if_unanswered]
         labels = (yield points).reshape(-1, 2)
-        return [if_unanswered if NO_ANSWER in pair else tuple(pair) == edge.labels for pair in labels]
+        return [if_unanswered if NO_ANSWER in pair else edge.has_answers(pair) for pair in labels]
 
     def _partner(self, edge: Edge, moves: Array, columns: Array) -> Probe[int | None]:
         """One column that the edge depends on. None if it depends on many, as the boundary of a smooth model does."""
@@ -159,7 +137,7 @@ class EdgeCheck:
         ends = quantity.values(edge.pair)
         if np.isnan(ends).any() or ends[0] == ends[1]:
             return None
-        (low, high), labels = sorted(ends), edge.labels[:: 1 if ends[0] < ends[1] else -1]
+        (low, high), labels = sorted(ends), tuple(edge.answers)[:: 1 if ends[0] < ends[1] else -1]
         value, scales = edge.pair[0, partner], self._space.scales
         reach = 2 * min(scales[partner], scales[edge.column]) if quantity.expression[0] in "+-" else abs(value)
         reach = reach if self._vocabulary.grids[partner].is_decimal else min(reach, 2 * scales[partner])
@@ -182,7 +160,7 @@ class EdgeCheck:
                 return min(confirmed), max(confirmed)
         return None
 
-    def _narrowed(self, edge: Edge, quantity: Quantity, partner: int, window: tuple[float, float]) -> Probe[Threshold]:
+    def _narrowed(self, edge: Edge, quantity: Quantity, partner: int, window: tuple[float, float]) -> Probe[Bracketed]:
         """Bisect the quantity itself. With whole numbers, both columns must vary to come close to its threshold."""
         grid = self._vocabulary.grids[partner]
         # Round values of the partner are the ones with which a round threshold can be met exactly.
@@ -190,7 +168,7 @@ class EdgeCheck:
         values = grid.values(np.rint(grid.positions(self._rng.uniform(*window, 400)) / units) * units)
         values = np.unique([*values[(window[0] <= values) & (values <= window[1])], *window])
         starts = with_value(np.tile(edge.pair[0], (len(values), 1)), partner, values)
-        pair, labels = edge.pair.copy(), edge.labels
+        pair, labels = edge.pair.copy(), tuple(edge.answers)
 
         def divided(target: float) -> Probe[bool]:
             low, high = sorted(quantity.values(pair))

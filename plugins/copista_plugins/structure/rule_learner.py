@@ -8,8 +8,8 @@ import numpy as np
 
 from copista.forms import Fitted
 from copista.plugin import Array, Labels, Points
+from copista_plugins.probing import AnswerLog
 from copista_plugins.structure.answer_sets import AnswerSets
-from copista_plugins.structure.answers import AnswerLog
 from copista_plugins.structure.conditions import Condition, all_hold
 from copista_plugins.structure.copies import CopyBuilder
 from copista_plugins.structure.draws import Draws
@@ -39,12 +39,12 @@ class _BoxLearner(Learner):
 
     def fit(self, thorough: bool) -> None:
         log = self._log
-        answers = AnswerSets(self._draws.vocabulary, log.points, log.labels)
+        answers = AnswerSets(self._draws.vocabulary, log.points, log.answers)
         regions = self._refit(answers, thorough and not self.is_short)
         self._tests, self.is_short = RuleTests(self._rules, regions, self._draws), thorough
         deciding = RuleList(tuple(regions), 0).firing(log.points).argmax(axis=0)
         distinct = np.bincount(deciding[answers.positions], minlength=len(regions) + 1)
-        is_wrong = self.predict(log.points) != log.labels
+        is_wrong = self.predict(log.points) != log.answers
         self.misfits = np.flatnonzero(is_wrong)
         self.suspects = np.flatnonzero(is_wrong | (distinct[deciding] <= _FEW_ANSWERS))
         self.unexplained = int(np.sum(is_wrong | (np.bincount(deciding)[deciding] < _FEW_ANSWERS)))

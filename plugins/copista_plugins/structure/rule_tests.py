@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from copista.plugin import Array, Points
+from copista_plugins.probing import redrawn, with_value
 from copista_plugins.structure.conditions import MISSING, Condition, Side, all_hold
-from copista_plugins.structure.draws import Draws, with_value
+from copista_plugins.structure.draws import Draws
 from copista_plugins.structure.rule_list import Rule, RuleList
 
 _CANDIDATES = 12  # drawn for each test, since earlier rules take some
@@ -47,7 +48,7 @@ class RuleTests:
         labels = self._form.predict(seen)
         chances = 1 / np.bincount(labels)[labels]
         starts = seen[self._rng.choice(len(seen), size, p=chances / chances.sum())]
-        return np.where(self._rng.random(starts.shape) < 0.35, self._draws.wide(size), starts)
+        return redrawn(starts, self._draws.wide(size), 0.35, self._rng)
 
     def _region_tests(self, size: int) -> Iterator[Points]:
         """Points anywhere in each rule or leaf."""

@@ -1,20 +1,17 @@
 """The search as a whole: which form to pursue, when to give up, and when a form has passed."""
 
-from collections.abc import Callable, Collection
-
 import attrs
 import numpy as np
 
-from copista.plugin import Distribution, Labelled, Points
-from copista_plugins.structure.answers import AnswerLog
+from copista.plugin import Labelled, Run
+from copista_plugins.probing import AnswerLog, Outcome, Tester
 from copista_plugins.structure.card_learner import CardLearner
 from copista_plugins.structure.edges import EdgeFinder
-from copista_plugins.structure.evidence import gather_pairs
+from copista_plugins.structure.evidence import pairs_for
 from copista_plugins.structure.learner import Learner
 from copista_plugins.structure.linear_learner import LinearLearner
 from copista_plugins.structure.rule_learner import RuleLearner, TreeLearner
 from copista_plugins.structure.survey import Survey, looks_trained, looks_written_by_hand
-from copista_plugins.structure.tester import Outcome, Tester
 
 _FEW_WEIGHTS = 175
 _MOST_ROUNDS, _MOST_LINEAR_ROUNDS = 45, 6
@@ -28,6 +25,7 @@ _NOISE = 10  # unexplained answers, of which an original without noise does not 
 _FAR_OFF = 0.13  # of the answers. So many unexplained mark an ensemble; one tree seldom leaves half as many.
 _MOST_EVIDENCE = 250  # queries, kept back for the pairs
 _MOST_UNEXPLAINED, _MOST_RECENT_ERROR = 3, 0.01  # in a form that is kept although the budget ended before its tests
+_SLANTED = "the edges between the labels are slanted"
 
 
 @attrs.frozen
@@ -38,36 +36,25 @@ class Finding:
     outcome: Outcome
 
 
-@attrs.frozen(kw_only=True)
-class Limits:
-    """What the search is given, and what it may return."""
-
-    reference: Distribution
-    remaining: Callable[[], int]
-    forms: Collection[str]
-    """The kinds of form that may be returned."""
-    known: Labelled
-    """Every answer that the run had before the search. The log may hold only some."""
-    real_rows: Points
-
-
 class Search:
     """Rounds of fitting, testing and probing the mistakes, until a form passes or none is likely to."""
 
-    def __init__(self, log: AnswerLog, finder: EdgeFinder, draws: Labelled, limits: Limits) -> None:
+    def __init__(self, run: Run, log: AnswerLog, finder: EdgeFinder, draws: Labelled) -> None:
         """`draws` are labelled draws from the reference, of two classes or more."""
+        self._run = run
         self._log = log
         self._finder = finder
         self._draws = draws
-        self._limits = limits
-        self._budget = limits.remaining()
-        self._kept_back = min(_MOST_EVIDENCE, self._budget // 20)
-        self._tester = Tester(log, limits.reference, self._remaining, finder.rng)
+        self._budget = run.remaining
+        self._forms = ("linear", "trees") if run.forms is None else run.forms
+        self._tester = Tester(run, log, kept_back=min(_MOST_EVIDENCE, self._budget // 20))
+        self.obstacle = "no form fitted the answers"
+        """Why the search gave up, if it has."""
 
     def find(self) -> Finding | None:
         """The form of the original, or None if it seems to have no short one."""
-        linear = LinearLearner(self._log, self._finder.draws, self._remaining)
-        if "linear" not in self._limits.forms or not linear.is_affordable:
+        linear = LinearLearner(self._log, self._finder.draws, lambda: self._tester.remaining)
+        if "linear" not in self._forms or not linear.is_affordable:
             return self._pursue_thresholds()
         if linear.weights > _FEW_WEIGHTS:  # they are slow to fit, so it is first seen whether the edges are slanted
             finding = self._pursue_thresholds()
@@ -81,9 +68,6 @@ class Search:
                 return finding
         return self._pursue_linear(linear)
 
-    def _remaining(self) -> int:
-        return max(self._limits.remaining() - self._kept_back, 0)
-
     def _pursue_linear(self, learner: LinearLearner) -> Finding | None:
         for _ in range(_MOST_LINEAR_ROUNDS):
             learner.fit(thorough=True)
@@ -96,10 +80,11 @@ class Search:
     def _pursue_thresholds(self) -> Finding | None:
         log, draws = self._log, self._finder.draws
         has_been_tried = bool(self._finder.edges)
-        if has_been_tried or "trees" not in self._limits.forms:
+        if has_been_tried or "trees" not in self._forms:
             return None
         survey = Survey(log, self._finder, self._draws.points, self._draws.labels)
         if not survey.is_promising(first_wave=int(np.clip(self._budget // 600, 6, 16))):
+            self.obstacle = _SLANTED if self._finder.is_mostly_slanted else "the original has too many thresholds"
             return None
         usual = int(np.bincount(self._draws.labels).argmax())
         learners: list[Learner] = [RuleLearner(log, draws, usual), TreeLearner(log, draws, usual)]
@@ -112,7 +97,7 @@ class Search:
         history: list[tuple[float, int]] = []
         for count in range(_MOST_ROUNDS):
             self._finder.draws.refresh()
-            is_last = not self._remaining()
+            is_last = not self._tester.remaining
             for learner in learners:
                 learner.fit(thorough or is_last)
             best = min(learners, key=lambda learner: learner.size)
@@ -120,7 +105,8 @@ class Search:
             history.append((best.size, best.unexplained))
             if is_last:
                 return self._unconfirmed(best)
-            if self._is_hopeless(history):
+            if obstacle := self._hopeless(history):
+                self.obstacle = obstacle
                 return None
             outcome = self._tested(best)
             if outcome.is_passed and best.is_short and not best.unexplained:
@@ -136,8 +122,8 @@ class Search:
             return best.size > _SMALL or learner.size < 2 * best.size
         return bool(learner.size <= (1.15 + 2 / (1 + count) ** 1.5) * best.size + 5)
 
-    def _is_hopeless(self, history: list[tuple[float, int]]) -> bool:
-        """`history` has, for each round, the size of the best form and how many answers it left unexplained."""
+    def _hopeless(self, history: list[tuple[float, int]]) -> str | None:
+        """Why to give up, if at all. `history` has each round's best size, and the answers that it left unexplained."""
         sizes, unexplained = zip(*history, strict=True)
         vocabulary = self._finder.vocabulary
         if looks_written_by_hand(vocabulary):
@@ -149,29 +135,26 @@ class Search:
             is_long = is_growing or sizes[-1] > _MOST_SIZE * (1 if 1 < len(sizes) < 6 else 2)
         is_noisy = len(sizes) > 5 and min(unexplained[-4:]) >= _NOISE
         is_far_off = looks_trained(vocabulary) and unexplained[-1] > _FAR_OFF * len(self._log)
-        return is_long or is_noisy or is_far_off or len(vocabulary.cuts) > _MOST_CUTS or self._finder.is_mostly_slanted
+        if is_long or len(vocabulary.cuts) > _MOST_CUTS:
+            return "the form kept growing"
+        if is_noisy or is_far_off:
+            return "too many answers fitted no rule"
+        return _SLANTED if self._finder.is_mostly_slanted else None
 
     def _tested(self, learner: Learner) -> Outcome:
         """A form that passes is also tested on the pairs that are to be its evidence."""
-        outcome = self._tester.test(learner, self._limits.known)
+        outcome = self._tester.test(learner.predict, learner.tests, learner.is_short and not len(learner.misfits))
         if outcome.is_passed and learner.is_short and not learner.unexplained:
             self._add_evidence(learner, outcome)
         return outcome
 
     def _add_evidence(self, learner: Learner, outcome: Outcome) -> None:
-        pairs, outcome.unpaired = gather_pairs(learner, self._finder.draws, self._log, self._limits.real_rows)
-        for pair in pairs:
-            is_wrong = learner.predict(pair.points) != pair.labels
-            outcome.mistakes += zip(pair.points[is_wrong], pair.labels[is_wrong], strict=True)
-            outcome.targeted += int(np.sum(~is_wrong))
-            if is_wrong.any():
-                outcome.unpaired.append(pair.condition)
-            else:
-                outcome.pairs.append(pair)
+        self._tester.add_cases(learner.predict, pairs_for(learner, self._finder.draws, self._run.rows), outcome)
 
     def _unconfirmed(self, learner: Learner) -> Finding | None:
         """With no query left, a form is kept only if it explains nearly every answer and was seldom wrong."""
         if learner.unexplained > _MOST_UNEXPLAINED or self._tester.recent_error > _MOST_RECENT_ERROR:
+            self.obstacle = "the budget ended first"
             return None
         self._add_evidence(learner, outcome := Outcome())
         return Finding(learner, outcome)
@@ -180,7 +163,7 @@ class Search:
         """Look for unknown thresholds near the mistakes, and for more cases like those that no rule explains."""
         log, finder, rng = self._log, self._finder, self._finder.rng
         mistakes = [outcome.mistakes[at] for at in rng.permutation(len(outcome.mistakes))[:16]]
-        suspects = [(log.points[at], log.labels[at]) for at in rng.permutation(learner.suspects)[:12]]
+        suspects = [(log.points[at], log.answers[at]) for at in rng.permutation(learner.suspects)[:12]]
         probes = [finder.around(point, label) for point, label in mistakes + suspects]
         if not isinstance(learner, CardLearner):
             probes += [finder.walk(point, label) for point, label in mistakes[:4] + suspects[:4]]

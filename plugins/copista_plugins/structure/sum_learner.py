@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from copista.plugin import Array, Points
-from copista_plugins.structure.answers import AnswerLog
+from copista_plugins.probing import AnswerLog
 from copista_plugins.structure.close_calls import CloseCalls
 from copista_plugins.structure.draws import Draws
 from copista_plugins.structure.short_sums import merged
@@ -37,10 +37,10 @@ class SumLearner:
         table = form.table(log.points)
         kept = np.concatenate([self._kept, np.arange(self._fitted, len(log))])
         while True:
-            rows = form.constraints(table[kept], log.labels[kept])
+            rows = form.constraints(table[kept], log.answers[kept])
             self.estimate = centre(rows, form.parameters)
             form = attrs.evolve(form, parameters=self.estimate.weights)
-            self.misfits = np.flatnonzero(form.scores(table).argmax(axis=1) != log.labels)
+            self.misfits = np.flatnonzero(form.scores(table).argmax(axis=1) != log.answers)
             if not len(overlooked := np.setdiff1d(self.misfits, kept)) or not self.estimate.is_feasible:
                 break
             kept = np.concatenate([kept, overlooked])
@@ -65,9 +65,9 @@ class SumLearner:
         log, form = self._log, self.form
         table, kept = form.table(log.points), self._kept
         for _ in range(_TRIES):
-            rows = form.constraints(table[kept], log.labels[kept])
+            rows = form.constraints(table[kept], log.answers[kept])
             short = merged(form, self.estimate, rows, self._draws.vocabulary)
-            if not len(overlooked := np.flatnonzero(short.scores(table).argmax(axis=1) != log.labels)):
+            if not len(overlooked := np.flatnonzero(short.scores(table).argmax(axis=1) != log.answers)):
                 return short
             kept = np.union1d(kept, overlooked)
         return form

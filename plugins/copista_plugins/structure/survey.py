@@ -7,10 +7,9 @@ A forest's thresholds seldom repeat, and its edges vanish when other columns cha
 import numpy as np
 
 from copista.plugin import Labels, Points
-from copista_plugins.structure.answers import NO_ANSWER, AnswerLog
+from copista_plugins.probing import NO_ANSWER, AnswerLog, looks_chosen
 from copista_plugins.structure.conditions import Vocabulary
 from copista_plugins.structure.edges import EdgeFinder
-from copista_plugins.structure.round_numbers import looks_chosen
 
 _LATER_WAVES = (14, 20)  # edges, after the first wave
 _MOST_DOUBT = (0.2, 0.05, -0.05)  # after each wave: the share of new thresholds, less the share of edges that last
@@ -66,7 +65,7 @@ class Survey:
             is_redrawn[np.arange(len(edges)), [edge.column for edge in edges]] = False
             labels = self._log.ask(np.concatenate(np.where(is_redrawn[:, None], others[:, None], pairs)))
             answered = zip(edges, labels.reshape(-1, 2), strict=True)
-            self._lasted += [tuple(pair) == edge.labels for edge, pair in answered if NO_ANSWER not in pair]
+            self._lasted += [edge.has_answers(pair) for edge, pair in answered if NO_ANSWER not in pair]
         return float(np.mean(self._lasted)) if self._lasted else 0.0
 
 

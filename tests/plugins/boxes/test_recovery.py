@@ -12,7 +12,7 @@ from xgboost import XGBClassifier, XGBRegressor
 
 import copista
 from copista.plugin import RejectedError
-from copista_plugins.boxes import recovery
+from copista_plugins.boxes import rounds
 from copista_plugins.boxes.flatness import has_few_steps
 
 
@@ -192,7 +192,7 @@ def test_a_rounded_smooth_score_looks_flat_but_gets_the_ordinary_copy(cube, fres
 
 
 def test_an_early_gap_does_not_end_the_search_on_a_rounded_boosted_regressor(cube, fresh, monkeypatch):
-    monkeypatch.setattr(recovery, "_CATCHING_UP", -9)  # every comparison finds the search too far behind
+    monkeypatch.setattr(rounds, "_CATCHING_UP", -9)  # every comparison finds the search too far behind
     rng = np.random.default_rng(0)
     rows = cube.decode(cube.draw(500, rng))
     model = XGBRegressor(n_estimators=4, max_depth=3, n_jobs=1).fit(rows, rng.lognormal(10, 0.6, 500))

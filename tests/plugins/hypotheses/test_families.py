@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import copista
 from copista.forms import Encoder, Scaled
-from copista.plugin import Loop
+from copista.plugin import Loop, Threshold
 from copista_plugins.hypotheses.booster import Booster
 from copista_plugins.hypotheses.cart import plain
 
@@ -116,7 +116,7 @@ def test_boosted_trees_keep_a_column_monotone(quick, disc, square, fresh, way, s
 @attrs.frozen
 class Hinted(Loop):
     def step(self, run):
-        run.hints["thresholds"] = {0: [0.3]}
+        run.facts.add(Threshold.of_column(0, 0.3, 0.30001))
         run.query(np.array([[0.3, 0], [0.3001, 0]]))
         run.sample(run.remaining)
         run.stop("budget")

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import copista
-from copista.plugin import Loop
+from copista.plugin import Loop, Threshold
 
 LOANS = {
     "score": {"type": "integer", "min": 500, "max": 850},
@@ -56,7 +56,7 @@ class Hinted(Loop):
         points = run.space.draw(300, run.rng)
         points[:10, 0] = 0.2137
         run.query(points)
-        run.hints["thresholds"] = {0: [0.2137]}
+        run.facts.add(Threshold.of_column(0, 0.2137, 0.21371))
         run.stop("done")
         return run.fit(final=True)
 

@@ -26,7 +26,7 @@ def test_each_condition_has_two_rows_that_differ_in_one_column_and_in_label(reco
 
 def test_the_summary_gives_the_tests_and_the_budget_left_and_claims_no_proof(recovered_policy):
     evidence, summary = recovered_policy.details["evidence"], " ".join(str(recovered_policy).split())
-    assert np.isclose((1 - evidence["hidden_share"]) ** evidence["fresh_tests"], 0.05)
+    assert 0.05 / 100 < (1 - evidence["hidden_share"]) ** evidence["fresh_tests"] < 0.05 / 1.99
     assert f"{evidence['fresh_tests']:,} fresh draws and on {evidence['targeted_tests']:,} rows" in summary
     assert f"{5_000 - recovered_policy.queries:,} queries of the budget are left" in summary
     assert "could still be hidden" in summary

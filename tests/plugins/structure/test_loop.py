@@ -48,21 +48,25 @@ def searched(recover):
     [
         ({}, True),
         ({"objective": "balanced", "reference": "independent"}, True),
-        ({"budget": 1_999}, False),
-        ({"space": {f"x{at}": UNIT for at in range(20)}}, False),
-        ({"space": {f"x{at}": UNIT for at in range(200)}, "budget": 5_000}, True),
         ({"sampler": "adaptive"}, False),
         ({"hypothesis": "auto"}, False),
         ({"capacity": "none"}, False),
         ({"exclude": ["a"]}, False),
         ({"max_calls": 50}, False),
-        ({"learn_from": "scores"}, False),
+        ({"learn_from": "scores"}, True),
     ],
 )
-def test_it_is_the_default_only_where_nothing_is_chosen_and_it_can_succeed(settings, is_default):
+def test_it_is_the_default_only_where_nothing_is_chosen(settings, is_default):
     chosen = chosen_components(Settings(**{"original": corner, "space": CUBE, "budget": 3_000, **settings}))
     (loop,) = (name_of(part) for part in chosen if isinstance(part, Loop))
-    assert (loop == "structure") == is_default
+    assert (loop == "recovering") == is_default
+
+
+@pytest.mark.parametrize(("columns", "budget"), [(5, 1_500), (20, 3_000)])
+def test_by_default_it_does_not_search_on_a_budget_that_is_too_small(recover, columns, budget):
+    result = recover(corner, CUBE | {f"x{at}": UNIT for at in range(columns - 5)}, budget=budget)
+    assert "evidence" not in result.details
+    assert "gave up" not in str(result)
 
 
 def forest():
@@ -79,7 +83,8 @@ def test_an_original_with_no_short_form_costs_a_few_per_cent_of_the_budget(kind,
     assert len(task.data) - plain_draws < 0.04 * 20_000
     assert "evidence" not in result.details
     assert result.queries == 20_000
-    assert bool(task.hints.get("thresholds")) == (kind == "forest")
+    assert "The search by structure gave up: the " in " ".join(str(result).split())
+    assert bool(task.facts.thresholds) == (kind == "forest")
 
 
 def test_the_thresholds_that_it_passes_on_are_the_originals(searched):
@@ -89,9 +94,9 @@ def test_the_thresholds_that_it_passes_on_are_the_originals(searched):
         return (rows.to_numpy()[:, :, None] > steps).sum(axis=2).prod(axis=1) > 1e6
 
     _, task = searched(stairs, CUBE)
-    assert sum(map(len, task.hints["thresholds"].values())) >= 3
-    for column, thresholds in task.hints["thresholds"].items():
-        assert np.abs(steps[column] - np.array(thresholds)[:, None]).min(axis=1).max() < 1e-3
+    assert len(task.facts.thresholds) >= 3
+    for column in range(5):
+        assert all(np.abs(steps[column] - cut).min() < 1e-3 for cut in task.facts.cuts(column))
 
 
 @pytest.mark.parametrize("share", [0.003, 0.03])

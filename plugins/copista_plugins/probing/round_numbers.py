@@ -12,6 +12,9 @@ from copista.plugin import Array, Ordered
 
 _RESOLUTION = 3e-5  # of a real column's standard deviation
 _MOST_CHOSEN_DIGITS = 3  # a number with more is unlikely to have been chosen by a person
+_NEAREST = 2e-7  # as a share of a number: the nearest that a float32 can tell from it
+_TINY = 1e-307  # the nearest to 0 that a float64 holds in full
+_PLAIN_VALUES = (0, 1, *(sign * (10**digits - 1) for digits in range(1, 10) for sign in (1, -1)), -1, -2, 97, 98, 998)
 
 
 @attrs.frozen
@@ -65,6 +68,32 @@ def simplest(low: float, high: float) -> float:
     first, last = _exact(low), _exact(high)
     multiples = (math.ceil(first / unit) * unit for unit in _units(max(abs(low), abs(high))))
     return float(next(multiple for multiple in multiples if multiple <= last))
+
+
+def finer_question(low: float, high: float, digits: int) -> float | None:
+    """As `Grid.next_question`, with no grid: it goes on until the simplest number is known to be the threshold."""
+    best, width = simplest(low, high), high - low
+    if low < best < high:
+        return best
+    nearest = max(_NEAREST * abs(best), _TINY)
+    if width <= 10.0**-digits * abs(best) or width <= min(1.5 * nearest, roundness(best) / 100):
+        return None
+    if roundness(best) >= 6 * width and width > 1.5 * nearest:
+        return best + nearest if best == low else best - nearest
+    if low * 100 < high and low > 0:
+        return simplest(*(math.sqrt(low) * math.sqrt(high) * np.array([0.5, 2])))
+    if high * 100 > low and high < 0:
+        return -simplest(*(math.sqrt(-low) * math.sqrt(-high) * np.array([0.5, 2])))
+    value = simplest(low + width / 3, high - width / 3)
+    return value if low < value < high else None
+
+
+def plain_values(column: Ordered) -> list[float]:
+    """The values in a column's range that often stand for a code, such as 0, -1 and 999; and the range's ends."""
+    line = column.line
+    codes = () if column.type == "date" else _PLAIN_VALUES
+    inside = {float(value) for value in codes if line.low < value < line.high}
+    return sorted((inside | {line.low, line.high}) - set(line.special))
 
 
 def roundness(value: float) -> float:

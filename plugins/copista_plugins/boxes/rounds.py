@@ -6,13 +6,15 @@ from functools import partial
 import numpy as np
 
 from copista.forms import FittedRegressor
-from copista.plugin import Array, Copy, Labelled, Points, Regressor, Run
+from copista.plugin import Recovery, Run, Threshold
 from copista_plugins.boxes import queries
 from copista_plugins.boxes.conditions import Term, thresholds_of
 from copista_plugins.boxes.flatness import has_few_steps
 from copista_plugins.boxes.measurements import Measurements
 from copista_plugins.boxes.pursuit import Pursuit
 from copista_plugins.boxes.trees import as_trees, with_complement
+from copista_plugins.loops.recovering import copy_error
+from copista_plugins.probing.answers import answers_of
 
 _GROWTH = 0.3  # each round adds this share to the rows
 _MOST_ROWS = 60_000
@@ -26,25 +28,7 @@ _AVERAGED_FITS, _AVERAGING_WORK = 6, 2e7  # the work is values times terms, summ
 _MEAN_ALLOWANCE = 1.1  # the mean of fits is usually the better, so one fit must beat it clearly
 
 
-def ask(run: Run, points: Points) -> Array:
-    """The original's scores for each point. They are NaN for a point that the run left out."""
-    assert run.seen.original_scores is not None
-    scores = np.full((len(points), run.seen.original_scores.shape[1]), np.nan)
-    if len(points) and len(answers := run.query(points)):
-        scores[answers.index] = answers.original_scores
-    return scores
-
-
-def score_error(copy: Copy, data: Labelled) -> float:
-    """The mean distance between the copy's scores and the original's, as a share of a constant's."""
-    assert isinstance(copy, Regressor)
-    assert data.original_scores is not None
-    scores = data.original_scores
-    error = np.abs(copy.original_scores(data.points) - scores).mean()
-    return float(error / max(np.abs(scores - scores.mean(axis=0)).mean(), 1e-300))
-
-
-class Recovery:
+class Rounds:
     """A search that starts on the first `size` rows that the run has seen, and uses the others before it asks."""
 
     def __init__(self, run: Run, size: int) -> None:
@@ -58,40 +42,40 @@ class Recovery:
         self._checks = list(_CHECKS)
         self._is_well_ahead = False
         self._confirming = self._misses = 0  # among the latest new rows
-        self.has_ended = False
-        self.rival: FittedRegressor | None = None
-        """The search's last copy, if the ordinary loop is to go on and may fail to beat it."""
 
-    def round(self) -> FittedRegressor | None:
-        """The copy after one more round, or None if the ordinary loop is to go on."""
+    def search(self) -> Recovery:
+        """Go on until the boxes fit, the budget ends, or the ordinary copy is ahead."""
+        recovery = self._last_recovery()
+        for bracket in self._pursuit.brackets:
+            self._run.facts.add(Threshold.of_column(bracket.column, bracket.low, bracket.high))
+        return recovery
+
+    def _last_recovery(self) -> Recovery:
         run = self._run
-        if self._has_lost():
-            self._hand_over()
-            return None
-        size = max(int(_GROWTH * len(self._rows)), 50)
-        if len(self._unused):
-            reason = self._use_known_rows(size)
-        else:
-            reason = self._ask_new_rows(run.remaining if run.remaining < 1.4 * size else size)
-        if reason is None and len(self._rows) < _MOST_ROWS:
-            return self._copy()
-        return self._last_copy(reason or "the search for boxes has as many rows as it can use")
+        while not self._has_lost():
+            size = max(int(_GROWTH * len(self._rows)), 50)
+            if len(self._unused):
+                reason = self._use_known_rows(size)
+            else:
+                reason = self._ask_new_rows(run.remaining if run.remaining < 1.4 * size else size)
+            if reason or len(self._rows) >= _MOST_ROWS:
+                return self._finished(reason or "the search for boxes has as many rows as it can use")
+            run.candidate(self._copy())  # the reference is revised in its light
+        return Recovery(reason="the original has too many steps for this budget")
 
-    def _last_copy(self, reason: str) -> FittedRegressor | None:
-        """Stop the run with the finished copy, unless the ordinary loop may yet make a better one."""
+    def _finished(self, reason: str) -> Recovery:
+        """The finished copy. It is final unless the ordinary loop may yet make a better one."""
         run, pursuit = self._run, self._pursuit
         pursuit.improve(passes=2)
-        if score_error(copy := self._copy(), run.validation) > _CLOSE:
-            work = len(pursuit.fit.terms) * pursuit.fit.data.values.size
-            mean = self._copy(pursuit.averaged(min(int(_AVERAGING_WORK / work), _AVERAGED_FITS)))
-            if score_error(mean, run.validation) < _MEAN_ALLOWANCE * score_error(copy, run.validation):
-                copy = mean
-            if run.remaining or not self._is_well_ahead:
-                self.rival = copy
-                self._hand_over()
-                return None
-        run.stop(reason)
-        return copy
+        if copy_error(copy := self._copy(), run.validation) <= _CLOSE:
+            return Recovery(copy=copy, reason=reason)
+        work = len(pursuit.fit.terms) * pursuit.fit.data.values.size
+        mean = self._copy(pursuit.averaged(min(int(_AVERAGING_WORK / work), _AVERAGED_FITS)))
+        if copy_error(mean, run.validation) < _MEAN_ALLOWANCE * copy_error(copy, run.validation):
+            copy = mean
+        if run.remaining or not self._is_well_ahead:
+            return Recovery(copy=copy, reason="", is_final=False)
+        return Recovery(copy=copy, reason=reason)
 
     def _use_known_rows(self, size: int) -> str | None:
         """A round on answers that the run began with. Returns the reason to stop, if there is one."""
@@ -106,12 +90,12 @@ class Recovery:
         """A round of `size` queries. Returns the reason to stop, if there is one."""
         run, pursuit = self._run, self._pursuit
         left = run.remaining - size
-        pursuit.bisect(partial(ask, run), size // 2, self._resolution)
+        pursuit.bisect(partial(answers_of, run), size // 2, self._resolution)
         if self._confirming:
-            pursuit.sharpen(partial(ask, run), (run.remaining - left) // 2)
+            pursuit.sharpen(partial(answers_of, run), (run.remaining - left) // 2)
         wanted = max(run.remaining - left, 0)
         points = queries.new_points(pursuit.fit, self._rows.link, run, wanted)
-        scores = ask(run, points)
+        scores = answers_of(run, points)
         answered = ~np.isnan(scores).any(axis=1)
         self._count(int(answered.sum()), self._rows.misses(pursuit.fit, points[answered], scores[answered]))
         self._rows.add(points, scores)
@@ -140,24 +124,18 @@ class Recovery:
         if self._is_well_ahead or not self._checks or rows < self._checks[0]:
             return False
         self._checks = [check for check in self._checks if check > rows]
-        if (error := score_error(self._copy(), run.validation)) <= _CLOSE:
+        if (error := copy_error(self._copy(), run.validation)) <= _CLOSE:
             return False
         used = np.arange(rows) if len(self._unused) else None
-        theirs = score_error(run.fit(final=False, only=used).copy, run.validation)
+        theirs = copy_error(run.fit(final=False, only=used).copy, run.validation)
         self._is_well_ahead = error < _WELL_AHEAD * theirs
         growth = min(rows + len(self._unused) + run.remaining, _MOST_ROWS) / rows
         if error <= growth**_CATCHING_UP * theirs:
             return False
-        if rows < _EARLY_ROWS and has_few_steps(run, partial(ask, run), self._rows.link.step or 0):
+        if rows < _EARLY_ROWS and has_few_steps(run, partial(answers_of, run), self._rows.link.step or 0):
             self._checks = [check for check in self._checks if check >= _EARLY_ROWS]
             return False
         return True
-
-    def _hand_over(self) -> None:
-        """End the search. The ordinary hypotheses get the thresholds that bisection has found."""
-        self.has_ended = True
-        if found := self._pursuit.found:
-            self._run.hints["thresholds"] = {column: np.array(sorted(values)) for column, values in found.items()}
 
     def _copy(self, weights: Mapping[Term, float] | None = None) -> FittedRegressor:
         fit, run = self._pursuit.fit, self._run

@@ -1,0 +1,123 @@
+"""What a run sees of the ledger: all of its answers, or those in one region."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import attrs
+import numpy as np
+
+from copista._base.arrays import Array, Labels, Points
+from copista._base.labelled import Answers, Labelled
+from copista._forms.cutoffs import Cutoffs
+from copista._run.store import Purpose
+from copista._space.space import Space
+
+
+class LedgerView(Protocol):
+    @property
+    def spent(self) -> int: ...
+
+    @property
+    def remaining(self) -> int: ...
+
+    @property
+    def training(self) -> Labelled: ...
+
+    @property
+    def validation(self) -> Labelled: ...
+
+    @property
+    def labels(self) -> tuple[Any, ...]: ...
+
+    @property
+    def cutoffs(self) -> Cutoffs: ...
+
+    def query(self, points: Points, purpose: Purpose = "training", *, most: int | None = None) -> Answers: ...
+
+    def is_known(self, points: Points) -> Array: ...
+
+
+@attrs.frozen(repr=False)
+class RegionSpace(Space):
+    """A space that allows only the points of one region, so that whatever keeps constraints also stays inside it."""
+
+    region: Callable[[Points], Array] = attrs.field(kw_only=True)
+
+    @classmethod
+    def of(cls, space: Space, region: Callable[[Points], Array]) -> "RegionSpace":
+        fields = {field.alias: getattr(space, field.name) for field in attrs.fields(Space)}
+        return cls(**fields, region=lambda points: space.allows(points) & region(points))
+
+    def allows(self, points: Points) -> Array:
+        return self.region(points)
+
+
+class RegionView:
+    """The answers at the points that `space` allows. Class codes follow the order in which the region met them."""
+
+    def __init__(self, whole: LedgerView, space: Space, queries: int) -> None:
+        self._whole, self._space = whole, space
+        self._kept_back = max(whole.remaining - queries, 0)
+        self._training, self._read = whole.training[:0], 0
+        self._classes: list[int] = []
+        """The whole run's code for each of the region's."""
+
+    @property
+    def spent(self) -> int:
+        return self._whole.spent
+
+    @property
+    def remaining(self) -> int:
+        return max(self._whole.remaining - self._kept_back, 0)
+
+    @property
+    def training(self) -> Labelled:
+        self._catch_up()
+        return self._training
+
+    @property
+    def validation(self) -> Labelled:
+        whole = self._whole.validation
+        codes = self._codes(whole.labels)
+        return attrs.evolve(whole, labels=codes)[self._space.allows(whole.points) & (codes >= 0)]
+
+    @property
+    def labels(self) -> tuple[Any, ...]:
+        self._catch_up()
+        return tuple(self._whole.labels[code] for code in self._classes)
+
+    @property
+    def cutoffs(self) -> Cutoffs:
+        self._catch_up()
+        if (whole := self._whole.cutoffs).positions is None:
+            return whole
+        return attrs.evolve(whole, positions=tuple(whole.positions[code] for code in self._classes))
+
+    def query(self, points: Points, purpose: Purpose = "training", *, most: int | None = None) -> Answers:
+        inside = np.flatnonzero(self._space.allows(self._space.snap(points)))
+        most = self.remaining if most is None else min(most, self.remaining)
+        answers = self._whole.query(points[inside], purpose, most=most)
+        codes = self._codes(answers.labels)
+        kept = codes >= 0  # only a validation point can have a class that the region's training points lack
+        scores = None if answers.original_scores is None else answers.original_scores[kept]
+        return Answers(answers.points[kept], codes[kept], inside[answers.index[kept]], scores)
+
+    def is_known(self, points: Points) -> Array:
+        """A point outside the region would teach nothing either."""
+        return np.asarray(self._whole.is_known(points) | ~self._space.allows(points))
+
+    def _catch_up(self) -> None:
+        new = self._whole.training[self._read :]
+        if not len(new):
+            return
+        self._read += len(new)
+        new = new[self._space.allows(new.points)]
+        self._classes = list(dict.fromkeys([*self._classes, *new.labels.tolist()]))
+        self._training += attrs.evolve(new, labels=self._codes(new.labels))
+
+    def _codes(self, whole_codes: Labels) -> Labels:
+        """The region's code for each, or -1."""
+        self._catch_up()
+        table = np.full(len(self._whole.labels), -1)
+        table[self._classes] = np.arange(len(self._classes))
+        return table[whole_codes]
