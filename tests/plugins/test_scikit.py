@@ -161,3 +161,11 @@ def test_without_a_probability_for_each_class_there_is_no_predict_proba(original
     copy = copier(original, budget=300, learn_from="scores", hypothesis="tree")
     assert hasattr(copy, "predict_proba")
     assert not hasattr(copy.fit(X), "predict_proba")
+
+
+@pytest.mark.filterwarnings("ignore::copista.CopistaWarning")
+def test_a_row_that_the_space_rules_out_is_refused_unless_it_may_be_guessed(original):
+    copy, rows = copier(original, budget=300).fit(X), X.assign(up=np.nan)
+    with pytest.raises(copista.InputError, match='"up"'):
+        copy.predict(rows)
+    assert copy.set_params(guess=True).predict_proba(rows).shape == (len(X), 2)

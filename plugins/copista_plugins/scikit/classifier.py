@@ -25,6 +25,7 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     The parameters are those of `copista.copy`, with scikit-learn's names for `seed` and `threads`. Without a `space`,
     one is made from `X`. Once fitted it has `model_`, the copy, and `result_`, which says how faithful that is.
+    `guess` is passed to the copy's `predict`, which otherwise refuses a row that the space rules out.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         exclude: Sequence[str] = (),
         target: Any = None,
         batch_size: int | None = None,
+        guess: bool = False,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -59,6 +61,7 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.exclude = exclude
         self.target = target
         self.batch_size = batch_size
+        self.guess = guess
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -71,6 +74,7 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None) -> Self:
         """Spend the budget on the original, and keep the copy."""
         settings = self.get_params(deep=False)
+        del settings["guess"]
         original = settings.pop("original")
         space = _as_space(settings.pop("space"))
         settings["seed"] = _as_seed(settings.pop("random_state"))
@@ -90,7 +94,7 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         """The copy's label for each row. A frame is read by its column names, and an array by position."""
         rows = self._rows(X)
-        return self.model_.predict(rows)
+        return self.model_.predict(rows, guess=self.guess)
 
     def _has_probabilities(self) -> bool:
         """Whether the copy has one probability for each class. Before a fit, it is taken to."""
@@ -104,7 +108,7 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         A copy that has no such thing, as when its classes are bands of one score, does not have this method.
         """
         rows = self._rows(X)
-        return self.model_.predict_proba(rows)
+        return self.model_.predict_proba(rows, guess=self.guess)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. Those of the original are set on a duplicate of it, since clones share the original."""
