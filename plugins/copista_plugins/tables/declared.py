@@ -14,7 +14,7 @@ from copista_plugins.tables.amounts import read_amounts
 from copista_plugins.tables.dates import read_dates, refuse_serial_numbers
 from copista_plugins.tables.grid import ERROR_CELL, MISSING_WORDS, Grid, filled, first_of, fold
 from copista_plugins.tables.identifiers import PLACEHOLDER
-from copista_plugins.tables.numbers import PLAIN, NumberReader, without_currency
+from copista_plugins.tables.numbers import PLAIN, NumberReader, without_blanks, without_currency
 
 Spec = Mapping[str, Any]
 TRUTH = {
@@ -70,7 +70,7 @@ def _complete(read: "pd.Series[Any]", values: "pd.Series[str]", expected: str) -
 
 
 def _numbers(cells: "pd.Series[str]", spec: Spec, numbers: NumberReader) -> "pd.Series[Any]":
-    values = filled(cells)
+    values = without_blanks(filled(cells))
     if "format" in spec:
         read = _formatted(values, spec, numbers)
     else:

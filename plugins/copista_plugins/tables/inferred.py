@@ -12,7 +12,8 @@ import pandas as pd
 from copista import InputError
 from copista_plugins.tables.amounts import find_format
 from copista_plugins.tables.grid import ERROR_CELL, MISSING_WORDS, Grid, filled, first_of, listed
-from copista_plugins.tables.numbers import PLAIN, NumberReader
+from copista_plugins.tables.identifiers import MANY
+from copista_plugins.tables.numbers import PLAIN, NumberReader, without_blanks
 
 TRUTH = {"true": True, "false": False}
 # The missing-value words that are also plausible levels: Namibia, North America, "no garage".
@@ -25,6 +26,7 @@ NOTES = {
     "words": 'in {}, "NA", "N/A" or "None" was read as missing, as pandas.read_csv reads it. ' + AS_LEVELS,
     "spelled": "in {}, numbers with decimal commas, thousands marks or other signs were read as numbers.",
     "errors": "in {}, spreadsheet errors such as #DIV/0! were read as missing.",
+    "blanks": 'in {}, cells such as "?" or "-" among numbers were read as missing.',
     "amounts": "in {}, numbers with a unit were kept as text. If the original takes numbers, remove the unit.",
     "escaped": "in {}, an apostrophe before =, +, - or @ was kept. If it only guards against formulas, remove it.",
     "twins": "in {}, some values differ only in letter case, spaces or Unicode form. They were kept apart.",
@@ -74,8 +76,17 @@ def _infer(cells: "pd.Series[str]", grid: Grid, numbers: NumberReader) -> tuple[
         }
         return read.reindex(cells.index), [note for note, applies in notes.items() if applies]
 
-    if numeric and find_format(values):  # they stay text, which a space describes as numbers with a format
-        return values.reindex(cells.index), []
+    written = without_blanks(values)
+    blanks = ["blanks"] if len(written) < len(values) else []
+    if numeric and find_format(written):  # they stay text, which a space describes as numbers with a format
+        return written.reindex(cells.index), blanks
+    # So many different numbers are no levels. As text they would be lost as identifiers.
+    if read.nunique() >= MANY:
+        wrong = written[read[written.index].isna()]
+        if wrong.empty:
+            return read.reindex(cells.index), blanks
+        if len(wrong) < 0.1 * len(written) and (read % 1 > 0).any():
+            raise InputError(f"{first_of(wrong)}, which is not a number like the others. Correct or empty such cells.")
 
     if read.notna().mean() >= 0.7:
         grid.note(

@@ -15,6 +15,7 @@ SPELLINGS = {
     ",": (r"[-+]?([0-9]+(,[0-9]+)?([eE][-+]?[0-9]+)?|[1-9][0-9]{0,2}([. '’][0-9]{3})+(,[0-9]*)?)", r"[. '’]"),  # noqa: RUF001
 }
 CURRENCIES = "$€£¥₹"
+BLANKS = ("?", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "unknown", "missing", "n.a.", "na", "n/a", "null", "none")
 EITHER_WAY = r"[-+]?([0-9]{1,3}|[1-9][0-9]{0,2}[.,][0-9]{3})"
 # Full-width forms, no-break spaces and the minus sign. Unicode normalisation would also turn 10² into 102.
 TYPOGRAPHIC = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0xA0: 0x20, 0x202F: 0x20, 0x2212: 0x2D}
@@ -74,6 +75,11 @@ class NumberReader:
             if self._by_cell or (point | comma).all():
                 marks |= {mark for mark, alone in ((".", point & ~comma), (",", comma & ~point)) if alone.any()}
         return marks
+
+
+def without_blanks(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """The cells of a column of numbers, without the signs and words that people write where there is none."""
+    return cells[~cells.str.lower().isin(BLANKS)]
 
 
 def without_currency(cells: "pd.Series[str]") -> "pd.Series[str]":

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from copista import CopistaWarning, InputError
+from copista import CopistaWarning, InputError, Space
 from copista_plugins.tables.reading import read_table
 
 
@@ -96,3 +96,17 @@ def test_a_spreadsheets_error_among_numbers_is_missing(saved, error):
 
 def test_a_power_is_not_a_digit(saved):
     assert read_table(saved("a\n10²\n")).a.tolist() == ["10²"]
+
+
+@pytest.mark.parametrize("blank", ["?", "-", ".", "Unknown"])
+def test_a_sign_for_no_value_among_many_numbers_is_missing(saved, blank):
+    path = saved("a,b\n" + "".join(f"{at / 4},x\n" for at in range(30)) + f"{blank},x\n")
+    with pytest.warns(CopistaWarning, match="read as missing"):
+        table = read_table(path)
+    np.testing.assert_array_equal(table.a, [*np.arange(30) / 4, np.nan])
+    assert read_table(path, Space.from_table(table)).a.equals(table.a)
+
+
+def test_one_dirty_cell_does_not_turn_measurements_into_text(saved):
+    with pytest.raises(InputError, match='row 32 holds "about 4"'):
+        read_table(saved("a,b\n" + "".join(f"{at / 4},x\n" for at in range(30)) + "about 4,x\n"))
