@@ -20,6 +20,7 @@ from copista._space.constraints import holds
 from copista._space.derived import Expression, as_pairs, expression_of
 from copista._space.frames import as_frame
 from copista._space.geometry import Geometry
+from copista._space.numbers import Real
 
 
 @attrs.frozen(repr=False)
@@ -147,11 +148,16 @@ class Space(Geometry):
 
     def decode(self, points: Points) -> pd.DataFrame:
         """The points as the original receives them: with its column labels, dtypes and levels."""
-        cells = {}
+        cells, formats = {}, {}
         for position, column in enumerate(self.columns):
             label = column.name if column.pandas_label is None else column.pandas_label
             cells[label] = column._for_original(points[:, position])
-        return pd.DataFrame(cells, copy=False)
+            if isinstance(column, Real) and column.format:
+                formats[label] = column.format
+        frame = pd.DataFrame(cells, copy=False)
+        if formats:
+            frame.attrs["number_formats"] = formats
+        return frame
 
     def encode(self, table: Any) -> Points:
         """A table's rows as points. Columns are found by name, and only a bare matrix is read by position.

@@ -16,5 +16,6 @@ def copista_commands() -> Iterator[Command]:
 
 @hookimpl
 def copista_features() -> Iterator[Feature]:
+    yield Feature("Space.amount_sender", f"{__name__}.amount_sender:AmountSender")
     yield Feature("Space.from_table", f"{__name__}.describe.summary:summarise")
     yield Feature("Space.read_table", f"{__name__}.reading:read_table")

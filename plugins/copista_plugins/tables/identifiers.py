@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from copista.plugin import Array
 from copista_plugins.tables.dates import is_date
 from copista_plugins.tables.grid import words_of
 
@@ -60,18 +59,19 @@ COMMON_NAMES = frozenset(resources.files(__package__).joinpath("common_names.txt
 
 MANY = 20  # values; a category seldom has more unless they are places or products
 SEVERAL = 10
+SAMPLE = 1_000  # values are enough to show what kind a column has
 
 
 def is_identifier(name: str, counts: "pd.Series[int]") -> bool:
     """Whether a column with these counts of its values holds identifiers or free text."""
-    values = counts.index.tolist()
+    values = counts.index[:: max(len(counts) // SAMPLE, 1)].tolist()
     texts = [value for value in values if isinstance(value, str)]
     if len(texts) * 2 > len(values):
         return _is_named_as_one(name, texts, counts) or _are_identifying(texts) or _seldom_repeats(texts, counts)
     if not values or not all(map(_is_whole, values)):
         return False
     digits = [str(abs(int(value))) for value in values]
-    return _is_named_as_one(name, digits, counts) or _are_long_numbers(name, np.array(values, dtype=float), counts)
+    return _is_named_as_one(name, digits, counts) or _are_long_numbers(name, counts)
 
 
 def personal_values(counts: "pd.Series[int]") -> list[str]:
@@ -107,18 +107,17 @@ def _is_named_as_one(name: str, texts: list[str], counts: "pd.Series[int]") -> b
 
 def _are_identifying(texts: list[str]) -> bool:
     """Whether the values have the shapes of addresses, numbers of accounts or names of people."""
-    sample = texts[:: max(len(texts) // 1_000, 1)]
-    shaped = [text for text in sample if PERSONAL.search(text) or (IDENTIFYING.search(text) and not _is_level(text))]
-    if len(shaped) * 2 >= len(sample) and not is_date(shaped[0]):
+    shaped = [text for text in texts if PERSONAL.search(text) or (IDENTIFYING.search(text) and not _is_level(text))]
+    if len(shaped) * 2 >= len(texts) and not is_date(shaped[0]):
         return True
     # A prefix and then a serial number, as in C00123 or customer_7.
-    if len(texts) >= MANY and _share(r"^[A-Za-z]{1,5}[-_ #]?[0-9]{5}", sample) > 0.5:
+    if len(texts) >= MANY and _share(r"^[A-Za-z]{1,5}[-_ #]?[0-9]{5}", texts) > 0.5:
         return True
-    if len(texts) >= SEVERAL and _share(rf"(?i)^({PERSON}|{RECORD}|id)[-_ #]*[0-9]+$", sample) > 0.5:
+    if len(texts) >= SEVERAL and _share(rf"(?i)^({PERSON}|{RECORD}|id)[-_ #]*[0-9]+$", texts) > 0.5:
         return True
     # The list of names is short, so a quarter of the values is enough. Few places or products reach that.
-    named = sum(len(words) <= 4 and not COMMON_NAMES.isdisjoint(words) for words in map(words_of, sample))
-    return named >= max(len(sample) / 4, min(len(sample), 2))
+    named = sum(len(words) <= 4 and not COMMON_NAMES.isdisjoint(words) for words in map(words_of, texts))
+    return named >= max(len(texts) / 4, min(len(texts), 2))
 
 
 def _is_level(text: str) -> bool:
@@ -134,8 +133,9 @@ def _seldom_repeats(texts: list[str], counts: "pd.Series[int]") -> bool:
     return bool((unseen > 1 / 3 and (len(texts) >= MANY or is_long)) or (unseen == 1 and len(texts) >= SEVERAL))
 
 
-def _are_long_numbers(name: str, values: Array, counts: "pd.Series[int]") -> bool:
+def _are_long_numbers(name: str, counts: "pd.Series[int]") -> bool:
     """Whether whole numbers look issued and not measured: long, not round, and of one length or nearly in sequence."""
+    values = counts.index.to_numpy(float)
     issued = values[values > 0]  # 0 or -1 may stand for none
     if (
         len(issued) < 5

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import copista
 from copista import InputError, Space
@@ -82,3 +83,23 @@ def test_an_original_that_parses_its_text_is_copied(tmp_path):
     model = copista.copy(original, Space.from_table(rows), budget=400, hypothesis="tree", seed=0, threads=1).model
     model.save(tmp_path / "model.copista")
     assert np.mean(copista.load(tmp_path / "model.copista").predict(rows) == original(rows)) > 0.99
+
+
+def test_an_original_that_takes_numbers_gets_numbers():
+    numbers = pd.DataFrame(np.random.default_rng(0).integers(1, 5000, (400, 2)), columns=["debt", "rate"])
+    original = LogisticRegression().fit(numbers, numbers.debt > numbers.rate)
+    rows = pd.DataFrame({"debt": numbers.debt.map("${:,}".format), "rate": numbers.rate.map("{}%".format)})
+    settings = {"budget": 900, "hypothesis": "logistic", "seed": 0, "threads": 1}
+    with pytest.warns(copista.CopistaWarning, match='refuses text in "rate"'):
+        result = copista.copy(original, Space.from_table(rows), test_rows=rows[:200], **settings)
+    assert np.mean(result.model.predict(rows) == original.predict(numbers)) > 0.97
+    assert result.real_fidelity.error < 0.03
+    assert copista.compare(original, result.model, rows=rows).fidelity.error < 0.03
+
+
+def test_an_original_that_fails_either_way_is_reported_as_it_failed_on_text():
+    def original(rows):
+        raise ValueError(f"cannot take {rows.a.iloc[0]}")
+
+    with pytest.raises(copista.OracleError, match=r"cannot take \$"):
+        copista.copy(original, Space.from_table({"a": ["$1", "$5"]}), budget=100, seed=0, threads=1)

@@ -28,8 +28,6 @@ NOTES = {
     "personal": "These columns have a few values that look like personal data, such as e-mail addresses: {}. Those "
     f"are not listed as levels, so the copy will not decide their rows. {KEEP}",
     "row numbers": f"These columns look like row numbers: {{}}. They were kept. {DROP}",
-    "amounts": 'These columns hold numbers written as text, such as "$12" or "5%": {}. The original will get text of '
-    'the same form. If it takes plain numbers, remove "format" from them in the space.',
     "serials": "These columns were read as numbers, but may be a spreadsheet's serial numbers for dates: {}. "
     "If the original takes dates, turn them into dates first.",
 }
@@ -73,10 +71,8 @@ def summarise(frame: pd.DataFrame, keep: Collection[str] = ()) -> dict[str, dict
 def _summary(column: "pd.Series[Any]", is_kept: bool) -> tuple[dict[str, Any], str | None]:
     """A column's description without its personal data, and which of `NOTES` applies to it, if any."""
     spec = _describe(column)
-    if is_kept or spec["type"] in ("date", "boolean"):
+    if is_kept or spec["type"] in ("date", "boolean") or "format" in spec:
         return with_dtype(spec, column), None
-    if "format" in spec:
-        return with_dtype(spec, column), "amounts"
 
     name = str(column.name)
     counts = column.value_counts()  # with a Categorical's unused levels, which the space would list too
