@@ -15,6 +15,7 @@ from copista._run.result import for_json
 from copista._run.rows import sendable_rows
 from copista._space.frames import as_frame
 from copista._space.levels import canonical_text
+from copista._space.real_rows import as_given, note_on_unread, unread_columns
 
 __all__ = [
     "COMPONENT",
@@ -23,6 +24,7 @@ __all__ = [
     "RecordedAnswers",
     "RunFolder",
     "as_frame",
+    "as_given",
     "as_space",
     "ask_labels",
     "ask_scores",
@@ -33,10 +35,12 @@ __all__ = [
     "draw_points",
     "for_json",
     "locked_folder",
+    "note_on_unread",
     "percent",
     "printable",
     "progress_bar",
     "quoted",
     "sendable_rows",
     "suggestion",
+    "unread_columns",
 ]

@@ -6,20 +6,21 @@ from typing import Any, Self
 import attrs
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import gammaincinv
 
 from copista._base.arrays import Array
 from copista._contracts.score import Score
 
 _BANDS = 5
+_ROUNDING = 1e-9  # scores that differ by less than this share differ only by the order of the arithmetic
 
 
 @attrs.frozen(kw_only=True)
 class ScoreFidelity(Score):
     """The errors of a copy's scores, in the original's units. `value` is the mean absolute error.
 
-    With several scores in a row, a row's error is their mean. The bounds come from the t distribution with a correction
-    for skew, so they are approximate: an error too rare to be in the sample is not in the bound.
+    With several scores in a row, a row's error is their mean. The upper bound allows for errors too rare to be in
+    the sample, and takes those to be no larger than the worst miss or a jump in the original's scores.
     """
 
     lower: float
@@ -39,6 +40,10 @@ class ScoreFidelity(Score):
 
     The score is the last of two or, among more, that of the class which the original scores highest.
     """
+    worst: float | None = None
+    """The largest error of any row. This and `matches` are None in a copy that was saved without them."""
+    matches: int | None = None
+    """How many rows have exactly the original's scores, to nine digits."""
 
     @classmethod
     def between(
@@ -47,7 +52,9 @@ class ScoreFidelity(Score):
         """From the two's scores on the same rows, each of shape (n,) or (n, columns). There must be a row."""
         original, copy = (np.asarray(scores, dtype=float).reshape(len(scores), -1) for scores in (original, copy))
         errors = np.abs(original - copy).mean(axis=1)
-        lower, upper = (errors.mean(),) * 2 if exact else _bounds_of_mean(errors)
+        largest = max(_largest_jump(original), errors.max())
+        lower, upper = (errors.mean(),) * 2 if exact else _bounds_of_mean(errors, largest)
+        rounding = _ROUNDING * np.maximum(np.abs(original), _ROUNDING * largest)
         rows, column = np.arange(len(errors)), original.argmax(axis=1) if original.shape[1] > 2 else -1
         theirs, ours = original[rows, column], copy[rows, column]
         edges = _quintiles(theirs) if bands is None else np.array(bands, dtype=float)
@@ -65,12 +72,19 @@ class ScoreFidelity(Score):
             rank_correlation=_rank_correlation(original, copy),
             bands=tuple(edges.tolist()),
             moves=tuple(map(tuple, moves.tolist())),
+            worst=float(errors.max()),
+            matches=int(np.all(np.abs(original - copy) <= rounding, axis=1).sum()),
         )
 
     @property
     def error(self) -> float:
         """The mean absolute error."""
         return self.value
+
+    @property
+    def matching(self) -> Score | None:
+        """The share of the rows that match exactly, with its bounds."""
+        return None if self.matches is None else Score.share(self.matches, self.size, self.measured_on, self.exact)
 
     @property
     def moved(self) -> float:
@@ -83,18 +97,35 @@ class ScoreFidelity(Score):
         return cls(**{**stored, **nested})
 
 
-def _bounds_of_mean(errors: Array) -> tuple[float, float]:
-    """One-sided 95% bounds. Errors have a long upper tail, for which the plain t interval's upper end is too low."""
-    size, mean, spread = len(errors), float(errors.mean()), float(errors.std())
-    if size < 2:
-        return 0.0, float("inf")
+def _largest_jump(scores: Array) -> float:
+    """An estimate: the widest gap between scores or, as gaps can be filled, that between two equally common halves.
+
+    Scores that are all alike show no jump, and their size stands in for it.
+    """
+    gap = np.diff(np.sort(scores, axis=0), axis=0).max(axis=0, initial=0).mean()
+    between_halves = 2 * np.abs(scores - scores.mean(axis=0)).mean()
+    return float(max(gap, between_halves) if gap else np.abs(scores).max() or 1)
+
+
+def _bounds_of_mean(errors: Array, largest: float) -> tuple[float, float]:
+    """One-sided 95% bounds, by Gaffke's method, which needs no assumption on how the errors are distributed.
+
+    One more row, with the least or the largest error that is possible, stands for the rows that the sample missed.
+    """
+    lower = _quantile_of_mean(np.append(errors, 0.0), 0.05)
+    upper = _quantile_of_mean(np.append(errors, largest), 0.95)
+    return max(lower, 0.0), upper
+
+
+def _quantile_of_mean(values: Array, share: float) -> float:
+    """Of their mean under flat Dirichlet weights, from the gamma distribution with the same first three moments."""
+    count, mean, spread = len(values), float(values.mean()), float(values.std())
     if not spread:
-        return mean, mean
-    quantile = float(stdtrit(size - 1, 0.95))
-    skew = max(float(np.mean(((errors - mean) / spread) ** 3)), 0.0)
-    correction = skew * (2 * quantile**2 + 1) / (6 * size**0.5)  # the first term of the Cornish-Fisher expansion
-    standard_error = spread / (size - 1) ** 0.5
-    return max(mean - quantile * standard_error, 0.0), mean + (quantile + correction) * standard_error
+        return mean
+    skew = float(np.mean(((values - mean) / spread) ** 3)) * 2 * (count + 1) ** 0.5 / (count + 2)
+    shape = 4 / max(skew**2, 1e-8)
+    standardised = (gammaincinv(shape, share if skew >= 0 else 1 - share) - shape) / shape**0.5
+    return mean + float(standardised if skew >= 0 else -standardised) * spread / (count + 1) ** 0.5
 
 
 def _quintiles(scores: Array) -> Array:

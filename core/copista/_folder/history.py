@@ -93,6 +93,7 @@ def batch_record(batch: AnsweredBatch, query: int) -> Record:
         "labels": reply.labels,
         "codes": reply.codes.astype(np.int16),
         **({} if reply.scores is None else {"scores": reply.scores}),
+        **({"table": batch.table} if batch.table else {}),
     }
 
 
@@ -122,7 +123,8 @@ def _segments(records: Iterable[Record]) -> list[Segment]:
 
 def _batch(record: Record) -> AnsweredBatch:
     reply = Reply(record["labels"], record["codes"].astype(np.intp), record.get("scores"))
-    return AnsweredBatch(**{key: record[key] for key in ("of", "positions", "purpose", "real", "points")}, reply=reply)
+    plain = {key: record[key] for key in ("of", "positions", "purpose", "real", "points")}
+    return AnsweredBatch(**plain, reply=reply, table=record.get("table", ""))
 
 
 def _judging(record: Record) -> JudgingSet:

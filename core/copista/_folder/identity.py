@@ -48,7 +48,9 @@ def check_original(
     If any answer differs, more rows are asked several times each. Differences are accepted only if this original is
     noisy, or the folder's was, and if that noise is enough to explain them.
     """
-    answered = [batch for batch in batches if batch.reply.accepted.any()]
+    # Real rows that say more than their points cannot be sent again.
+    if not (answered := [batch for batch in batches if batch.reply.accepted.any() and not batch.table]):
+        return
 
     def ask(points: Points) -> Reply:
         return Reply.joined(list(caller.call(len(points), lambda span: space.decode(points[span]))), len(points))

@@ -13,7 +13,7 @@ from copista._base.arrays import Array, Points
 from copista._base.errors import InputError
 from copista._folder.history import History, has_journal, taken_together
 from copista._folder.log import kept_log
-from copista._run.earlier import answers_of, stored_judging
+from copista._run.earlier import answers_of, answers_to_table, stored_judging
 from copista._run.fingerprints import fingerprints
 from copista._run.journal import AnsweredBatch
 from copista._run.replies import Reply
@@ -94,6 +94,11 @@ class RunFolder:
         if prints is None:
             asked = [batch.points[batch.reply.accepted] for batch in latest.batches if _judges_real(batch)]
             prints = fingerprints(np.concatenate([np.empty((0, len(self.space.columns))), *asked]))
+        whole = (batch.table for batch in reversed(self._earlier.batches) if _judges_real(batch))
+        if (table := next(whole, "")) and (answers := answers_to_table(self._earlier, table)):
+            points, reply = answers[0], answers[1].decided(self._history.decision)
+            if np.array_equal(fingerprints(points[reply.accepted]), prints):
+                return _as_recorded(points[reply.accepted], reply[reply.accepted])
         found = self._recorded(prints)
         return found if found and len(found.points) == len(prints) else None
 
@@ -127,12 +132,11 @@ class RunFolder:
         points, reply = self._answers
         rows = pd.Series(np.flatnonzero(reply.accepted), index=fingerprints(points[reply.accepted]))
         found = rows[~rows.index.duplicated()].reindex(prints).dropna().to_numpy(dtype=np.intp)
-        if not len(found):
-            return None
-        chosen = reply[found]
-        return RecordedAnswers(
-            points=points[found], labels=chosen.values(), scores=chosen.scores, measured_on="held-out real rows"
-        )
+        return _as_recorded(points[found], reply[found]) if len(found) else None
+
+
+def _as_recorded(points: Points, reply: Reply) -> RecordedAnswers:
+    return RecordedAnswers(points=points, labels=reply.values(), scores=reply.scores, measured_on="held-out real rows")
 
 
 def _judges_real(batch: AnsweredBatch) -> bool:

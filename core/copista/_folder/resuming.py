@@ -16,12 +16,14 @@ from copista._folder.locking import locked_folder
 from copista._folder.log import keep_log
 from copista._folder.records import Appender, Record, appending
 from copista._model.archive import FILE_IN_FOLDER
+from copista._registry.plugins import registry
 from copista._run.caller import CallCounter, Caller
 from copista._run.engine import Engine, calling
 from copista._run.plan import Plan
 from copista._run.rechecks import Rechecks
 from copista._run.replies import is_plain_number
 from copista._run.result import Result
+from copista._run.rows import Rows, digest_of
 
 _SPACE_FILE = "journal-space.toml"
 
@@ -69,7 +71,15 @@ def settled(plan: Plan, history: History, folder: Path) -> Plan:
     # A row that one segment learned from must not be held out to judge the next.
     same_rows = (one.heading["split"] for one in history.segments if one.heading["plan"]["rows"] == _rows_digest(plan))
     split = next(same_rows, None)
-    return attrs.evolve(plan, split=split and (split[0], split[1]))
+    return attrs.evolve(plan, split=split and (split[0], split[1]), kept_log=_kept_log(plan, history, folder))
+
+
+def _kept_log(plan: Plan, history: History, folder: Path) -> Rows | None:
+    are_scores = plan.learn_from == "scores"
+    if not are_scores and plan.decision != history.decision:  # those labels came from another threshold
+        return None
+    kept = registry().manager.hook.copista_kept_log(folder=folder, learn_from=plan.learn_from)
+    return kept and Rows.of(plan.space, *kept, are_scores=are_scores)
 
 
 def _check_kind_of_answers(plan: Plan, history: History, folder: Path) -> None:
@@ -124,6 +134,7 @@ def _heading(plan: Plan) -> Record:
         "decision": plan.decision and attrs.asdict(plan.decision),
         "target": described(plan.target),
         "rows": _rows_digest(plan),
+        **({"kept_log": len(plan.kept_log)} if plan.kept_log else {}),
         **({"derived": plan.space.derived} if plan.space.derived else {}),
     }
     rest = {"threads": plan.threads, "split": plan.row_split, "original": plan.oracle and signature(plan.oracle)}
@@ -135,6 +146,7 @@ def _rows_digest(plan: Plan) -> str:
     digest = hashlib.sha256(repr([len(plan.rows), plan.rows.labels is not None and plan.rows.labels.tolist()]).encode())
     for array in (plan.rows.points, plan.test_rows.points, plan.rows.scores):
         digest.update(b"" if array is None else array.tobytes())
+    digest.update((digest_of(plan.rows.frame) + digest_of(plan.test_rows.frame)).encode())
     return digest.hexdigest()[:16]
 
 

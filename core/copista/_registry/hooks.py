@@ -111,6 +111,11 @@ def copista_fitter(fitter: Any, settings: Settings, rows: Points) -> Any:
     """
 
 
+@hookspec(firstresult=True)
+def copista_kept_log(folder: Path, learn_from: str) -> tuple[Any, Any] | None:
+    """Give `rows` and `answers` that this plugin keeps in a run's folder, for later runs there to learn from."""
+
+
 @hookspec
 def copista_progress(progress: Progress) -> None:
     """Called after each batch of queries, and before each fit."""

@@ -47,6 +47,15 @@ def joined(parts: Sequence[tuple[Points, Reply]]) -> tuple[Points, Reply]:
     return np.concatenate([points for points, _ in parts]), Reply.joined(placed, int(ends[-1]))
 
 
+def answers_to_table(earlier: EarlierSegments, table: str) -> tuple[Points, Reply] | None:
+    """The answers to the real rows with this digest, in their order, if an earlier segment got them all."""
+    if not (batches := [batch for batch in earlier.batches if batch.table == table]):
+        return None
+    positions, firsts = np.unique(np.concatenate([batch.positions for batch in batches]), return_index=True)
+    points, reply = joined([(batch.points, batch.reply) for batch in batches])
+    return (points[firsts], reply[firsts]) if len(positions) == batches[0].of else None
+
+
 def answers_of(batches: Sequence[AnsweredBatch], checks: bool = False) -> tuple[Points, Reply] | None:
     """All the first answers in these batches or, with `checks`, all those to rows that were asked again."""
     chosen = [(batch.points, batch.reply) for batch in batches if (batch.purpose == "check") == checks]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from copista._base.errors import InputError, OracleError
@@ -103,9 +104,9 @@ class Engine:
         probed = range(start, len(self.run.seen))
         logged = self._enter_log() if enters_log_late else logged
         self._check_repeatable(self.run.seen[probed])
-        rechecks.check_log(self.ledger, logged[: min(self.budget.log_checks, self.ledger.remaining)])
+        rechecks.check_log(self.ledger, logged[: min(self.budget.log_checks, self.ledger.remaining)], self.rows)
         if not self.rows.has_answers:
-            self.ledger.query(self.rows.points, most=self.budget.for_real_rows(self.ledger.remaining), real=True)
+            self.ledger.query(self.rows.points, most=self.budget.for_real_rows(self.ledger.remaining), rows=self.rows)
         return probed
 
     def _evaluate(self, candidate: Candidate) -> Result:
@@ -115,7 +116,8 @@ class Engine:
         model = finished_model(candidate, self.fitter.space, self.ledger)
         self._notify("judging", self.ledger.spent)
         judging = self._judging_set()
-        evaluation = Judge(self.plan, self.ledger, self.held_out, model).evaluate(judging)
+        judge = Judge(self.plan, self.ledger, self.held_out, model, self.journal.earlier)
+        evaluation = judge.evaluate(judging)
         real_rows = fingerprints(evaluation.real.points if evaluation.real else self.rows.points[:0])
         self.journal.finish(None if self.budget.is_spent else judging, real_rows)
         self.ledger.close()
@@ -127,7 +129,7 @@ class Engine:
             self.run,
             calls=self.counter.calls,
             rechecks=self.rechecks,
-            findings=self.fitter.findings(evaluation),
+            findings={**judge.findings(evaluation), **self.fitter.findings(evaluation)},
             tried=self.inner_fitter._tried,
             reused=self.budget.is_spent,
         )
@@ -147,7 +149,11 @@ class Engine:
         start = len(self.run.seen)
         if self.rows.has_answers:
             self.ledger.enter(self.rows.points, self.rows.reply(), "training", real=True)
-        return self.run.seen[start:]
+        logged = self.run.seen[start:]
+        if kept := self.plan.kept_log:
+            kept = kept[~np.isin(fingerprints(kept.points), fingerprints(self.held_out.points))]
+            self.ledger.enter(kept.points, kept.reply(), "training", real=True)
+        return logged
 
     def _inherit(self) -> None:
         if not self.journal.earlier.count:
@@ -179,11 +185,11 @@ class Engine:
 
     def _check_repeatable(self, probed: Labelled) -> None:
         """A few rows cannot tell slight noise from chaos. So if any answer differs, more rows are asked twice."""
-        found = recheck(self.ledger, probed[: min(self.budget.rechecks, self.ledger.remaining)][::-1])
+        found = self._recheck(probed[: min(self.budget.rechecks, self.ledger.remaining)][::-1])
         if found.differing and not rechecks.is_beyond_doubt(found):
             start, size = len(self.run.seen), min(self.budget.noise_checks, self.ledger.remaining // 4)
             self.ledger.query(self.reference.draw(size, self.generators("noise")))
-            found += recheck(self.ledger, self.run.seen[start:][::-1])
+            found += self._recheck(self.run.seen[start:][::-1])
         rechecks.refuse_if_too_noisy(found)
         self.rechecks += found
 
@@ -193,9 +199,15 @@ class Engine:
         if probed is not None:
             later = seen[probed.stop :]
             later = later[~later.real][:most] if self.rows.has_answers else later[:most]  # a log is checked apart
-            last = recheck(self.ledger, (seen[probed] + self.run.validation[:most] + later)[:most])
+            last = self._recheck((seen[probed] + self.run.validation[:most] + later)[:most])
         self.rechecks += last
         self.ledger.warn(rechecks.finding(self.rechecks, last))
+
+    def _recheck(self, known: Labelled) -> Rechecks:
+        for rows in (self.rows, self.held_out):
+            if rows.frame is not None:  # their points were answered with values that points do not hold
+                known = known[~np.isin(fingerprints(known.points), fingerprints(rows.points))]
+        return recheck(self.ledger, known)
 
     def _judging_set(self) -> JudgingSet | None:
         if self.budget.is_spent:

@@ -26,6 +26,8 @@ class AnsweredBatch:
     real: bool
     points: Points
     reply: Reply
+    table: str = ""
+    """If the original got real rows that say more than their points do: a digest of the whole query."""
 
 
 @attrs.frozen(kw_only=True, eq=False)

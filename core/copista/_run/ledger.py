@@ -2,9 +2,11 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from copista._base.arrays import Array, Points
 from copista._base.errors import CopistaWarning
@@ -17,6 +19,7 @@ from copista._run.journal import AnsweredBatch, Journal
 from copista._run.labelling import Labeller
 from copista._run.plan import Plan
 from copista._run.replies import Reply
+from copista._run.rows import Rows, digest_of
 from copista._run.store import AnswerStore, Purpose, taken
 from copista._run.suspicions import LOOK_WITHIN, AnswerWatcher
 
@@ -47,6 +50,11 @@ class Ledger:
         return max(self._budget.total - self._budget.reserved - self.spent, 0)
 
     @property
+    def unspent(self) -> int:
+        """The queries that are left, with those that are kept for the end."""
+        return self._budget.total - self.spent
+
+    @property
     def training(self) -> Labelled:
         return self.store.training
 
@@ -63,13 +71,14 @@ class Ledger:
         return self.labeller.cutoffs
 
     def query(
-        self, points: Points, purpose: Purpose = "training", *, most: int | None = None, real: bool = False
+        self, points: Points, purpose: Purpose = "training", *, most: int | None = None, rows: Rows | None = None
     ) -> Answers:
         """Label points, paying for at most `most` new ones. A known point is free.
 
-        Real rows are sent as they are; other points are snapped first. A point is left out if it is past the limit,
-        breaks a constraint or is rejected.
+        The points of real `rows` are sent as those rows are; others are snapped first. A point is left out if it is
+        past the limit, breaks a constraint or is rejected.
         """
+        real = rows is not None
         points = points if real else self._space.snap(points)
         prints = fingerprints(points)
         new = self.store.first_unknown(prints)
@@ -79,10 +88,11 @@ class Ledger:
         if (is_free := prepaid != UNKNOWN).any():
             self._keep(points[new[is_free]], prints[new[is_free]], self._prepaid[prepaid[is_free]], purpose, real)
             new = new[~is_free]
-        allowed = self._budget.total - self.spent if purpose == "judging" else self.remaining
+        allowed = self.unspent if purpose == "judging" else self.remaining
         if len(new := new[: allowed if most is None else min(most, allowed)]):
             new_points = taken(points, new)
-            self._keep(new_points, prints[new], self.ask(new_points, purpose, real), purpose, real)
+            frame = None if rows is None else rows[new].frame
+            self._keep(new_points, prints[new], self.ask(new_points, purpose, real, frame), purpose, real)
         answers = self.store.look_up(points, prints)
         if purpose == "validation":
             self.store.add_validation(answers, real)
@@ -101,11 +111,16 @@ class Ledger:
         self._prepaid_index.add(fingerprints(points), np.arange(len(points)))
         self._prepaid = reply
 
-    def ask(self, points: Points, purpose: str = "check", real: bool = False) -> Reply:
-        """Pay for the answers to these points, known or not. They go into the journal, and not into the store."""
-        assert 0 < len(points) <= self._budget.total - self.spent
+    def ask(
+        self, points: Points, purpose: str = "check", real: bool = False, frame: pd.DataFrame | None = None
+    ) -> Reply:
+        """Pay for the answers to these points, known or not. They go into the journal, and not into the store.
+
+        A `frame` is sent in place of the decoded points.
+        """
+        assert 0 < len(points) <= self.unspent
         parts = []
-        for batch in self._batches(points, purpose, real):
+        for batch in self._batches(points, purpose, real, frame):
             parts.append((batch.positions, batch.reply))
             self.spent += len(batch.reply)
             self.rejected += int(np.sum(~batch.reply.accepted))
@@ -131,7 +146,7 @@ class Ledger:
         """Give any warning that was waiting for more answers."""
         self.warn(self._watcher.warning())
 
-    def _batches(self, points: Points, purpose: str, real: bool) -> Iterator[AnsweredBatch]:
+    def _batches(self, points: Points, purpose: str, real: bool, frame: pd.DataFrame | None) -> Iterator[AnsweredBatch]:
         """First those that the journal recalls, and then the original's, each recorded before it is used."""
         is_lacking = np.ones(len(points), dtype=bool)
         for batch in self._journal.recall(points, purpose):
@@ -139,17 +154,19 @@ class Ledger:
             yield batch
         lacking = np.flatnonzero(is_lacking)
         early = LOOK_WITHIN - self._watcher.rows if self._watcher.wants_early_look else 0
+        query = partial(AnsweredBatch, of=len(points), purpose=purpose, real=real, table=digest_of(frame))
         for part in filter(len, (lacking[:early], lacking[early:])):
-            for at, unpaid, reply in self._called(taken(points, part)):
-                batch = AnsweredBatch(
-                    of=len(points), positions=part[at], purpose=purpose, real=real, points=unpaid, reply=reply
-                )
+            for at, unpaid, reply in self._called(taken(points, part), None if frame is None else frame.iloc[part]):
+                batch = query(positions=part[at], points=unpaid, reply=reply)
                 self._journal.record(batch)
                 yield batch
 
-    def _called(self, points: Points) -> Iterator[tuple[Array, Points, Reply]]:
+    def _called(self, points: Points, frame: pd.DataFrame | None) -> Iterator[tuple[Array, Points, Reply]]:
+        def rows(span: slice) -> pd.DataFrame:
+            return self._space.decode(points[span]) if frame is None else frame.iloc[span].reset_index(drop=True)
+
         assert self._caller
-        for at, reply in self._caller.call(len(points), lambda span: self._space.decode(points[span])):
+        for at, reply in self._caller.call(len(points), rows):
             yield at, taken(points, at), reply
 
     def _keep(self, points: Points, prints: Array, reply: Reply, purpose: Purpose, real: bool) -> None:

@@ -67,6 +67,8 @@ class Plan(Options):
     progress: Callable[[Progress], None] | None
     split: tuple[int, int] | None = None
     """A folder's earlier way to divide these rows: the seed, and the most of them to label for judging."""
+    kept_log: Rows | None = None
+    """Answered rows that a plugin keeps in the folder. They only train."""
 
     @property
     def lists_space(self) -> bool:

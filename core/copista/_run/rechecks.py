@@ -15,6 +15,7 @@ from copista._run.fingerprints import UNKNOWN, FingerprintIndex, fingerprints
 from copista._run.journal import EarlierSegments
 from copista._run.ledger import Ledger
 from copista._run.replies import Reply
+from copista._run.rows import Rows
 
 MOST_DIFFERING = 0.25
 """An original that gives another answer to this share of the rows, when it is asked again, cannot be copied."""
@@ -32,7 +33,8 @@ class Rechecks:
     @classmethod
     def _recorded(cls, earlier: EarlierSegments, decision: Decision | None, by_scores: bool) -> Self:
         """Those of a folder's earlier segments."""
-        first, again = answers_of(earlier.batches), answers_of(earlier.batches, checks=True)
+        batches = [batch for batch in earlier.batches if not batch.table]
+        first, again = answers_of(batches), answers_of(batches, checks=True)
         if first is None or again is None:
             return cls()
         index = FingerprintIndex()
@@ -92,10 +94,10 @@ def finding(rechecks: Rechecks, last: Rechecks) -> str | None:
     )
 
 
-def check_log(ledger: Ledger, logged: Labelled) -> None:
+def check_log(ledger: Ledger, logged: Labelled, rows: Rows) -> None:
     if not len(logged):
         return
-    reply = ledger.ask(logged.points)
+    reply = ledger.ask(logged.points, frame=rows.frame_for(logged.points))
     differ, now = _differing(ledger, logged, reply)
     if not len(differ := np.flatnonzero(differ & reply.accepted)):
         return

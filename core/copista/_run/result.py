@@ -123,7 +123,7 @@ class Result:
 
 _DERIVED_FIGURES: dict[type, tuple[str, ...]] = {
     Fidelity: ("error", "constant_error", "balanced_error"),
-    ScoreFidelity: ("error", "moved"),
+    ScoreFidelity: ("error", "moved", "matching"),
     Rechecks: ("noise",),
 }
 

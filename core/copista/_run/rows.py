@@ -1,5 +1,6 @@
 """The user's real rows: which can be used, and which are held out to judge."""
 
+import hashlib
 import warnings
 from collections.abc import Sequence
 from typing import Any, Self
@@ -16,6 +17,7 @@ from copista._run.replies import Reply, checked_scores, score_names
 from copista._space.frames import as_frame
 from copista._space.levels import Leveled
 from copista._space.numbers import Integer
+from copista._space.real_rows import as_given
 from copista._space.space import Space
 
 LEAST_TO_JUDGE = 100
@@ -32,6 +34,10 @@ class Rows:
     score_names: Sequence[Any] = ()
     truth: Array | None = None
     """The true labels."""
+    frame: pd.DataFrame | None = None
+    """The rows as the original must receive them, if the points lack some of that, such as free text. Never stored."""
+    left_out: int = 0
+    """How many more rows the table had, which the space rules out."""
 
     @classmethod
     def of(cls, space: Space, table: Any, answers: Any = None, truth: Any = None, are_scores: bool = False) -> Self:
@@ -51,7 +57,10 @@ class Rows:
                 rows = attrs.evolve(rows, truth=rows._labels(_cells(frame, truth, False)))
         except OracleError as error:
             raise InputError(str(error)) from None
-        return rows[sendable_rows(space, frame, rows.points)]
+        kept = sendable_rows(space, frame, rows.points)
+        rows, given = rows[kept], as_given(space, frame.iloc[kept])
+        is_whole = given.equals(space.decode(rows.points))
+        return attrs.evolve(rows, frame=None if is_whole else given, left_out=len(frame) - len(kept))
 
     def _labels(self, given: Any) -> Array:
         labels = checked_labels(given, len(self), "the list of labels")
@@ -80,7 +89,15 @@ class Rows:
     def __getitem__(self, which: Any) -> Self:
         given = (self.labels, self.scores, self.truth)
         labels, scores, truth = (None if column is None else column[which] for column in given)
-        return type(self)(self.points[which], labels, scores, self.score_names, truth)
+        frame = None if self.frame is None else self.frame.iloc[which]
+        return type(self)(self.points[which], labels, scores, self.score_names, truth, frame, self.left_out)
+
+    def frame_for(self, points: Points) -> pd.DataFrame | None:
+        """The first of these rows that has each of the points."""
+        if self.frame is None:
+            return None
+        prints, firsts = np.unique(fingerprints(self.points), return_index=True)
+        return self.frame.iloc[firsts[np.searchsorted(prints, fingerprints(points))]]
 
     def warn_if_among(self, learned: Self) -> None:
         """Rows of few columns repeat by chance, about as often between two tables as within one."""
@@ -99,6 +116,11 @@ class Rows:
         held = held if held >= LEAST_TO_JUDGE // 4 else 0
         order = rng.permutation(len(self))
         return self[order[held:]], self[order[:held]]
+
+
+def digest_of(frame: pd.DataFrame | None) -> str:
+    """One digest of all the rows together, from which no value can be found again. It is empty for None."""
+    return "" if frame is None else hashlib.sha256(frame.to_csv(index=False).encode()).hexdigest()[:16]
 
 
 def column_names(given: Any, are_scores: bool) -> list[str]:

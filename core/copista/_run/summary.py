@@ -111,6 +111,10 @@ def _of_scores(fidelity: ScoreFidelity) -> str:
         f"{_where(fidelity)}. A constant copy would have {_amount(fidelity.constant_error)}.",
         f"99% of the rows are within {_amount(fidelity.percentile_99)}.",
     ]
+    if (matching := fidelity.matching) and fidelity.worst is not None:
+        least = "" if fidelity.exact or not matching.lower else f" (at least {percent(matching.lower)})"
+        sentences.append(f"{percent(matching.value)} match exactly{least}.")
+        sentences += [f"The worst miss is {_amount(fidelity.worst)}."] if matching.value < 1 else []
     if not math.isnan(fidelity.rank_correlation):
         sentences.append(f"The rank correlation is {fidelity.rank_correlation:.4f}.")
     if fidelity.bands:

@@ -106,6 +106,10 @@ class PairedAnswers:
             self.first.scores, self.second.scores, self.rows.measured_on, self.rows.exact, bands
         )
 
+    def differ(self) -> Array:
+        """Which rows have another label or other scores."""
+        return self.scores_differ() | (False if self.first.labels is None else self.first.labels != self.second.labels)
+
     def scores_differ(self) -> Array:
         """Which rows have other scores, beyond the last digits, which can shift with the size of a batch."""
         if self.first.scores is None or self.second.scores is None:

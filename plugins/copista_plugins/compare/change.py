@@ -1,5 +1,7 @@
 """Tell whether an original has changed since it was copied."""
 
+import math
+
 import numpy as np
 
 from copista import Fidelity, ScoreFidelity
@@ -8,7 +10,9 @@ from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.compare.sides import CopySide, FolderSide, OriginalSide
 from copista_plugins.compare.words import amount
 
-_SIGNIFICANCE = 0.01
+_SIGNIFICANCE = 0.01 / 3  # shared by three tests: one of the labels, and two of the scores
+# From a 95% bound to one at that significance, for a count of rare misses, whose tail is the longest: ln 300 / ln 20.
+_WIDER = 1.9
 
 
 def change_since_copied(answers: PairedAnswers) -> tuple[bool | None, str]:
@@ -36,9 +40,7 @@ def _disagreements(fidelity: Fidelity) -> tuple[int, int]:
 
 
 def _against_folder(answers: PairedAnswers, folder: FolderSide) -> tuple[bool, str]:
-    differ = answers.scores_differ()
-    if answers.first.labels is not None:
-        differ |= answers.first.labels != answers.second.labels
+    differ = answers.differ()
     if not differ.any():
         return False, "No change shown. The original gives the recorded answer for each of these rows."
     if folder.rechecks[0] and not _has_risen(folder.rechecks, (int(differ.sum()), len(differ))):
@@ -55,7 +57,7 @@ def _against_copy(answers: PairedAnswers, copy: CopySide) -> tuple[bool | None, 
         risen.append(label_error_has_risen(labels_then, labels_now))
     if scores_then and scores_now:
         errors.append(f"by {amount(scores_then.error)} in its scores")
-        risen.append(score_error_has_risen(scores_then, scores_now))
+        risen.append(score_error_has_risen(scores_then, answers))
     if not errors or not labels_then:
         return None, ""
     before = f"When it was made, the copy differed from its original {' and '.join(errors)}."
@@ -63,7 +65,9 @@ def _against_copy(answers: PairedAnswers, copy: CopySide) -> tuple[bool | None, 
         return None, f"{before} Those were other rows ({labels_then.measured_on}), so this does not show a change."
     if any(risen):
         return True, f"Changed. {before} The rise is more than chance explains."
-    return False, f"No change shown. {before} A change smaller than the copy's own error can hide in it."
+    is_perfect = labels_now.exact and not answers.differ().any()
+    caution = "" if is_perfect else " A change smaller than the copy's own error can hide in it."
+    return False, f"No change shown. {before}{caution}"
 
 
 def label_error_has_risen(then: Fidelity, now: Fidelity) -> bool:
@@ -71,6 +75,16 @@ def label_error_has_risen(then: Fidelity, now: Fidelity) -> bool:
     return now.error > then.error if now.exact else _has_risen(_disagreements(then), _disagreements(now))
 
 
-def score_error_has_risen(then: ScoreFidelity, now: ScoreFidelity) -> bool:
-    """The same for scores. Two one-sided 95% bounds that do not meet are a test at about 1%."""
-    return now.lower > then.upper and not np.isclose(now.lower, then.upper)
+def score_error_has_risen(then: ScoreFidelity, answers: PairedAnswers) -> bool:
+    """The same for scores: whether their mean error has risen, or more rows exceed what 99% of them stayed within."""
+    now, scores = answers.score_fidelity(), (answers.first.scores, answers.second.scores)
+    if now is None or scores[0] is None or scores[1] is None:
+        return False
+    if now.exact:
+        return now.error > then.error and not np.isclose(now.error, then.error)
+    # The bound in an older file does not allow for the misses that its sample lacked: up to 3 in its number of rows.
+    margin_then = max(then.upper - then.error, 3 * (now.worst or 0) / then.size)
+    if now.error - then.error > _WIDER * math.hypot(margin_then, now.error - now.lower):
+        return True
+    is_beyond = (np.abs(scores[0] - scores[1]).mean(axis=1) > then.percentile_99 * 1.0001) & answers.scores_differ()
+    return _has_risen(((then.size - 1) // 100, then.size), (int(is_beyond.sum()), now.size))

@@ -48,12 +48,16 @@ class Comparison:
         return (error.upper if max_error else error.value) <= max_error
 
     def scores_within(self, max_error: float) -> bool:
-        """Whether the 95% bound on the mean absolute difference in scores is at most `max_error`, in their units."""
+        """Whether the 95% bound on the mean absolute difference in scores is at most `max_error`, in their units.
+
+        With 0, whether every row matched.
+        """
         if not max_error >= 0:
             raise InputError(f"max_error: must be 0 or more; got {max_error!r}")
         if self.score_fidelity is None:
             raise InputError("this comparison has no scores. Both sides need them: compare again with scores=True.")
-        return self.score_fidelity.upper <= max_error
+        found = self.score_fidelity
+        return found.upper <= max_error if max_error else found.matches == found.size
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as values that JSON can hold. It has "score_fidelity" only if scores were compared."""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from copista import CopistaWarning, InputError, Model, Space
-from copista.features import draw_points, sendable_rows
+from copista.features import as_given, draw_points, sendable_rows
 from copista.plugin import Array, Points, Reference
 from copista_plugins.compare.sides import CopySide, LogSide, OriginalSide, Side
 
@@ -60,7 +60,7 @@ class ComparedRows:
         table = table.iloc[index]
         if space:
             points = space.encode(table)
-            frame = space.decode(points) if asks_original else table
+            frame = as_given(space, table) if asks_original else table
         else:
             logged = [name for log in logs for name in log.columns or [log.name]]
             frame = table.drop(columns=logged, errors="ignore")

@@ -14,7 +14,7 @@ import numpy as np
 
 import copista
 from copista import CopistaWarning, InputError, Model
-from copista.features import Faults, RunFolder, checked_settings, chosen_components, for_json
+from copista.features import Faults, RunFolder, as_given, checked_settings, chosen_components, for_json
 from copista.plugin import Oracle, Settings, name_of, resolve, setting
 from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.compare.api import comparison_of
@@ -173,7 +173,8 @@ class _Round:
         if first := log_of_run(self.run, self.model):
             judged = [log.points[log.is_held_out] for log in (self.log, *(one.log() for one in self.rounds.finished()))]
             earlier.insert(0, first[~is_among(first.points, np.concatenate(judged))])
-        logs = repair.logs_as_arguments(self.model, self.run.space, self.log, earlier)
+        given = as_given(self.run.space, self.on_log.rows.table[self.log.usable])
+        logs = repair.logs_as_arguments(self.model, self.run.space, self.log, earlier, given)
         arguments = {**self.settings, **logs, "batch_size": self.options.batch_size}
         budget = self.options.budget or 0
         with warnings.catch_warnings(action="ignore", category=CopistaWarning):  # the run itself gives them

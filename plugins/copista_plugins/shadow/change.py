@@ -40,7 +40,7 @@ def infer_from_log(before: Expectation, on_log: PairedAnswers, shift: Shift) -> 
     if before.fidelity and before.fidelity.size and labels.size:
         risen.append(label_error_has_risen(before.fidelity, labels))
     if before.score_fidelity and scores:
-        risen.append(score_error_has_risen(before.score_fidelity, scores))
+        risen.append(score_error_has_risen(before.score_fidelity, on_log))
     advice = "Give the round the original and a budget, and it will ask."
     changed: bool | None
     if not risen:

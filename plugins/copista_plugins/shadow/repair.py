@@ -1,17 +1,19 @@
 """Repair a copy: go on with its run, with the logs as further answers."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from copista import InputError, Model, Space
-from copista.features import for_json
+from copista import InputError, Model, Space, load
+from copista.features import RunFolder, for_json
 from copista.plugin import Oracle
 from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.shadow.log import Log
+from copista_plugins.shadow.rounds import Rounds
 
 LEAST_HELD_OUT = 25
 _KEPT_SETTINGS = ("seed", "learn_from", "objective", "exclude", "parity", "skip_rejected")
@@ -57,23 +59,39 @@ def settings_for_repair(model: Model, hypothesis: Any, oracle: Oracle | None) ->
     return settings
 
 
-def logs_as_arguments(model: Model, space: Space, log: Log, earlier: Sequence[Log]) -> dict[str, Any]:
-    """The rows to learn from and to judge on. The new log comes first, so that its answer wins for a repeated row."""
+def logs_as_arguments(
+    model: Model, space: Space, log: Log, earlier: Sequence[Log], given: pd.DataFrame
+) -> dict[str, Any]:
+    """The rows to learn from and to judge on. The new log comes first, so that its answer wins for a repeated row.
+
+    `given` has the new log's rows as the original takes them, since the run asks it about some of them again.
+    """
     uses_scores = model.learned_from == "scores"
-    training = [one for one in (log.training, *reversed(earlier)) if one.answers(uses_scores) is not None]
-    held_out = log[log.is_held_out]
-
-    def answers(logs: Sequence[Log]) -> Any:
-        joined = np.concatenate([one.answers(uses_scores) for one in logs])
-        is_by_class = uses_scores and joined.shape[1] == len(model.labels)
-        return pd.DataFrame(joined, columns=list(model.labels)) if is_by_class else joined
-
+    earlier = [one for one in reversed(earlier) if one.answers(uses_scores) is not None]
+    is_held_out = log.is_held_out[log.usable]
     return {
-        "rows": space.decode(np.concatenate([one.points for one in training])),
-        "answers": answers(training),
-        "test_rows": space.decode(held_out.points),
-        "test_answers": answers([held_out]),
+        "rows": pd.concat([given[~is_held_out], *(space.decode(one.points) for one in earlier)], ignore_index=True),
+        "answers": _answers([log.training, *earlier], model.labels, uses_scores),
+        "test_rows": given[is_held_out],
+        "test_answers": _answers([log[log.is_held_out]], model.labels, uses_scores),
     }
+
+
+def logs_behind_repairs(folder: Path, as_scores: bool) -> tuple[pd.DataFrame, Any] | None:
+    """The rows and answers from which the folder's last repair learned. A later run that lacked them would undo it."""
+    rounds = Rounds(folder)
+    last = max((one.number for one in rounds.finished() if one.figures()["replaced"]), default=0)
+    logs = [log for log in reversed(rounds.training_logs(last)) if len(log) and log.answers(as_scores) is not None]
+    if not logs:
+        return None
+    rows = RunFolder(folder).space.decode(np.concatenate([log.points for log in logs]))
+    return rows, _answers(logs, load(folder).labels, as_scores)
+
+
+def _answers(logs: Sequence[Log], labels: Sequence[Any], as_scores: bool) -> Any:
+    joined = np.concatenate([log.answers(as_scores) for log in logs])
+    is_by_class = as_scores and joined.shape[1] == len(labels)
+    return pd.DataFrame(joined, columns=list(labels)) if is_by_class else joined
 
 
 def is_better(old: PairedAnswers, repaired: PairedAnswers) -> bool:

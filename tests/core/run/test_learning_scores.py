@@ -52,7 +52,7 @@ def test_a_plain_number_is_copied_saved_and_judged(run, rows, tmp_path):
         with pytest.raises(copista.CopistaError, match="not probabilities"):
             model.predict_proba(rows)
     assert (result.real_score_fidelity.size, result.real_score_fidelity.measured_on) == (100, "real test rows")
-    assert result.score_fidelity.upper < 1e-3
+    assert result.score_fidelity.worst < 1e-3
     assert "Score error" in result.summary()
     assert "Fidelity error" not in result.summary()
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["score_fidelity"]["rank_correlation"] > 0.999

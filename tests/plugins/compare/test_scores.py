@@ -148,7 +148,8 @@ def test_logs_that_cannot_be_the_scores_are_refused(of_risk, of_limit):
 def test_the_gate_reads_a_european_log_of_a_plain_number(of_limit, tmp_path, monkeypatch, flags, status, message):
     monkeypatch.chdir(tmp_path)
     of_limit.save("limit.copista")
-    ROWS.assign(granted=(limit(ROWS) + 10).round(2)).to_csv("log.csv", index=False, sep=";", decimal=",")
+    rows = SPACE.decode(SPACE.draw(1_000, np.random.default_rng(1)))  # enough to rule out rare misses of thousands
+    rows.assign(granted=(limit(rows) + 10).round(2)).to_csv("log.csv", index=False, sep=";", decimal=",")
     done = CliRunner().invoke(main, ["compare", "granted", "limit.copista", "--rows", "log.csv", "--json", *flags])
     assert (done.exit_code, message in done.stderr) == (status, True)
     assert status == 2 or json.loads(done.stdout)["score_fidelity"]["error"] == pytest.approx(10, abs=0.01)
