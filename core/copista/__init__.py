@@ -49,12 +49,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        # `from copista import features` comes here first. A plugin may do that while the registry is loading it.
-        is_module = name.startswith("_") or name in ("features", "forms", "plugin", "testing")
-        if is_module or name not in _plugins.feature_names():
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return _plugins.feature(name)
+        return _plugins.module_attribute(__name__, name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *(name for name in _plugins.feature_names() if name.isidentifier())})
+    return sorted({*globals(), *_plugins.feature_names()})

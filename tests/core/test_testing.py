@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from copista import testing
-from copista._testing.cases import Centroids
 from copista.forms import Cutoffs, Fitted, Linear, Link
 from copista.plugin import (
     CapacityController,
@@ -21,6 +20,7 @@ from copista.plugin import (
     Sampler,
     Score,
 )
+from copista_plugins.checks.cases import Centroids
 
 
 def component(interface, method, body, **members):

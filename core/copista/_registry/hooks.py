@@ -61,15 +61,16 @@ class Command:
 
 @attrs.frozen
 class Feature:
-    """The record of a function or class that users reach through copista.
-
-    With a plain name such as "compare", it becomes `copista.compare`. Dotted names such as "Model.describe" are for
-    copista's own plugins, which supply the work behind those methods. How they are called may change.
-    """
+    """The record of a function, class or property that users reach through copista."""
 
     name: str
     target: str
     """As "module:attribute"."""
+    on: str = attrs.field(default="copista", kw_only=True)
+    """What gets it: the module "copista", "copista.features" or "copista.testing", or the class "Model" or "Result".
+
+    On a class, a function becomes a method, and so takes the model or the result first. A `property` stays one.
+    """
 
 
 @hookspec

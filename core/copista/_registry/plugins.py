@@ -1,6 +1,7 @@
 """Load the installed plugins, and keep the records that they announce."""
 
 import importlib.metadata
+import importlib.util
 import pkgutil
 import sys
 import warnings
@@ -8,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import pluggy
@@ -99,17 +100,39 @@ def commands() -> list[tuple[Command, str]]:
     return [(record, plugin.package) for plugin in registry().plugins for record in plugin.commands]
 
 
-def feature_names() -> list[str]:
-    return [record.name for plugin in registry().plugins for record in plugin.features]
+def feature_names(on: str = "copista") -> list[str]:
+    return [record.name for plugin in registry().plugins for record in plugin.features if record.on == on]
 
 
 @cache
-def feature(name: str) -> Any:
-    """The function or class that a plugin supplies under this name."""
-    found = [(record, plugin.package) for plugin in registry().plugins for record in plugin.features]
-    if (target := target_of(name, "feature", found)) is None:
-        raise CopistaError(f"{name} is supplied by a plugin, and no installed plugin has it")
+def feature(name: str, on: str = "copista") -> Any:
+    """What a plugin supplies under this name, for this module or class. It raises `AttributeError` if none does."""
+    known = [(record, plugin.package) for plugin in registry().plugins for record in plugin.features if record.on == on]
+    if (target := target_of(name, "feature", known)) is None:
+        raise AttributeError(f"{on!r} has no attribute {name!r}, and no installed plugin adds it")
     return pkgutil.resolve_name(target)
+
+
+def module_attribute(module: str, name: str) -> Any:
+    """The `__getattr__` of a public module."""
+    # `from copista import features` comes here first. A plugin may do that while the registry is loading it.
+    if name.startswith("_") or importlib.util.find_spec(f"copista.{name}"):
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+    return feature(name, module)
+
+
+class Extensible:
+    """A class to which plugins add methods and properties, as features."""
+
+    _feature_owner: ClassVar[str]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return feature(name, self._feature_owner).__get__(self, type(self))
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *feature_names(self._feature_owner)]
 
 
 def target_of(name: str, what: str, known: Iterable[tuple[Command | Feature, str]]) -> str | None:

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import copista
-from copista._testing.cases import Centroids
 from copista.plugin import Sampler
+from copista_plugins.checks.cases import Centroids
 
 
 class LeastSquares(Centroids):

@@ -9,23 +9,27 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista._base.arrays import Array
-from copista._base.errors import CopistaWarning, InputError
-from copista._contracts.exporter import Exporter, exportable_forms
-from copista._forms.cutoffs import Cutoffs
-from copista._forms.derived import Derived
-from copista._forms.encoder import Block, Encoder, Indicators, Lookup, Scaled
-from copista._forms.fitted import Fitted
-from copista._forms.form import Form
-from copista._forms.link import Link
-from copista._forms.regressor import FittedRegressor
-from copista._forms.rules import Rules
-from copista._forms.smooth import Kernel, Linear, Network
-from copista._forms.trees import Trees
-from copista._model.exporting import export_with
-from copista._model.model import Model
-from copista._space.space import Space
-from copista._testing.trial import FaultError, blaming, built, require
+from copista import CopistaWarning, InputError, Model, Space
+from copista.forms import (
+    Block,
+    Cutoffs,
+    Derived,
+    Encoder,
+    Fitted,
+    FittedRegressor,
+    Form,
+    Indicators,
+    Kernel,
+    Linear,
+    Link,
+    Lookup,
+    Network,
+    Rules,
+    Scaled,
+    Trees,
+)
+from copista.plugin import Array, Exporter
+from copista_plugins.checks.trial import FaultError, blaming, built, require
 
 _FORMS = ("linear", "trees", "rules", "network", "kernel")
 _SUPPORTS = ("original scores", "derived columns")
@@ -57,7 +61,7 @@ def check_exporter(exporter: Any) -> None:
         with blaming("exporter", exporter, title), tempfile.TemporaryDirectory() as folder:
             try:
                 with warnings.catch_warnings(action="error", category=CopistaWarning):
-                    export_with(exporter, model, Path(folder, "copy"))
+                    model.export(Path(folder, "copy"), name=exporter)
             except CopistaWarning as warning:
                 raise FaultError(f"could not be run: {warning}") from warning
             except InputError:
@@ -67,7 +71,9 @@ def check_exporter(exporter: Any) -> None:
 
 def _copies(exporter: Exporter) -> Iterator[tuple[str, Model, bool]]:
     """Each with a title, and with whether the exporter may refuse it."""
-    kinds = exportable_forms(exporter)
+    kinds = list(exporter.forms)
+    if "trees" in kinds and "rules" not in kinds:  # it is given them as trees
+        kinds.append("rules")
     for kind in kinds:
         yield f"a {kind} copy", _Copies().from_labels(kind), False
     odd = _Copies(names=_ODD_TEXTS, levels=_ODD_TEXTS, labels=_ODD_TEXTS)

@@ -9,15 +9,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista._base.arrays import Points
-from copista._base.errors import CopistaWarning, InputError
-from copista._contracts.capacity import Candidate
-from copista._contracts.components import resolve
-from copista._contracts.loop import Loop, Run
-from copista._contracts.sampler import Sampler
-from copista._registry.plugins import name_of
-from copista._space.space import Space
-from copista._testing.cases import CASES, Case
+from copista import CopistaWarning, InputError, Space
+from copista.plugin import Candidate, Loop, Points, Run, Sampler, name_of, resolve
+from copista_plugins.checks.cases import CASES, Case
 
 
 class FaultError(Exception):

@@ -4,11 +4,10 @@ import math
 from numbers import Integral, Real
 from typing import Any
 
-from copista._contracts.metric import Metric
-from copista._contracts.score import Score
-from copista._run.result import for_json
-from copista._testing.cases import PLAIN, Case
-from copista._testing.trial import Script, require, try_cases
+from copista.features import for_json
+from copista.plugin import Metric, Score
+from copista_plugins.checks.cases import PLAIN, Case
+from copista_plugins.checks.trial import Script, require, try_cases
 
 
 def check_metric(metric: Any) -> None:

@@ -5,12 +5,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista._base.arrays import Points
-from copista._contracts.capacity import Candidate
-from copista._contracts.loop import Loop, Run
-from copista._contracts.sampler import Round, Sampler
-from copista._testing.cases import PLAIN, Case, Centroids, PlainDraws, cases_for
-from copista._testing.trial import Script, require, require_inside, try_cases
+from copista.plugin import Candidate, Loop, Points, Round, Run, Sampler
+from copista_plugins.checks.cases import PLAIN, Case, Centroids, PlainDraws, cases_for
+from copista_plugins.checks.trial import Script, require, require_inside, try_cases
 
 _MOST_IDLE_STEPS = 50
 

@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from copista._base.arrays import Labels, Points
-from copista._contracts.reference import Distribution, Evidence, Feedback, Reference
-from copista._forms.fitted import Copy
-from copista._testing.cases import MIXED, PLAIN, Case
-from copista._testing.trial import require, require_inside, try_cases
+from copista.plugin import Copy, Distribution, Evidence, Feedback, Labels, Points, Reference
+from copista_plugins.checks.cases import MIXED, PLAIN, Case
+from copista_plugins.checks.trial import require, require_inside, try_cases
 
 _DRAWS, _SMALL_DRAW = 2_000, 5
 _MOST_DEVIATIONS = 6  # by which two means of the same distribution may differ

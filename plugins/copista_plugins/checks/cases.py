@@ -8,19 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from copista._api import copy
-from copista._base.arrays import Points
-from copista._base.errors import InputError
-from copista._contracts.capacity import Candidate, CapacityController, Search
-from copista._contracts.hypothesis import CopyHypothesis, Task
-from copista._contracts.sampler import Round, Sampler
-from copista._forms.encoder import Encoder
-from copista._forms.fitted import Fitted
-from copista._forms.regressor import FittedRegressor
-from copista._forms.smooth import Linear
-from copista._run.conditioning import IndependentColumns
-from copista._run.result import Result
-from copista._space.space import Space
+from copista import InputError, Result, Space, copy
+from copista.forms import Encoder, Fitted, FittedRegressor, Linear
+from copista.plugin import Candidate, CapacityController, CopyHypothesis, Points, Round, Sampler, Search, Task
 
 _PLANE: dict[str, dict[str, Any]] = {name: {"type": "real", "min": -1, "max": 1} for name in "xy"}
 _MIXED: dict[str, dict[str, Any]] = {
@@ -103,7 +93,7 @@ class Case:
         usual: dict[str, Any] = {
             "hypothesis": Centroids(),
             "sampler": PlainDraws(),
-            "reference": IndependentColumns(),
+            "reference": "independent",
             "capacity": Unconstrained(),
         }
         usual["learn_from"] = self.learn_from

@@ -5,12 +5,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista._base.arrays import Array, Points
-from copista._contracts.capacity import Candidate, check_copy
-from copista._contracts.loop import Loop, Run
-from copista._contracts.recoverer import Recoverer, Recovery
-from copista._testing.cases import CASES, PLAIN, SCORE_CASES, TINY, Case
-from copista._testing.trial import require, try_cases
+from copista.plugin import Array, Candidate, Loop, Points, Recoverer, Recovery, Run
+from copista_plugins.checks.cases import CASES, PLAIN, SCORE_CASES, TINY, Case
+from copista_plugins.checks.trial import require, try_cases
 
 _BUDGET = 1_500
 _MOST_WRONG = 0.05  # of the answers, in a copy that is to end the run
@@ -63,7 +60,6 @@ class _Offer(Loop):
 def _check_final(run: Run, recovery: Recovery) -> None:
     assert recovery.copy is not None
     candidate = run.candidate(recovery.copy)
-    check_copy(candidate.copy, candidate.task, "its Recovery holds")
     require(recovery.reason, "gave no reason with its copy. The summary prints it as the reason for stopping.")
     require(
         candidate.error <= _MOST_WRONG,

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from copista._contracts.oracle import Oracle
-from copista._run.asking import ask_labels
-from copista._run.planning import as_space
-from copista._space.space import Space
-from copista._testing.trial import blaming, built, require
+from copista import Space
+from copista.features import as_space, ask_labels
+from copista.plugin import Oracle
+from copista_plugins.checks.trial import blaming, built, require
 
 _ROWS, _ALONE = 40, 4
 

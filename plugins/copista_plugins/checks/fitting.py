@@ -8,15 +8,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista._api import load
-from copista._contracts.capacity import Candidate, CapacityController, Search
-from copista._contracts.hypothesis import CopyHypothesis, Task
-from copista._contracts.loop import Run
-from copista._forms.fitted import Copy, Fitted, Scored
-from copista._forms.regressor import Regressor
-from copista._model.model import Model
-from copista._testing.cases import CASES, ONE_CLASS, PLAIN, SCORE_CASES, Case, Centroids
-from copista._testing.trial import Script, built, require, try_cases
+from copista import CopistaError, Model, load
+from copista.forms import Fitted
+from copista.plugin import Candidate, CapacityController, Copy, CopyHypothesis, Regressor, Run, Scored, Search, Task
+from copista_plugins.checks.cases import CASES, ONE_CLASS, PLAIN, SCORE_CASES, Case, Centroids
+from copista_plugins.checks.trial import Script, built, require, try_cases
 
 
 def check_hypothesis(hypothesis: Any) -> None:
@@ -74,7 +70,7 @@ class _WatchedController(CapacityController):
     def select(self, search: Search) -> Candidate:
         candidate = self.controller.select(search)
         require(
-            any(candidate is tried for tried in search._tried.values()),
+            isinstance(candidate, Candidate) and candidate is search.fit(candidate.capacity),
             f"returned {candidate!r:.40}. Return one of the candidates that search.fit gave in this call.",
         )
         return candidate
@@ -89,7 +85,8 @@ class _AlsoSimplest(CapacityController):
 
     def select(self, search: Search) -> Candidate:
         for capacity in search.capacities[: self.climbs and search.final]:
-            _check_copy(self.hypothesis, search.fit(capacity).copy, search._task)
+            simplest = search.fit(capacity)
+            _check_copy(self.hypothesis, simplest.copy, simplest.task)
         return search.fit()
 
 
@@ -128,7 +125,10 @@ def _check_copy(hypothesis: CopyHypothesis, copy: Copy, task: Task) -> None:
 
 
 def _check_saving(hypothesis: CopyHypothesis, model: Model, case: Case) -> None:
-    copy = model._copy
+    try:
+        copy = model.fitted
+    except CopistaError:
+        copy = None
     require(
         isinstance(copy, Fitted) and copy.form.kind in hypothesis.forms,
         f"declares the forms {sorted(hypothesis.forms)}, but its finished copy is not a Fitted with one of them.",
