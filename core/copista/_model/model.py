@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import attrs
 import numpy as np
@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from copista._base.arrays import Array, Points
 from copista._base.errors import CopistaError, CopistaWarning, InputError
-from copista._contracts.score import Fidelity, Score
+from copista._contracts.score import Fidelity
 from copista._contracts.score_fidelity import ScoreFidelity
 from copista._forms.fitted import Copy, Fitted, Plain, Scored
 from copista._forms.programmed import ProgrammedOutputs
@@ -22,20 +22,22 @@ from copista._forms.regressor import Regressor
 from copista._model import archive
 from copista._model.exporting import Exported, export, exporter_for
 from copista._program.program import Output, Program
-from copista._registry.plugins import feature, feature_names
+from copista._registry.plugins import Extensible, registry
 from copista._space.space import Space
 from copista._space.strays import Strays
-
-if TYPE_CHECKING:
-    from copista_plugins.readable.text.explanation import Explanation
 
 _BLOCK_CELLS = 2**19  # rows are labelled a block at a time, so that memory does not grow with rows times classes
 _FIGURES = ("fidelity", "real_fidelity", "score_fidelity", "real_score_fidelity")
 
 
 @attrs.define(kw_only=True, eq=False, repr=False, slots=False)
-class Model:
-    """A copy: the original's columns and labels, and a fitted form or a program."""
+class Model(Extensible):
+    """A copy: the original's columns and labels, and a fitted form or a program.
+
+    Plugins add methods to it, such as `describe`, `explain` and `partial_fit`.
+    """
+
+    _feature_owner = "Model"
 
     space: Space
     """The columns that it takes."""
@@ -49,7 +51,8 @@ class Model:
     """The same on real rows, if the run had some."""
     provenance: Mapping[str, Any]
     """The run's settings and seed, its queries, the versions of the libraries, and any "changes" since."""
-    _copy: Copy
+    copy: Copy
+    """For plugins: what labels points. Its class codes are positions in `labels`."""
     labels: tuple[Any, ...]
     """The label for each class code. A copy of a plain number has none."""
 
@@ -61,17 +64,17 @@ class Model:
     @property
     def size(self) -> int:
         """The number of its leaves, or of its parameters."""
-        return self._copy.size
+        return self.copy.size
 
     @property
     def learned_from(self) -> Literal["labels", "scores"]:
         """Whether it was made from the original's labels or from its scores. Only the latter has `predict_scores`."""
-        return "scores" if isinstance(self._copy, Regressor) else "labels"
+        return "scores" if isinstance(self.copy, Regressor) else "labels"
 
     @property
     def outputs(self) -> dict[str, str]:
         """The type of each output, by name, for a copy that was made with `outputs`. Any other has none."""
-        is_several = isinstance(self._copy, ProgrammedOutputs)
+        is_several = isinstance(self.copy, ProgrammedOutputs)
         return {output.name: output.type for output in self.program.outputs} if is_several else {}
 
     def ruled_out(self, rows: Any) -> Array:
@@ -91,21 +94,19 @@ class Model:
         Rows that are `ruled_out` raise `InputError`. With `guess`, an unlisted level is read as missing, and every row
         gets an answer.
         """
-        points = self._points(rows, guess)
+        points = self.points(rows, guess)
         if self.outputs:
             values = self.program.evaluate(points)
             answers = {output.name: _answers(output, values[output.name]) for output in self.program.outputs}
             return pd.DataFrame(answers, index=rows.index if isinstance(rows, pd.DataFrame) else None)
-        if isinstance(self._copy, Regressor) and not self._copy.cutoffs.decides:
-            return self._copy.original_scores(points)[:, 0]
-        faster = feature("Model.predict") if "Model.predict" in feature_names() else None
+        if isinstance(self.copy, Regressor) and not self.copy.cutoffs.decides:
+            return self.copy.original_scores(points)[:, 0]
         codes = np.empty(len(points), dtype=np.intp)
         step = max(_BLOCK_CELLS // max(len(self.labels), points.shape[1]), 1)
         for start in range(0, len(points), step):
             block = points[start : start + step]
-            codes[start : start + step] = (
-                faster(self._copy, block, len(points)) if faster else self._copy.predict(block)
-            )
+            faster = registry().manager.hook.copista_predict(copy=self.copy, points=block, rows=len(points))
+            codes[start : start + step] = self.copy.predict(block) if faster is None else faster
         return self._label_array[codes]
 
     def predict_scores(self, rows: Any, *, guess: bool = False) -> Array:
@@ -113,12 +114,12 @@ class Model:
 
         The copy must have been made with `learn_from="scores"`.
         """
-        if not isinstance(self._copy, Regressor):
+        if not isinstance(self.copy, Regressor):
             raise CopistaError(
                 "this copy was made from labels, so it does not know the original's scores. "
                 'Copy again with learn_from="scores".'
             )
-        scores = self._copy.original_scores(self._points(rows, guess))
+        scores = self.copy.original_scores(self.points(rows, guess))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict_proba(self, rows: Any, *, guess: bool = False) -> Array:
@@ -128,56 +129,12 @@ class Model:
         p, the columns are 1 - p and p. For a copy made from labels they are only the copy's own confidence, which it
         learned from hard labels, mostly near the boundary.
         """
-        points = self._points(rows, guess)
-        if isinstance(self._copy, Regressor):
-            return self._probabilities(self._copy.original_scores(points))
-        if self.outputs or not isinstance(self._copy, Scored):
+        points = self.points(rows, guess)
+        if isinstance(self.copy, Regressor):
+            return self._probabilities(self.copy.original_scores(points))
+        if self.outputs or not isinstance(self.copy, Scored):
             raise CopistaError("this copy gives labels only: it has no scores")
-        return np.asarray(softmax(self._copy.scores(points).astype(float), axis=1)[:, self._order])
-
-    def partial_fit(self, X: Any, y: Any) -> Self:
-        """Learn from labelled rows, in place. The copy must be linear or a network.
-
-        A label that it has never had becomes a class. It also trains on synthetic points with its present answers, so
-        that it changes little where the rows say nothing. Each call takes a few steps: call it again for more.
-        """
-        self._become(*feature("Model.partial_fit")(self, self._copy, self._points(X, guess=True), y))
-        return self
-
-    def set_operating_point(
-        self,
-        rows: Any,
-        labels: Any,
-        *,
-        recall: Literal["equal"] | Mapping[Any, float] | None = None,
-        costs: Mapping[Any, float] | None = None,
-    ) -> dict[Any, Score]:
-        """Move the copy's cut-off, in place, and give each class's recall on these rows.
-
-        Args:
-            rows: Real rows, with some of every class.
-            labels: Their true labels.
-            recall: "equal" for the same recall in every class, or `{label: share}` for at least that in one.
-            costs: In place of `recall`, `{label: cost}`: what it costs to miss a row of that class. Others cost 1.
-        """
-        move = feature("Model.set_operating_point")
-        copy, changes, recalls = move(self, self._copy, self._points(rows), labels, recall, costs)
-        self._become(copy, self.labels, changes)
-        return dict(recalls)
-
-    @property
-    def readable(self) -> bool:
-        """Whether `describe` works: the copy is a rule list, one tree, a scorecard or linear."""
-        return bool(feature("Model.readable")(self, self._copy))
-
-    def describe(self) -> str:
-        """The whole copy as text, in the space's own names, units and levels."""
-        return str(feature("Model.describe")(self, self._copy))
-
-    def explain(self, row: Any) -> "Explanation":
-        """The copy's label for one row (a mapping, a Series or a frame of one), with its reasons."""
-        explanation: Explanation = feature("Model.explain")(self, self._copy, self._points(row))
-        return explanation
+        return np.asarray(softmax(self.copy.scores(points).astype(float), axis=1)[:, self._order])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a .copista file, which holds no pickle and no real row."""
@@ -193,6 +150,25 @@ class Model:
     def export(self, path: str | PathLike[str], *, check: bool = True, **settings: Any) -> Exported:
         """Write the copy in the format that the suffix names, and check the file where its runtime is at hand."""
         return export(self, Path(path), check=check, **settings)
+
+    def points(self, rows: Any, guess: bool = False) -> Points:
+        """For plugins: the rows as `copy` takes them. It refuses and warns as `predict` does."""
+        strays = self._strays(rows)
+        if not guess and strays.ruled_out.any():
+            remedy = "Mend those rows, leave them out with model.ruled_out(rows), or pass guess=True to get a guess."
+            raise InputError(f"{strays.refusal()}\n{remedy}")
+        if warning := strays.warning():
+            warnings.warn(warning, CopistaWarning, stacklevel=3)
+        return strays.points
+
+    def change(self, copy: Copy, labels: tuple[Any, ...], changes: list[Any]) -> None:
+        """For plugins: take another copy, with the list of all changes so far. The run's figures no longer hold."""
+        self.copy, self.labels = copy, labels
+        self.provenance = {**self.provenance, "changes": changes}
+        for name in _FIGURES:
+            setattr(self, name, None)
+        for cached in ("_label_array", "_order", "program"):
+            vars(self).pop(cached, None)
 
     @cached_property
     def program(self) -> Program:
@@ -211,9 +187,9 @@ class Model:
 
     @property
     def _plain(self) -> Plain:
-        if not isinstance(self._copy, Plain):
+        if not isinstance(self.copy, Plain):
             raise CopistaError("this copy has no plain form, so it can be neither saved nor exported")
-        return self._copy
+        return self.copy
 
     @classmethod
     def _load(cls, path: Path) -> Self:
@@ -232,15 +208,6 @@ class Model:
         scores = np.divide(scores, totals, out=np.full(scores.shape, 1 / scores.shape[1]), where=totals > 0)
         return np.asarray(scores[:, self._order] if scores.shape[1] == len(self.labels) else scores)
 
-    def _become(self, copy: Copy, labels: tuple[Any, ...], changes: list[Any]) -> None:
-        """Take a changed copy, for which the run's figures no longer hold."""
-        self._copy, self.labels = copy, labels
-        self.provenance = {**self.provenance, "changes": changes}
-        for name in _FIGURES:
-            setattr(self, name, None)
-        for cached in ("_label_array", "_order", "program"):
-            vars(self).pop(cached, None)
-
     @cached_property
     def _label_array(self) -> Array:
         kinds = set(map(type, self.labels))
@@ -251,17 +218,8 @@ class Model:
         return sorted(range(len(self.labels)), key=lambda at: (isinstance(self.labels[at], str), self.labels[at]))
 
     def _strays(self, rows: Any) -> Strays:
-        read = self.program.columns if isinstance(self._copy, Plain) else range(len(self.space.columns))
+        read = self.program.columns if isinstance(self.copy, Plain) else range(len(self.space.columns))
         return Strays.of(self.space, rows, read)
-
-    def _points(self, rows: Any, guess: bool = False) -> Points:
-        strays = self._strays(rows)
-        if not guess and strays.ruled_out.any():
-            remedy = "Mend those rows, leave them out with model.ruled_out(rows), or pass guess=True to get a guess."
-            raise InputError(f"{strays.refusal()}\n{remedy}")
-        if warning := strays.warning():
-            warnings.warn(warning, CopistaWarning, stacklevel=3)
-        return strays.points
 
     def __repr__(self) -> str:
         gives = f"classes {self.classes_.tolist()!r:.200}" if self.labels else "a number"

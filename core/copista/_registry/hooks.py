@@ -3,14 +3,14 @@
 A hook yields light records. What a record names is imported only when it is used.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import attrs
 import pluggy
 
-from copista._base.arrays import Points
+from copista._base.arrays import Labels, Points
 from copista._registry.arguments import Progress, Settings
 
 INTERFACE_VERSION = 2
@@ -120,3 +120,23 @@ def copista_kept_log(folder: Path, learn_from: str) -> tuple[Any, Any] | None:
 @hookspec
 def copista_progress(progress: Progress) -> None:
     """Called after each batch of queries, and before each fit."""
+
+
+@hookspec(firstresult=True)
+def copista_predict(copy: Any, points: Points, rows: int) -> Labels | None:
+    """Give what `copy.predict(points)` gives, if this plugin is faster. The points are one block of a user's `rows`."""
+
+
+@hookspec(firstresult=True)
+def copista_read_table(path: Path, space: Any) -> Any:
+    """Give the pandas frame in this file, if this plugin can read it. A `space` gives the types of its columns."""
+
+
+@hookspec(firstresult=True)
+def copista_describe_table(frame: Any, keep: Collection[str]) -> Mapping[str, Any] | None:
+    """Give the columns for `Space.from_table`, as `Space.from_dict` takes them."""
+
+
+@hookspec
+def copista_sender(submit: Callable[[Any], Any], count_call: Callable[[], None]) -> Any:
+    """Return `submit`, which takes a batch and gives a future, or a wrapper that counts each further call it makes."""

@@ -5,7 +5,7 @@ import importlib.util
 import pkgutil
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -98,6 +98,18 @@ def records(kind: str) -> list[Component]:
 def commands() -> list[tuple[Command, str]]:
     """Each command, with the package that brought it."""
     return [(record, plugin.package) for plugin in registry().plugins for record in plugin.commands]
+
+
+def first_answer(hook: str, **arguments: Any) -> Any:
+    """What the first plugin to answer this hook gives."""
+    if (answer := getattr(registry().manager.hook, hook)(**arguments)) is None:
+        raise CopistaError(f"this is the work of a plugin, and no installed plugin answers {hook}")
+    return answer
+
+
+def implementations(hook: str) -> list[Callable[..., Any]]:
+    """Each plugin's function of this name, in the order of the plugins' names."""
+    return [getattr(plugin.module, hook) for plugin in registry().plugins if hasattr(plugin.module, hook)]
 
 
 def feature_names(on: str = "copista") -> list[str]:

@@ -14,7 +14,7 @@ import pandas as pd
 from copista._base.arrays import Array
 from copista._base.errors import CopistaError, OracleError
 from copista._contracts.oracle import BusyError, Decision, Manners, RejectedError, TooLargeError
-from copista._registry.plugins import feature, feature_names
+from copista._registry.plugins import implementations
 from copista._run.replies import Reply, is_plain_number
 from copista._run.workers import Workers
 
@@ -75,9 +75,8 @@ class Caller:
     _score_columns: int | None = attrs.field(default=None, init=False)
 
     def __attrs_post_init__(self) -> None:
-        if "Space.amount_sender" in feature_names():  # the original may take "$1,200" as text or as a number
-            submit = feature("Space.amount_sender")(self._workers.submit, self.counter.count)
-            self._workers = attrs.evolve(self._workers, submit=submit)
+        for wrap in implementations("copista_sender"):
+            self._workers = attrs.evolve(self._workers, submit=wrap(self._workers.submit, self.counter.count))
 
     def call(self, count: int, rows: _Rows) -> Iterator[tuple[Array, Reply]]:
         """Each reply as it arrives, with the positions of its rows. All of a reply's rows were accepted, or none.

@@ -114,7 +114,7 @@ class _Recut(Regressor):
 
 
 def _details(model: Model, run: LiveRun) -> Mapping[str, Any]:
-    details = model._copy.details if isinstance(model._copy, Plain) else {}
+    details = model.copy.details if isinstance(model.copy, Plain) else {}
     return {**details, "notes": [*details.get("notes", ()), *run.notes]} if run.notes else details
 
 
@@ -133,8 +133,8 @@ def _label_fidelity(compared: Compared, model: Model) -> Fidelity:
 def _score_fidelity(compared: Compared | None, model: Model) -> ScoreFidelity | None:
     if compared is None or compared.original_scores is None or compared.copy_scores is None:
         return None
-    assert isinstance(model._copy, Regressor)
-    thresholds = model._copy.cutoffs.thresholds or ()
+    assert isinstance(model.copy, Regressor)
+    thresholds = model.copy.cutoffs.thresholds or ()
     bands = thresholds if len(thresholds) > 1 else None
     return ScoreFidelity.between(
         compared.original_scores, compared.copy_scores, compared.measured_on, compared.exact, bands

@@ -23,10 +23,10 @@ class Judge:
     def __init__(self, plan: Plan, ledger: Ledger, held_out: Rows, model: Model, earlier: EarlierSegments) -> None:
         self._plan, self._ledger, self._held_out, self._model = plan, ledger, held_out, model
         self._earlier = earlier
-        self._copy: Copy = model._copy
+        self._copy: Copy = model.copy
         if model.space.names != plan.space.names:
             read = [plan.space.names.index(name) for name in model.space.names]
-            self._copy = converting_copy(model._copy, lambda points: points[:, read])
+            self._copy = converting_copy(model.copy, lambda points: points[:, read])
 
     def evaluate(self, judging: JudgingSet | None) -> Evaluation:
         """On the held-out rows and on the judging set. With no synthetic points, the rows stand for both."""

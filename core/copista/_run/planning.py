@@ -6,6 +6,8 @@ import secrets
 import warnings
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -15,7 +17,7 @@ from copista._base.settings import Faults, checked_settings
 from copista._contracts.components import default_name, resolve
 from copista._contracts.oracle import Decision, Manners, Oracle
 from copista._registry.arguments import Settings
-from copista._registry.plugins import feature
+from copista._registry.plugins import first_answer
 from copista._run.caller import BATCH_SIZE, batch_size_for
 from copista._run.conditioning import IndependentColumns
 from copista._run.conflicts import conflicts
@@ -149,11 +151,11 @@ def _tables(settings: Settings, faults: Faults) -> dict[str, Rows]:
 
 def _rows(space: Space, table: Any, answers: Any, truth: Any, are_scores: bool) -> Rows:
     if isinstance(table, str | os.PathLike):
-        read_table = feature("Space.read_table")
-        path, table = table, read_table(table, space)
+        read_table = partial(first_answer, "copista_read_table", path=Path(table))
+        table = read_table(space=space)
         names = dict.fromkeys([*column_names(answers, are_scores), *column_names(truth, False)])
         if found := [name for name in names if name in table]:  # as numbers or booleans, where that is what they are
-            table[found] = read_table(path)[found]
+            table[found] = read_table(space=None)[found]
     return Rows.of(space, table, answers, truth, are_scores)
 
 

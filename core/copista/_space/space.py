@@ -14,7 +14,7 @@ from copista._base.arrays import Array, Points
 from copista._base.documents import check_version, read_toml
 from copista._base.errors import InputError, suggestion
 from copista._base.settings import Faults, converter
-from copista._registry.plugins import feature
+from copista._registry.plugins import first_answer
 from copista._space import document
 from copista._space.constraints import holds
 from copista._space.derived import Expression, as_pairs, expression_of
@@ -97,7 +97,7 @@ class Space(Geometry):
 
         No value of a column of identifiers, such as names or account numbers, is kept, unless `keep` names the column.
         """
-        return cls.from_dict(feature("Space.from_table")(as_frame(table), keep))
+        return cls.from_dict(first_answer("copista_describe_table", frame=as_frame(table), keep=keep))
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Self:

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista import CopistaError, Model, load
+from copista import Model, load
 from copista.forms import Fitted
 from copista.plugin import Candidate, CapacityController, Copy, CopyHypothesis, Regressor, Run, Scored, Search, Task
 from copista_plugins.checks.cases import CASES, ONE_CLASS, PLAIN, SCORE_CASES, Case, Centroids
@@ -125,10 +125,7 @@ def _check_copy(hypothesis: CopyHypothesis, copy: Copy, task: Task) -> None:
 
 
 def _check_saving(hypothesis: CopyHypothesis, model: Model, case: Case) -> None:
-    try:
-        copy = model.fitted
-    except CopistaError:
-        copy = None
+    copy = model.copy
     require(
         isinstance(copy, Fitted) and copy.form.kind in hypothesis.forms,
         f"declares the forms {sorted(hypothesis.forms)}, but its finished copy is not a Fitted with one of them.",

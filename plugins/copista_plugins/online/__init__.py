@@ -7,5 +7,5 @@ from copista.plugin import Feature, hookimpl
 
 @hookimpl
 def copista_features() -> Iterator[Feature]:
-    yield Feature("Model.partial_fit", f"{__name__}.api:partial_fit")
-    yield Feature("Model.set_operating_point", f"{__name__}.api:set_operating_point")
+    yield Feature("partial_fit", f"{__name__}.api:partial_fit", on="Model")
+    yield Feature("set_operating_point", f"{__name__}.api:set_operating_point", on="Model")

@@ -30,9 +30,9 @@ def copista_components() -> Iterator[Component]:
 
 @hookimpl
 def copista_features() -> Iterator[Feature]:
-    yield Feature("Model.readable", f"{__name__}.text.api:is_readable")
-    yield Feature("Model.describe", f"{__name__}.text.api:describe")
-    yield Feature("Model.explain", f"{__name__}.text.api:explain")
+    yield Feature("readable", f"{__name__}.text.api:readable", on="Model")
+    yield Feature("describe", f"{__name__}.text.api:describe", on="Model")
+    yield Feature("explain", f"{__name__}.text.api:explain", on="Model")
     yield Feature("top_reasons", f"{__name__}.text.api:top_reasons")
 
 

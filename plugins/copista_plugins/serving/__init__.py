@@ -1,10 +1,10 @@
 """Fast labels from a large ensemble of trees, by tables of bits or by xgboost's compiled predictor."""
 
-from collections.abc import Iterator
-
-from copista.plugin import Feature, hookimpl
+from copista.plugin import Copy, Labels, Points, hookimpl
 
 
 @hookimpl
-def copista_features() -> Iterator[Feature]:
-    yield Feature("Model.predict", f"{__name__}.compiled:predict")
+def copista_predict(copy: Copy, points: Points, rows: int) -> Labels:
+    from copista_plugins.serving.compiled import predict
+
+    return predict(copy, points, rows)

@@ -1,8 +1,13 @@
 """Tables: reading and writing their files as people save them, and describing their columns as a space."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import Any
 
-from copista.plugin import Command, Feature, hookimpl
+import pandas as pd
+
+from copista import Space
+from copista.plugin import Command, hookimpl
 
 
 @hookimpl
@@ -15,7 +20,22 @@ def copista_commands() -> Iterator[Command]:
 
 
 @hookimpl
-def copista_features() -> Iterator[Feature]:
-    yield Feature("Space.amount_sender", f"{__name__}.amount_sender:AmountSender")
-    yield Feature("Space.from_table", f"{__name__}.describe.summary:summarise")
-    yield Feature("Space.read_table", f"{__name__}.reading:read_table")
+def copista_read_table(path: Path, space: Space | None) -> pd.DataFrame:
+    from copista_plugins.tables.reading import read_table
+
+    return read_table(path, space)
+
+
+@hookimpl
+def copista_describe_table(frame: pd.DataFrame, keep: Collection[str]) -> dict[str, Any]:
+    from copista_plugins.tables.describe.summary import summarise
+
+    return summarise(frame, keep)
+
+
+@hookimpl
+def copista_sender(submit: Callable[[pd.DataFrame], Any], count_call: Callable[[], None]) -> Any:
+    """The original may take "$1,200" as text or as a number."""
+    from copista_plugins.tables.amount_sender import AmountSender
+
+    return AmountSender(submit, count_call)

@@ -10,7 +10,7 @@ SPACE = {name: {"type": "real", "min": -5, "max": 5, "mean": 0, "std": 1} for na
 
 
 def blended(original, hypothesis):
-    copy = copista.copy(original, SPACE, budget=3_000, seed=0, threads=1, hypothesis=hypothesis).model._copy
+    copy = copista.copy(original, SPACE, budget=3_000, seed=0, threads=1, hypothesis=hypothesis).model.copy
     rng = np.random.default_rng(0)
     before = rng.standard_normal((20_000, len(SPACE)), np.float32)
     LearnedCorrelations(copy).blend(after := before.copy(), rng)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from copista import CopistaError, InputError, Model, Space
 from copista.forms import Block, Fitted, Linear, Lookup, Rules, Scaled, Trees
-from copista.plugin import Copy, Ordered, Points
+from copista.plugin import Copy, Ordered
 from copista_plugins.readable.text.additive import Additive
 from copista_plugins.readable.text.explanation import Explanation
 from copista_plugins.readable.text.outline import Outline
@@ -23,14 +23,17 @@ _READINGS: WeakKeyDictionary[Model, Reading] = WeakKeyDictionary()
 _ROWS_AT_ONCE = 8_192
 
 
-def is_readable(model: Model, copy: Copy) -> bool:
-    """Whether the copy is a rule list, one tree, or a sum with a term for each column."""
-    return not isinstance(_cached_reading(model, copy), Ranking)
+def is_readable(model: Model) -> bool:
+    """Whether `describe` works: the copy is a rule list, one tree, a scorecard or linear."""
+    return not isinstance(_cached_reading(model, model.copy), Ranking)
 
 
-def describe(model: Model, copy: Copy) -> str:
-    """The whole copy as text."""
-    if isinstance(reading := _cached_reading(model, copy), Ranking):
+readable = property(is_readable)
+
+
+def describe(model: Model) -> str:
+    """The whole copy as text, in the space's own names, units and levels."""
+    if isinstance(reading := _cached_reading(model, model.copy), Ranking):
         raise CopistaError(
             "this copy cannot be printed whole: it is not a rule list, one tree, a scorecard or linear. "
             'For one that can, copy the original with the hypothesis "rules", "small-tree" or "scorecard". '
@@ -39,11 +42,12 @@ def describe(model: Model, copy: Copy) -> str:
     return reading.describe()
 
 
-def explain(model: Model, copy: Copy, points: Points) -> Explanation:
-    """The reasons for one row."""
+def explain(model: Model, row: Any) -> Explanation:
+    """The copy's label for one row (a mapping, a Series or a frame of one), with its reasons."""
+    points = model.points(row)
     if len(points) != 1:
         raise InputError(f"explain takes one row, such as frame.iloc[[0]]; got {len(points):,}")
-    return _cached_reading(model, copy).explain(points)
+    return _cached_reading(model, model.copy).explain(points)
 
 
 def top_reasons(model: Model, rows: Any, count: int = 4, *, guess: bool = False) -> pd.DataFrame:
