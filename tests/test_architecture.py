@@ -53,18 +53,32 @@ def copista_components():
     for kind, cls in classes.items():
         yield Component(kind, "mine", "", f"__main__:{cls.__name__}", default=lambda settings: 1)
 def copista_commands(): yield Command("hello", "Greets.", "__main__:hello")
-def copista_features(): yield Feature("greeting", "__main__:GREETING")
+def copista_features():
+    yield Feature("greeting", "__main__:GREETING")
+    yield Feature("cost", "__main__:cost", on="Result")
+def cost(result, price): return result.queries * price
+class Doubling(Extension):
+    def __init__(self, number): self.number = number
+    settings = property(lambda self: {"lucky_number": self.number})
+    def findings(self, outcome): return {"doubled": 2 * self.number}
+def copista_settings(): yield RunSetting("lucky_number", "Is doubled.", type=int, default=1)
+def copista_extension(settings): return Doubling(settings.lucky_number)
 GREETING = "good day"
 
 import importlib.metadata as metadata
 metadata.entry_points = lambda group: [metadata.EntryPoint("mine", "__main__", group)]
 space = {name: {"type": "real", "min": -1, "max": 1} for name in "xy"}
 result = copista.copy("mine", space, budget=500, seed=0, metrics=["mine"], folder=sys.argv[1])
-assert result.scores["mine"].value < 0.05 and "Fidelity error" in str(result)
+assert result.scores["mine"].value < 0.05 and "Fidelity(value=" in str(result)
 assert copista.load(sys.argv[1]).predict({"x": 0.9, "y": 0}) == ["above"]
 assert copista.greeting == GREETING and not hasattr(copista, "compare")
 assert main.list_commands(None) == ["components", "hello", "run"]
 main(["hello"], standalone_mode=False)
+assert result.cost(2) == 2 * result.queries and result.doubled == result.to_dict()["doubled"] == 2
+assert "--lucky-number" in main.get_command(None, "run").get_help(click.Context(main))
+lucky = copista.copy("mine", space, budget=100, lucky_number=3)
+assert lucky.model.provenance["settings"]["lucky_number"] == 3
+print("doubled:", lucky.doubled)
 try:
     copista.copy("mine", space, budget=500, exclude=["y"])
 except copista.InputError as error:
@@ -77,7 +91,8 @@ def test_the_core_runs_with_a_strangers_components_alone(tmp_path):
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines() == [
         "hello from a stranger",
-        "exclude: is the work of a plugin, and no installed plugin does it",
+        "doubled: 6",
+        "exclude: no such setting, in copista or in an installed plugin.",
     ]
 
 

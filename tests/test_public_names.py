@@ -6,6 +6,7 @@ To add one on purpose: python tests/test_public_names.py > tests/public_names.tx
 import importlib
 import inspect
 import pkgutil
+from collections import defaultdict
 from pathlib import Path
 
 import attrs
@@ -14,7 +15,7 @@ import click
 import copista
 from copista._cli import main
 from copista._registry import hooks
-from copista._registry.plugins import imported, registry
+from copista._registry.plugins import feature, feature_names, imported, registry, run_settings
 from copista._space.document import _TYPES
 from copista_plugins.bench.spec import Keys
 
@@ -59,6 +60,13 @@ def surface():
                 if inspect.isroutine(method := getattr(thing, member, None)) and callable(method):
                     parameters = [one for one in inspect.signature(method).parameters if one != "self"]
                     yield from [(f"{module.__name__}.{name}.{member}", parameters)] if parameters else []
+    for owner in ("Model", "Result"):
+        yield f"copista.{owner}", public(feature_names(owner))
+        for name in public(feature_names(owner)):
+            if inspect.isfunction(method := feature(name, owner)) and method.__code__.co_argcount > 1:
+                yield f"copista.{owner}.{name}", list(inspect.signature(method).parameters)[1:]
+    yield "copista.Result", list(copista.copy(lambda rows: rows.x, {"x": {"type": "boolean"}}, budget=2)._findings)
+    yield "copista.plugin.Settings", [record.name for record in run_settings()]
     for module, names in RETURNED.items():
         yield from ((f"returned {name}", members(imported(f"{module}:{name}"))) for name in names)
     yield from ((f"hook {name}", members(hook)) for name, hook in vars(hooks).items() if name.startswith("copista_"))
@@ -74,7 +82,10 @@ def surface():
 
 
 def lines():
-    return sorted(f"{thing}: {' '.join(sorted(names))}".strip() for thing, names in surface())
+    merged = defaultdict(set)
+    for thing, names in surface():
+        merged[thing].update(names)
+    return sorted(f"{thing}: {' '.join(sorted(names))}".strip() for thing, names in merged.items())
 
 
 def each_name(listed):

@@ -35,7 +35,7 @@ def copy(
     shares: Mapping[Any, float] | None = None,
     rows: Any = None,
     answers: Any = None,
-    exclude: Sequence[str] = (),
+    exclude: Sequence[str] | None = None,
     parity: str | Mapping[str, Any] | None = None,
     target: Any = None,
     test_rows: Any = None,
@@ -49,6 +49,7 @@ def copy(
     threads: int | None = None,
     folder: str | PathLike[str] | None = None,
     progress: Callable[[Progress], None] | None = None,
+    **added: Any,
 ) -> Result:
     """Copy a classifier that you own or may query.
 
@@ -95,41 +96,13 @@ def copy(
         folder: Where to keep every answer, and the copy as model.copista. The same call resumes a run that was cut
             short, and a changed one goes on from its answers.
         progress: Called with a `Progress` as the run goes.
+        **added: The settings that other plugins add.
 
     Raises:
         InputError: With every fault of the arguments, before any query.
         OracleError: If the original fails, or does not give one label for each row.
     """
-    settings = Settings(
-        original=original,
-        space=space,
-        budget=budget,
-        seed=seed,
-        learn_from=learn_from,
-        hypothesis=hypothesis,
-        sampler=sampler,
-        loop=loop,
-        capacity=capacity,
-        reference=reference,
-        objective=objective,
-        shares=shares,
-        rows=rows,
-        answers=answers,
-        exclude=exclude,
-        parity=parity,
-        target=target,
-        test_rows=test_rows,
-        test_answers=test_answers,
-        test_labels=test_labels,
-        metrics=metrics,
-        batch_size=batch_size,
-        max_calls=max_calls,
-        skip_rejected=skip_rejected,
-        executor=executor,
-        threads=threads,
-        folder=folder,
-        progress=progress,
-    )
+    settings = Settings(**locals())  # each argument under its own name
     plan = make_plan(settings, has_journal(folder))
     return execute_in(plan.folder, plan) if plan.folder else execute(plan)
 

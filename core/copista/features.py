@@ -2,7 +2,7 @@
 
 from copista._base.errors import suggestion
 from copista._base.settings import Faults, checked_settings
-from copista._base.words import percent, printable, quoted
+from copista._base.words import percent, printable, quoted, wrapped
 from copista._cli.arguments import COMPONENT
 from copista._cli.progress import progress_bar
 from copista._contracts.classes import Classes, checked_labels
@@ -43,4 +43,5 @@ __all__ = [
     "sendable_rows",
     "suggestion",
     "unread_columns",
+    "wrapped",
 ]

@@ -7,6 +7,7 @@ from copista._base.settings import setting
 from copista._contracts.capacity import Candidate, CapacityController, Search
 from copista._contracts.components import UnknownComponentError, installed, resolve
 from copista._contracts.exporter import Export, Exporter, NoRuntimeError, Trial, TrialResult
+from copista._contracts.extension import Extension, Outcome
 from copista._contracts.facts import Facts, Threshold
 from copista._contracts.fitter import Fitter
 from copista._contracts.hypothesis import CopyHypothesis, Task
@@ -20,9 +21,10 @@ from copista._contracts.score import Score
 from copista._forms.fitted import Copy, Scored
 from copista._forms.regressor import Regressor
 from copista._registry.arguments import Progress, Settings
-from copista._registry.hooks import INTERFACE_VERSION, Command, Component, Feature, hookimpl
+from copista._registry.hooks import INTERFACE_VERSION, Command, Component, Feature, RunSetting, hookimpl
 from copista._registry.plugins import imported, name_of
 from copista._run.fitter import HypothesisFitter
+from copista._run.workers import Workers
 from copista._space.column import Column
 from copista._space.levels import Leveled
 from copista._space.numbers import Ordered
@@ -46,6 +48,7 @@ __all__ = [
     "Evidence",
     "Export",
     "Exporter",
+    "Extension",
     "Facts",
     "Feature",
     "Feedback",
@@ -60,6 +63,7 @@ __all__ = [
     "NoRuntimeError",
     "Oracle",
     "Ordered",
+    "Outcome",
     "Points",
     "Progress",
     "Recoverer",
@@ -69,6 +73,7 @@ __all__ = [
     "RejectedError",
     "Round",
     "Run",
+    "RunSetting",
     "Sampler",
     "Score",
     "Scored",
@@ -81,6 +86,7 @@ __all__ = [
     "Trial",
     "TrialResult",
     "UnknownComponentError",
+    "Workers",
     "hookimpl",
     "imported",
     "installed",

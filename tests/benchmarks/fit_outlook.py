@@ -17,10 +17,10 @@ import pandas as pd
 import populations
 
 import copista
-from copista._run.shares import Shares
 from copista.plugin import Feedback, Metric
 from copista_plugins.outlook.estimate import ALLOWANCES, first_ends
 from copista_plugins.outlook.simulation import simulated_errors
+from copista_plugins.shares.given import Shares
 
 MISSED = 0.05
 # The lengths of these have no common factor, so that their values meet in many combinations.

@@ -26,30 +26,3 @@ class _Component(click.ParamType):  # type: ignore[type-arg]  # early releases o
 
 COMPONENT = _Component()
 """The click type of a component: its name, or an inline TOML table of its name and settings."""
-
-
-class _Shares(click.ParamType):  # type: ignore[type-arg]
-    """LABEL=SHARE pairs with commas between them, or an inline TOML table."""
-
-    name = "label=share,..."
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        try:
-            if value.lstrip().startswith("{"):
-                return tomllib.loads(f"shares = {value}")["shares"]
-            pairs = [pair.rsplit("=", 1) for pair in value.split(",")]
-            shares = {label.strip(): _share(share.strip()) for label, share in pairs}
-        except ValueError:
-            self.fail(
-                "must be like approve=0.74,decline=26%. For a label with a comma, write a TOML table.", param, ctx
-            )
-        if len(shares) < len(pairs):
-            self.fail("names a label twice", param, ctx)
-        return shares
-
-
-def _share(text: str) -> float:
-    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
-
-
-SHARES = _Shares()

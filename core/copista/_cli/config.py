@@ -8,10 +8,11 @@ import attrs
 from copista._base.documents import check_version, read_toml
 from copista._base.errors import InputError, suggestion
 from copista._registry.arguments import Settings
-from copista._registry.plugins import records
+from copista._registry.plugins import records, run_settings
 
 VERSION = 1
-_KEYS = [name for name in attrs.fields_dict(Settings) if name != "progress"]
+_KEYS = [name for name in attrs.fields_dict(Settings) if name not in ("progress", "added")]
+_KEYS += [record.name for record in run_settings()]
 
 
 def read_config(path: Path) -> tuple[dict[str, Any], list[str]]:

@@ -1,6 +1,7 @@
 """`copista run`."""
 
 import json
+import typing
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import click
 
 from copista._api import copy
 from copista._base.settings import Faults
-from copista._cli.arguments import COMPONENT, FILE, SHARES
+from copista._cli.arguments import COMPONENT, FILE
 from copista._cli.config import read_config
 from copista._cli.hints import HAS_CONFIG
 from copista._cli.progress import progress_bar
@@ -16,6 +17,7 @@ from copista._folder import dry_run as dry_runs
 from copista._folder.history import has_journal
 from copista._model.archive import FILE_IN_FOLDER
 from copista._registry.arguments import Settings
+from copista._registry.plugins import run_settings
 from copista._run.planning import make_plan
 
 
@@ -35,11 +37,8 @@ from copista._run.planning import make_plan
 @click.option("--capacity", type=COMPONENT, help="Controls the copy's complexity.")
 @click.option("--reference", type=COMPONENT, help="The distribution that stands in for real traffic.")
 @click.option("--objective", type=click.Choice(["overall", "balanced"]), help="Balanced: every class counts alike.")
-@click.option("--shares", type=SHARES, help="How often each label is given in real life: approve=0.74,decline=0.26")
 @click.option("--rows", type=FILE, help="A table of real rows, which show where the traffic is.")
 @click.option("--answers", metavar="COLUMN", help="The column of --rows that logs the original's decisions.")
-@click.option("--exclude", metavar="COLUMN", multiple=True, help="A column that the copy must not read. Repeatable.")
-@click.option("--parity", type=COMPONENT, metavar="COLUMN", help="An excluded column to even selection rates over.")
 @click.option("--target", type=COMPONENT, help="The exporter that the copy is meant for.")
 @click.option("--test-rows", type=FILE, help="A table of real rows that only judge the copy.")
 @click.option("--test-answers", metavar="COLUMN", help="The column of --test-rows that logs the original's decisions.")
@@ -93,3 +92,15 @@ def run(config: Path | None, as_json: bool, dry_run: bool, **flags: Any) -> None
         raise
     saved = Path(arguments["folder"]) / FILE_IN_FOLDER
     click.echo(json.dumps({**result.to_dict(), "model": str(saved)}) if as_json else f"{result}\n\nSaved as {saved}")
+
+
+run.params += [
+    click.Option(
+        [f"--{record.name.replace('_', '-')}"],
+        type=record.from_text or COMPONENT,
+        multiple=typing.get_origin(record.type) is tuple,
+        metavar=record.metavar,
+        help=record.summary,
+    )
+    for record in run_settings()
+]

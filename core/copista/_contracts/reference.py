@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Any
 
 import attrs
 import numpy as np
@@ -29,7 +30,9 @@ class Feedback:
     """It stands in for the original, at no cost in queries."""
     classes: int
     """How many class codes there are. There are at least two."""
-    real_shares: Callable[[Array], Array] | None
+    labels: tuple[Any, ...] = ()
+    """The label for each class code. A plain number has none."""
+    real_shares: Callable[[Array], Array] | None = None
     """With `shares`: given each class's share of some points, its share in real life.
 
     The first are needed because the classes that the user left out divide the rest in proportion to them.
@@ -53,7 +56,7 @@ class Distribution(ABC):
         """What the traffic is likely to be, now that there is a copy. By default the distribution stays as it is.
 
         It is called on the distribution that was built, a few times as the copy improves. The run's later queries are
-        drawn from what it returns. In a run with `shares`, so are the points that judge the copy.
+        drawn from what it returns.
         """
         return self
 

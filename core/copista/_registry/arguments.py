@@ -18,7 +18,7 @@ class Progress:
     budget: int
 
 
-@attrs.frozen(kw_only=True, eq=False)
+@attrs.frozen(kw_only=True, eq=False, init=False)
 class Settings:
     """The arguments of one call of `copista.copy`, as the user gave them. None leaves the choice to copista."""
 
@@ -33,11 +33,8 @@ class Settings:
     capacity: Any = None
     reference: Any = None
     objective: Literal["overall", "balanced"] = "overall"
-    shares: Any = None
     rows: Any = None
     answers: Any = None
-    exclude: Sequence[str] = ()
-    parity: str | Mapping[str, Any] | None = None
     target: Any = None
     test_rows: Any = None
     test_answers: Any = None
@@ -50,3 +47,15 @@ class Settings:
     threads: int | None = None
     folder: str | PathLike[str] | None = None
     progress: Callable[[Progress], None] | None = None
+    added: Mapping[str, Any] = attrs.field(factory=dict)
+    """The settings that plugins add. Each is also an attribute, which is None if its plugin is not installed."""
+
+    def __init__(self, **given: Any) -> None:
+        own = {name: given.pop(name) for name in attrs.fields_dict(Settings) if name in given}
+        own["added"] = {**own.get("added", {}), **given}
+        self.__attrs_init__(**own)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "added":
+            raise AttributeError(name)
+        return self.added.get(name)

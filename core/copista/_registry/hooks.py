@@ -13,7 +13,7 @@ import pluggy
 from copista._base.arrays import Labels, Points
 from copista._registry.arguments import Progress, Settings
 
-INTERFACE_VERSION = 2
+INTERFACE_VERSION = 3
 
 hookspec = pluggy.HookspecMarker("copista")
 hookimpl = pluggy.HookimplMarker("copista")
@@ -73,6 +73,21 @@ class Feature:
     """
 
 
+@attrs.frozen
+class RunSetting:
+    """The record of a further argument of `copista.copy`. It is also a key of a config, and a flag of `copista run`."""
+
+    name: str
+    summary: str
+    """The line that `copista run --help` shows."""
+    type: Any = attrs.field(default=Any, kw_only=True)
+    """It is checked as the type of a component's setting is. The flag of a tuple can be repeated."""
+    default: Any = attrs.field(default=None, kw_only=True)
+    metavar: str | None = attrs.field(default=None, kw_only=True)
+    from_text: Callable[[str], Any] | None = attrs.field(default=None, kw_only=True)
+    """Reads the flag's text, or raises `ValueError`. Without it the flag takes a word, or an inline TOML table."""
+
+
 @hookspec
 def copista_components() -> Iterable[Component]:
     """Yield a record for each component."""
@@ -89,6 +104,25 @@ def copista_commands() -> Iterable[Command]:
 def copista_features() -> Iterable[Feature]:
     """Yield a record for each feature."""
     raise NotImplementedError
+
+
+@hookspec
+def copista_settings() -> Iterable[RunSetting]:
+    """Yield a record for each setting that this plugin adds to a run. Its value is an attribute of `Settings`."""
+    raise NotImplementedError
+
+
+@hookspec
+def copista_extension(settings: Settings) -> Any:
+    """Return this plugin's `Extension` for a run with these settings, or None. It may raise `InputError`."""
+
+
+@hookspec(firstresult=True)
+def copista_workers(oracle: Any, executor: Any) -> Any:
+    """If this plugin knows the run's `executor`, return a context manager that opens the oracle and gives `Workers`.
+
+    It is also called to check the settings, and what it returns is then never entered. It may raise `InputError`.
+    """
 
 
 @hookspec

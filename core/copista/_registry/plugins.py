@@ -16,7 +16,7 @@ import pluggy
 
 from copista._base.errors import CopistaError, CopistaWarning, InputError
 from copista._registry import hooks
-from copista._registry.hooks import INTERFACE_VERSION, Command, Component, Feature
+from copista._registry.hooks import INTERFACE_VERSION, Command, Component, Feature, RunSetting
 
 KIND_NAMES = ("oracle", "reference", "sampler", "hypothesis", "capacity", "metric", "loop", "recoverer", "exporter")
 
@@ -30,6 +30,7 @@ class Plugin:
     components: list[Component]
     commands: list[Command]
     features: list[Feature]
+    settings: list[RunSetting]
     needs: list[str]
     module: object
 
@@ -79,7 +80,8 @@ def _loaded(entry: importlib.metadata.EntryPoint, package: str) -> Plugin:
         if record.kind not in KIND_NAMES or record.interface > INTERFACE_VERSION:
             raise ValueError(f'its {record.kind} "{record.name}" needs a later copista')
     commands, features = announced("copista_commands"), announced("copista_features")
-    return Plugin(entry.name, package, components, commands, features, announced("copista_needs"), module)
+    settings, needs = announced("copista_settings"), announced("copista_needs")
+    return Plugin(entry.name, package, components, commands, features, settings, needs, module)
 
 
 def _first_unmet_need(plugins: list[Plugin]) -> tuple[Plugin, str] | None:
@@ -110,6 +112,10 @@ def first_answer(hook: str, **arguments: Any) -> Any:
 def implementations(hook: str) -> list[Callable[..., Any]]:
     """Each plugin's function of this name, in the order of the plugins' names."""
     return [getattr(plugin.module, hook) for plugin in registry().plugins if hasattr(plugin.module, hook)]
+
+
+def run_settings() -> list[RunSetting]:
+    return [record for plugin in registry().plugins for record in plugin.settings]
 
 
 def feature_names(on: str = "copista") -> list[str]:

@@ -17,17 +17,17 @@ def conflicts(plan: Plan, has_history: bool) -> Iterator[str]:
     yield from _of_fitter(plan)
     yield from _of_budget(plan, has_history)
     yield from _of_hypothesis(plan)
-    yield from of_shares(plan)
+    yield from of_extensions(plan)
     has = {"real rows": len(plan.test_rows) > 0, "true labels": plan.test_rows.truth is not None}
     for metric in plan.metrics:
         if lacking := [need for need in metric.needs if not has.get(need)]:
             yield f'metrics: "{name_of(metric)}" needs {" and ".join(lacking)}: give test_rows and test_labels'
 
 
-def of_shares(plan: Plan) -> Iterator[str]:
-    """It is asked again once the original is open, when its labels may be known."""
-    if plan.shares and plan.oracle and plan.oracle.known_labels:
-        yield from plan.shares.misfits(plan.oracle.known_labels)
+def of_extensions(plan: Plan) -> Iterator[str]:
+    """It is asked again once the original is open, when more may be known of it."""
+    if plan.oracle:
+        yield from (fault for extension in plan.extensions for fault in extension.faults(plan.oracle))
 
 
 def _of_fitter(plan: Plan) -> Iterator[str]:
@@ -36,10 +36,6 @@ def _of_fitter(plan: Plan) -> Iterator[str]:
     except InputError as error:
         yield from error.faults
         return
-    if set(plan.exclude) & set(fitter.space.names) or set(plan.exclude) - set(plan.space.names):
-        yield "exclude: is the work of a plugin, and no installed plugin does it"
-    if plan.settings.parity is not None and "parity" not in fitter.settings:
-        yield "parity: is the work of a plugin, and no installed plugin does it"
     yield from (f"hypothesis.{fault}" for fault in plan.hypothesis.faults(fitter.space))
 
 

@@ -14,11 +14,9 @@ from copista._registry.plugins import registry
 from copista._run import rechecks
 from copista._run.budget import PROBE, Budget
 from copista._run.caller import CallCounter, Caller
-from copista._run.class_balance import far_from
 from copista._run.conditioning import build_reference
-from copista._run.conflicts import of_shares
+from copista._run.conflicts import of_extensions
 from copista._run.earlier import inherit, stored_judging
-from copista._run.executors import workers_for
 from copista._run.fingerprints import fingerprints
 from copista._run.finishing import finished_model, result_of
 from copista._run.generators import Generators
@@ -29,7 +27,7 @@ from copista._run.plan import Plan
 from copista._run.rechecks import Rechecks, recheck
 from copista._run.result import Result
 from copista._run.run import LiveRun
-from copista._run.weighing import Weighed
+from copista._run.workers import workers_for
 
 _MOST_PROBES = 8
 
@@ -49,7 +47,7 @@ def calling(plan: Plan, counter: CallCounter) -> Iterator[Caller | None]:
             yield None
         return
     with workers_for(plan.oracle, plan.executor) as workers, threadpool_limits(plan.threads):
-        if faults := list(of_shares(plan)):
+        if faults := list(of_extensions(plan)):
             raise InputError.of(faults)
         learns_scores = plan.learn_from == "scores"
         manners = plan.oracle.manners
@@ -216,12 +214,11 @@ class Engine:
             return None
         if self.budget.lists_space:
             return JudgingSet(source="every row", points=self.rows.points[:0])
-        # Without shares it is the reference as it was built, which a later comparison can build again.
-        run, reference = self.run, self.reference
-        feedback = run.copy and run.feedback(run.copy, run.labels, "weighing")
-        if self.plan.shares and feedback and feedback.real_shares:
-            reference = Weighed.of(run.reference, feedback)
-            self.ledger.warn(next(far_from(self.plan.shares, run.labels, reference.found), None))
+        run, reference = self.run, self.reference  # as it was built, which a later comparison can build again
+        if run.copy:
+            feedback = run.feedback(run.copy, run.labels, "weighing")
+            for extension in self.plan.extensions:
+                reference = extension.judging_reference(run.reference, feedback) or reference
         draws = reference.draw(self.budget.judging, self.generators("judging"))
         return JudgingSet(source="fresh", points=draws, reference=reference.description)
 

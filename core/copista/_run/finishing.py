@@ -3,7 +3,7 @@
 import importlib.metadata
 import platform
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 from copista._base.arrays import Array, Labels, Points
 from copista._base.errors import CopistaWarning
 from copista._contracts.capacity import Candidate
+from copista._contracts.extension import Outcome
 from copista._contracts.metric import Compared, Evaluation
 from copista._contracts.score import Fidelity
 from copista._contracts.score_fidelity import ScoreFidelity
@@ -21,8 +22,7 @@ from copista._forms.fitted import Plain
 from copista._forms.programmed import ProgrammedRegressor
 from copista._forms.regressor import FittedRegressor, Regressor
 from copista._model.model import Model
-from copista._registry.plugins import feature, feature_names, name_of, registry
-from copista._run.class_balance import far_from, of_one_class
+from copista._registry.plugins import name_of, registry
 from copista._run.ledger import Ledger
 from copista._run.plan import Plan
 from copista._run.rechecks import Rechecks
@@ -68,8 +68,12 @@ def result_of(
     model.real_fidelity = _label_fidelity(evaluation.real, model) if evaluation.real and model.labels else None
     model.score_fidelity = _score_fidelity(evaluation.synthetic, model)
     model.real_score_fidelity = _score_fidelity(evaluation.real, model)
-    for warning in _of_shares(model, plan, reused):
-        ledger.warn(warning)
+    feedback = run.feedback(evaluation.copy, tuple(evaluation.synthetic.classes), "findings")
+    outcome, found = Outcome(model=model, evaluation=evaluation, feedback=feedback, reused=reused), {}
+    for extension in plan.extensions:
+        found.update(extension.findings(outcome))
+        for warning in extension.warnings(outcome):
+            ledger.warn(warning)
     origin = {"settings": plan.stored_settings(), "queries": ledger.spent, "versions": _versions()}
     model.provenance = {**origin, **model.provenance}
     ladder = [CapacityTrial._of(candidate) for candidate in tried] if len(tried) > 1 else []
@@ -83,7 +87,7 @@ def result_of(
         real_fidelity=model.real_fidelity,
         score_fidelity=model.score_fidelity,
         real_score_fidelity=model.real_score_fidelity,
-        findings={**_outlook(evaluation, plan, run), **findings} if model.labels else findings,
+        findings={**found, **findings},
         scores={name_of(metric): metric.score(evaluation) for metric in plan.metrics},
         details=_details(model, run),
         warnings=tuple(ledger.warnings),
@@ -139,30 +143,6 @@ def _score_fidelity(compared: Compared | None, model: Model) -> ScoreFidelity | 
     return ScoreFidelity.between(
         compared.original_scores, compared.copy_scores, compared.measured_on, compared.exact, bands
     )
-
-
-def _outlook(evaluation: Evaluation, plan: Plan, run: LiveRun) -> dict[str, Any]:
-    """Where a plugin supplies it, and there is no real row."""
-    synthetic = evaluation.synthetic
-    if len(plan.rows) or len(plan.test_rows) or not len(synthetic.points) or "Result.outlook" not in feature_names():
-        return {}
-    feedback = run.feedback(evaluation.copy, tuple(synthetic.classes), "outlook")
-    return {"outlook": feature("Result.outlook")(evaluation, feedback)}
-
-
-def _of_shares(model: Model, plan: Plan, reused: bool) -> Iterator[str]:
-    """Warnings about the shares that were given, or about the lack of them."""
-    if plan.shares and not model.labels:
-        yield "shares: were not used, since the original gives a plain number and no threshold cuts it into labels."
-    elif plan.shares:
-        is_used = plan.shares.names_any(model.labels)
-        outcome = "The shares of the labels that did appear were used." if is_used else "No share was used."
-        yield from (f"{misfit} {outcome}" for misfit in plan.shares.misfits(model.labels))
-        if reused and (fidelity := model.fidelity) and fidelity.size:
-            found = np.sum(fidelity.confusion, axis=1) / fidelity.size
-            yield from far_from(plan.shares, fidelity.classes, found, are_stored=True)
-    elif model.fidelity and plan.objective != "balanced" and not len(plan.rows):
-        yield from of_one_class(model.fidelity)
 
 
 def _warn_if_constant(ledger: Ledger) -> None:

@@ -11,6 +11,7 @@ from copista._base.settings import setting
 from copista._contracts.capacity import CapacityController
 from copista._contracts.components import described
 from copista._contracts.exporter import Exporter
+from copista._contracts.extension import Extension
 from copista._contracts.fitter import Fitter
 from copista._contracts.hypothesis import CopyHypothesis
 from copista._contracts.loop import Loop
@@ -19,11 +20,10 @@ from copista._contracts.oracle import Decision, Oracle
 from copista._contracts.reference import Reference
 from copista._contracts.sampler import Sampler
 from copista._registry.arguments import Progress, Settings
-from copista._registry.plugins import name_of, registry
+from copista._registry.plugins import implementations, name_of
 from copista._run.fitter import HypothesisFitter
 from copista._run.generators import Generators
 from copista._run.rows import Rows
-from copista._run.shares import Shares
 from copista._space.space import Space
 
 
@@ -35,7 +35,6 @@ class Options:
     seed: int | None = setting(None, help="fixes every random choice", least=0)
     learn_from: Literal["labels", "scores"] = "labels"
     objective: Literal["overall", "balanced"] = "overall"
-    exclude: tuple[str, ...] = ()
     batch_size: int | None = setting(None, help="the most rows in one call", least=1)
     max_calls: int | None = setting(None, help="the most attempts to reach the original", least=0)
     skip_rejected: bool = False
@@ -61,7 +60,7 @@ class Plan(Options):
     sampler: Sampler
     hypothesis: CopyHypothesis
     capacity: CapacityController
-    shares: Shares | None
+    extensions: tuple[Extension, ...]
     rows: Rows
     test_rows: Rows
     progress: Callable[[Progress], None] | None
@@ -109,17 +108,17 @@ class Plan(Options):
         """The fitter of the hypothesis, and what the plugins have wrapped around it."""
         fitter: Fitter
         inner = fitter = HypothesisFitter(self.hypothesis, self.capacity, self.space)
-        for plugin in registry().plugins:
-            if wrap := getattr(plugin.module, "copista_fitter", None):
-                fitter = wrap(fitter=fitter, settings=self.settings, rows=self.divided_rows()[0].points) or fitter
+        for wrap in implementations("copista_fitter"):
+            fitter = wrap(fitter=fitter, settings=self.settings, rows=self.divided_rows()[0].points) or fitter
         return inner, fitter
 
     def stored_settings(self) -> Mapping[str, Any]:
         """What a saved copy keeps of the plan. Of the oracle, whose settings may be private, that is the name."""
-        names = ["budget", "seed", "objective", "exclude", "reference", "loop", "sampler", "hypothesis", "capacity"]
+        names = ["budget", "seed", "objective", "reference", "loop", "sampler", "hypothesis", "capacity"]
         names += [name for name in ("target", "metrics", "skip_rejected") if getattr(self, name)]
         names += ["learn_from"] if self.learn_from != "labels" else []
         decision = {"decision": described(attrs.asdict(self.decision))} if self.decision else {}
         kept = {name: described(getattr(self, name)) for name in names}
-        kept |= {"shares": dict(self.shares.given)} if self.shares else {}
+        for extension in self.extensions:
+            kept |= extension.settings
         return {"oracle": self.oracle and name_of(self.oracle), **decision, **kept, **self.new_fitters()[1].settings}

@@ -1,29 +1,27 @@
 """Make a plan from a user's settings, and report all of their faults at once, before any query."""
 
-import importlib.util
 import os
 import secrets
 import warnings
-from collections.abc import Iterator, Mapping
-from concurrent.futures import Executor
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from copista._base.errors import CopistaWarning, InputError
-from copista._base.settings import Faults, checked_settings
+from copista._base.errors import CopistaWarning, InputError, suggestion
+from copista._base.settings import Faults, checked_settings, converter
 from copista._contracts.components import default_name, resolve
 from copista._contracts.oracle import Decision, Manners, Oracle
 from copista._registry.arguments import Settings
-from copista._registry.plugins import first_answer
+from copista._registry.plugins import first_answer, implementations, run_settings
 from copista._run.caller import BATCH_SIZE, batch_size_for
 from copista._run.conditioning import IndependentColumns
 from copista._run.conflicts import conflicts
 from copista._run.plan import Options, Plan
 from copista._run.rows import Rows, column_names
-from copista._run.shares import Shares
+from copista._run.workers import supplied_workers
 from copista._space.space import Space
 
 _SHARED_BATCH_SIZE = 1_000  # small enough for a round to keep many workers busy
@@ -32,19 +30,24 @@ _SHARED_BATCH_SIZE = 1_000  # small enough for a round to keep many workers busy
 def make_plan(settings: Settings, has_history: bool = False) -> Plan:
     """`has_history` says that the run's folder holds a journal, whose answers can stand in for the original."""
     faults = Faults()
-    faults.add(*_executor_faults(settings.executor))
+    settings = attrs.evolve(settings, added=_added(settings, faults))
     with faults.under():
         given = {name: getattr(settings, name) for name in attrs.fields_dict(Options)}
         options = checked_settings(Options, {name: value for name, value in given.items() if value is not None})
-        settings = attrs.evolve(settings, learn_from=options.learn_from, exclude=options.exclude)
+        settings = attrs.evolve(settings, learn_from=options.learn_from)
     space = oracle = None
     with faults.under("space"):
         space = as_space(settings.space)
     settings = attrs.evolve(settings, space=space)
     with faults.under("oracle"):
         oracle = _oracle(settings)
-    with faults.under("shares"):
-        shares = None if settings.shares is None else Shares.checked(settings.shares)
+    if oracle and settings.executor is not None:
+        with faults.under("executor"):
+            supplied_workers(oracle, settings.executor)
+    extensions = []
+    for extension_for in implementations("copista_extension"):
+        with faults.under():
+            extensions.append(extension_for(settings=settings))
     components = _components(settings, faults)
     tables = _tables(settings, faults)
     faults.raise_any()
@@ -62,7 +65,7 @@ def make_plan(settings: Settings, has_history: bool = False) -> Plan:
         settings=settings,
         space=space,
         oracle=oracle,
-        shares=shares,
+        extensions=tuple(filter(None, extensions)),
         decision=(oracle and oracle.decision) or (Decision() if options.learn_from == "scores" else None),
         executor=settings.executor,
         progress=settings.progress,
@@ -99,11 +102,19 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _executor_faults(executor: Any) -> Iterator[str]:
-    if not isinstance(executor, Executor | str | None):
-        yield f"executor: must be a concurrent.futures executor or a Dask scheduler's address; got {executor!r:.80}"
-    elif isinstance(executor, str) and not importlib.util.find_spec("distributed"):
-        yield 'executor: a Dask cluster needs an extra. Install it with: pip install "copista[dask]"'
+def _added(settings: Settings, faults: Faults) -> dict[str, Any]:
+    """Every setting that a plugin adds, checked or at its default."""
+    known = {record.name: record for record in run_settings()}
+    added = {name: record.default for name, record in known.items()}
+    for name, value in settings.added.items():
+        if value is None:
+            continue
+        with faults.under(name):
+            if name not in known:
+                near = suggestion(name, [*attrs.fields_dict(Settings), *known])
+                raise InputError(f"no such setting, in copista or in an installed plugin.{near}")
+            added[name] = converter.structure(value, known[name].type)
+    return added
 
 
 def _oracle(settings: Settings) -> Oracle | None:

@@ -2,23 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import attrs
 
-from copista._base.errors import CopistaError
 from copista._contracts.capacity import Candidate
 from copista._contracts.loop import Step
 from copista._contracts.score import Fidelity, Score
 from copista._contracts.score_fidelity import ScoreFidelity
 from copista._model.model import Model
-from copista._registry.plugins import feature
+from copista._registry.plugins import Extensible, feature_names
 from copista._run.rechecks import Rechecks
-from copista._run.summary import summarise
-
-if TYPE_CHECKING:
-    from copista_plugins.fairness.findings import Floor, ParityCost
-    from copista_plugins.outlook.estimate import Outlook
 
 
 @attrs.frozen(kw_only=True)
@@ -37,8 +31,13 @@ class CapacityTrial:
 
 
 @attrs.frozen(kw_only=True, eq=False, repr=False)
-class Result:
-    """A copy, and how faithful it is. `print(result)` gives the summary."""
+class Result(Extensible):
+    """A copy, and how faithful it is. `print(result)` gives the summary.
+
+    Plugins add methods, such as `summary`, and an attribute for each of their findings, such as `outlook`.
+    """
+
+    _feature_owner = "Result"
 
     model: Model
     queries: int
@@ -57,8 +56,7 @@ class Result:
     """With `learn_from="scores"`: how far the scores differ, on the points of `fidelity`."""
     real_score_fidelity: ScoreFidelity | None = None
     """The same on the real rows."""
-    findings: Mapping[str, Any] = attrs.field(factory=dict)
-    """What plugins have found out about the copy, by name."""
+    _findings: Mapping[str, Any] = attrs.field(factory=dict)
     scores: Mapping[str, Score]
     """One for each of `metrics`, by name."""
     details: Mapping[str, Any]
@@ -71,54 +69,33 @@ class Result:
     ladder: tuple[CapacityTrial, ...]
     """Size against error, smallest first, if the capacity controller tried several."""
     seconds: float
-    _rows: int
-    _reused: bool = False
+    rows: int
+    """How many real rows the run was given, test rows apart."""
+    reused: bool = False
     """Whether the copy was made from a folder's answers, with no new query."""
-    _from_loop: bool = False
+    from_loop: bool = False
     """Whether the loop made the copy itself, and not the hypothesis."""
-    _could_use_scores: bool = False
+    could_use_scores: bool = False
+    """Whether the copy was made from labels, though the original also offers scores."""
 
     @property
-    def outlook(self) -> "Outlook | None":
-        """With no real rows: the range in which the error on real traffic is expected to lie. It is not a bound."""
-        return self.findings.get("outlook")
-
-    @property
-    def floor(self) -> "Floor | None":
-        """With `exclude`: how much of `fidelity`'s error no copy could avoid."""
-        return self.findings.get("floor")
-
-    @property
-    def real_floor(self) -> "Floor | None":
-        """The same for `real_fidelity`."""
-        return self.findings.get("real_floor")
-
-    @property
-    def parity(self) -> "ParityCost | None":
-        """With `parity`: the gaps in selection rate, and what narrowing them cost in fidelity."""
-        return self.findings.get("parity")
-
-    def summary(self) -> str:
-        """The figures in words, each with what it was measured on."""
-        return summarise(self)
+    def findings(self) -> Mapping[str, Any]:
+        """What plugins have found out about the copy, by name."""
+        return {name: finding for name, finding in self._findings.items() if finding is not None}
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as values that JSON can hold."""
-        names = [name for name in attrs.fields_dict(Result) if name[0] != "_" and name not in ("model", "findings")]
-        figures = {name: getattr(self, name) for name in names}
-        findings = {"outlook": None, "floor": None, "real_floor": None, "parity": None, **self.findings}
-        return dict(for_json({**findings, **figures, "size": self.model.size, **self.model.provenance}))
+        figures = attrs.asdict(self, recurse=False)
+        del figures["model"], figures["_findings"]
+        return dict(for_json({**self._findings, **figures, "size": self.model.size, **self.model.provenance}))
+
+    def __getattr__(self, name: str) -> Any:
+        is_finding = not name.startswith("_") and name in self._findings
+        return self._findings[name] if is_finding else super().__getattr__(name)
 
     def __repr__(self) -> str:
-        return self.summary()
-
-    def _repr_html_(self) -> str | None:
-        """None leaves a notebook to show the summary."""
-        try:
-            as_html = feature("Result.html")
-        except CopistaError:
-            return None
-        return str(as_html(self))
+        has_summary = "summary" in feature_names(self._feature_owner)
+        return str(self.summary()) if has_summary else f"Result({self.model!r}, {self.fidelity!r})"
 
 
 _DERIVED_FIGURES: dict[type, tuple[str, ...]] = {

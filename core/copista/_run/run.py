@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import attrs
@@ -52,9 +51,10 @@ class LiveRun(Run):
         self._started = time.monotonic()
         self._copy: Copy | None = None
         self.space, self.reference, self.rows = plan.space, reference, rows
-        self._shares, self._first_reference, self._revised_at = plan.shares, reference, 0
+        self._first_reference, self._revised_at = reference, 0
         self.derived = plan.space._derived_expressions()
-        self.objective, self.learn_from, self.exclude = plan.objective, plan.learn_from, plan.exclude
+        self.objective, self.learn_from = plan.objective, plan.learn_from
+        self.exclude = tuple(name for name in plan.space.names if name not in fitter.space.names)
         self.target, self.forms = plan.target, exportable_forms(plan.target) if plan.target else None
         self.threads, self.rng = plan.threads, generators("loop")
         self.state, self.facts, self.notes, self.history = {}, Facts(), [], []
@@ -156,7 +156,7 @@ class LiveRun(Run):
             space = RegionSpace.of(space, region)
             reference = kept_inside(reference, space, self._generators("region"))
         part = LiveRun(
-            attrs.evolve(self._plan, shares=None) if region else self._plan,  # the shares are those of all the traffic
+            attrs.evolve(self._plan, extensions=()) if region else self._plan,  # what they know is of all the traffic
             ledger=RegionView(self._ledger, space, self.remaining if queries is None else queries),
             fitter=self._fitter,
             reference=reference,
@@ -190,9 +190,11 @@ class LiveRun(Run):
 
     def feedback(self, copy: Copy, labels: tuple[Any, ...], role: str) -> Feedback:
         """What is known of the traffic, with this copy standing in for the original."""
-        shares = self._shares if self._shares and self.cutoffs.decides and self._shares.names_any(labels) else None
-        real_shares = partial(shares.of_classes, labels) if shares else None
-        return Feedback(copy=copy, classes=len(labels), real_shares=real_shares, rng=self._generators(role))
+        named = labels if self.cutoffs.decides else ()
+        feedback = Feedback(copy=copy, classes=len(labels), labels=named, rng=self._generators(role))
+        for extension in self._plan.extensions:
+            feedback = extension.informed(feedback)
+        return feedback
 
     def _revise_reference(self) -> None:
         """Each time from the start, so that an early copy's mistakes leave no trace."""

@@ -1,14 +1,13 @@
 """`result.outlook`: the error to expect on real traffic, in a run that has no real rows."""
 
-from collections.abc import Iterator
-
-from copista.plugin import Feature, hookimpl
+from copista.plugin import Extension, Settings, hookimpl
 
 
 @hookimpl
-def copista_features() -> Iterator[Feature]:
-    """Announce the outlook."""
-    yield Feature("Result.outlook", f"{__name__}.estimate:outlook")
+def copista_extension(settings: Settings) -> Extension:
+    from copista_plugins.outlook.estimate import WithOutlook
+
+    return WithOutlook(has_real_rows=settings.rows is not None or settings.test_rows is not None)
 
 
 @hookimpl

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from copista.features import percent
-from copista.plugin import Array, Evaluation, Feedback
+from copista.plugin import Array, Evaluation, Extension, Feedback, Outcome
 from copista_plugins.outlook.simulation import simulated_errors
 from copista_plugins.references.guesses import is_bare
 
@@ -34,6 +34,16 @@ class Outlook:
             "estimate and not a bound: about one run in twenty is worse, and more if the space has a wrong range or "
             "unit. To measure it, give some real rows."
         )
+
+
+@attrs.frozen
+class WithOutlook(Extension):
+    has_real_rows: bool
+
+    def findings(self, outcome: Outcome) -> dict[str, Outlook | None]:
+        if self.has_real_rows or not outcome.model.labels or not len(outcome.evaluation.synthetic.points):
+            return {"outlook": None}
+        return {"outlook": outlook(outcome.evaluation, outcome.feedback)}
 
 
 def outlook(evaluation: Evaluation, feedback: Feedback) -> Outlook:

@@ -15,7 +15,7 @@ def copista_commands() -> Iterator[Command]:
 @hookimpl
 def copista_features() -> Iterator[Feature]:
     yield Feature("report", f"{__name__}.api:report")
-    yield Feature("Result.html", f"{__name__}.page:notebook_html")
+    yield Feature("_repr_html_", f"{__name__}.page:notebook_html", on="Result")
 
 
 @hookimpl

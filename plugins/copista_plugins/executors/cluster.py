@@ -10,9 +10,9 @@ import cloudpickle
 import pandas as pd
 from distributed import Client, WorkerPlugin, get_worker
 
-from copista._base.errors import InputError
-from copista._contracts.oracle import Oracle
-from copista._run.workers import Workers, ask
+from copista import InputError
+from copista.plugin import Oracle, Workers
+from copista_plugins.executors.pools import packed
 
 
 class _Holder(WorkerPlugin):
@@ -39,11 +39,12 @@ class _Holder(WorkerPlugin):
 def _ask_held(name: str, frame: pd.DataFrame) -> Any:
     holder = get_worker().plugins[name]
     assert isinstance(holder, _Holder)
-    return ask(holder.opened(), frame)
+    return Workers.ask(holder.opened(), frame)
 
 
 @contextmanager
-def cluster_workers(address: str, parcel: bytes) -> Iterator[Workers]:
+def cluster_workers(oracle: Oracle, address: str) -> Iterator[Workers]:
+    parcel = packed(oracle)
     try:
         client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

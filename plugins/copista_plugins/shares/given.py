@@ -8,11 +8,9 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from copista._base.arrays import Array
-from copista._base.errors import InputError, suggestion
-from copista._base.settings import Faults
-from copista._base.words import quoted
-from copista._space.levels import canonical_text
+from copista import InputError
+from copista.features import Faults, canonical_text, quoted, suggestion
+from copista.plugin import Array
 
 _SLACK = 0.1  # by which rough shares may add up to more or less than 1
 _MOST_LISTED = 10

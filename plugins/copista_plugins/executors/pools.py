@@ -1,4 +1,4 @@
-"""Call the oracle in an executor's threads or processes, or on a Dask cluster."""
+"""Call the oracle in an executor's threads or processes."""
 
 import os
 import secrets
@@ -10,35 +10,23 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-import attrs
 import cloudpickle
 import pandas as pd
 
-from copista._base.errors import InputError
-from copista._contracts.oracle import Oracle
-from copista._run.workers import Workers, ask, own_workers
+from copista import InputError
+from copista.plugin import Oracle, Workers
 
 
 @contextmanager
-def workers_for(oracle: Oracle, executor: Any) -> Iterator[Workers]:
-    """For an oracle that is not yet open. `executor` is None, an Executor, or a Dask scheduler's address."""
-    with ExitStack() as stack:
-        if executor is None:
-            yield stack.enter_context(own_workers(stack.enter_context(oracle.opened()), oracle.manners.concurrency))
-            return
-        if isinstance(executor, str):
-            from copista._run.cluster import cluster_workers
-
-            workers = stack.enter_context(cluster_workers(executor, packed(oracle)))
-        else:
-            # The interface has no word for its width. The standard library's executors and loky's have this one.
-            width = getattr(executor, "_max_workers", None) or os.cpu_count() or 1
-            if isinstance(executor, ThreadPoolExecutor):
-                opened = stack.enter_context(oracle.opened())
-                workers = Workers(lambda frame: executor.submit(ask, opened, frame), width)
-            else:
-                workers = Workers(stack.enter_context(_shipping(executor, packed(oracle))), width)
-        yield attrs.evolve(workers, width=oracle.manners.concurrency or workers.width)
+def pool_workers(oracle: Oracle, executor: Executor) -> Iterator[Workers]:
+    # The interface has no word for its width. The standard library's executors and loky's have this one.
+    width = getattr(executor, "_max_workers", None) or os.cpu_count() or 1
+    if isinstance(executor, ThreadPoolExecutor):
+        with oracle.opened() as opened:
+            yield Workers(lambda frame: executor.submit(Workers.ask, opened, frame), width)
+    else:
+        with _shipping(executor, packed(oracle)) as submit:
+            yield Workers(submit, width)
 
 
 def packed(oracle: Oracle) -> bytes:
@@ -95,4 +83,4 @@ def _ask_shipped(path: Path, frame: pd.DataFrame, parcel: bytes | None = None) -
             _closing.close()
             _open[path] = _closing.enter_context(cloudpickle.loads(parcel or path.read_bytes()).opened())
         opened = _open[path]
-    return ask(opened, frame)
+    return Workers.ask(opened, frame)

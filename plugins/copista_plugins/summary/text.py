@@ -2,15 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from copista._base.words import percent, quoted, wrapped
-from copista._contracts.score import Fidelity, Score
-from copista._contracts.score_fidelity import ScoreFidelity
-from copista._run.rows import LEAST_TO_JUDGE
-
-if TYPE_CHECKING:
-    from copista._run.result import Result
+from copista import Fidelity, Result, ScoreFidelity
+from copista.features import percent, quoted, wrapped
+from copista.plugin import Score
 
 _STOPS = {
     "budget": "the budget was spent",
@@ -22,16 +17,17 @@ _STOPS = {
 }
 
 
-def summarise(result: "Result") -> str:
+def summary(result: Result) -> str:
+    """The figures in words, each with what it was measured on."""
     parts = [_how_it_was_made(result), _cautions(result), _figures(result), _further(result)]
     return "\n\n".join(paragraph for part in parts for paragraph in part)
 
 
-def _how_it_was_made(result: "Result") -> Iterator[str]:
+def _how_it_was_made(result: Result) -> Iterator[str]:
     model, settings = result.model, result.model.provenance["settings"]
     family = settings["hypothesis"]["name"]
     if chosen := result.details.get("family"):
-        maker = f"found by {settings['loop']['name']}" if result._from_loop else f"chosen by {family}"
+        maker = f"found by {settings['loop']['name']}" if result.from_loop else f"chosen by {family}"
         family = f"{chosen} ({maker})"
     source = ", made from the original's scores" if model.learned_from == "scores" else ""
     yield wrapped(
@@ -41,11 +37,11 @@ def _how_it_was_made(result: "Result") -> Iterator[str]:
     )
 
 
-def _cautions(result: "Result") -> Iterator[str]:
+def _cautions(result: Result) -> Iterator[str]:
     if result.model.provenance.get("changes"):
         yield wrapped("WARNING: the copy has been changed since this run. The figures below no longer hold for it.")
     yield from (wrapped(f"WARNING: {warning}") for warning in result.warnings)
-    if result._reused:
+    if result.reused:
         yield wrapped("No query was left to spend: this copy is made from the answers that its folder already held.")
     if result.rejected:
         yield wrapped(
@@ -56,9 +52,9 @@ def _cautions(result: "Result") -> Iterator[str]:
         yield "WARNING: the original gave one class only. The copy is a constant, and the space is probably wrong."
 
 
-def _figures(result: "Result") -> Iterator[str]:
-    if result.outlook:
-        yield wrapped(str(result.outlook))
+def _figures(result: Result) -> Iterator[str]:
+    if outlook := result.findings.get("outlook"):
+        yield wrapped(str(outlook))
     synthetic = [figure for figure in (result.fidelity, result.score_fidelity) if figure and figure.size]
     real = [figure for figure in (result.real_fidelity, result.real_score_fidelity) if figure]
     # A copy made from a log alone has the same rows for both.
@@ -68,17 +64,17 @@ def _figures(result: "Result") -> Iterator[str]:
         yield "WARNING: no point was left to judge the copy on. Give the original and a larger budget."
     if real or any(figure.exact for figure in synthetic):
         return
-    if result._rows:
+    if result.rows:
         yield wrapped(
-            f"The {result._rows:,} real rows are too few to judge. That takes {LEAST_TO_JUDGE} rows or more and, if "
+            f"The {result.rows:,} real rows are too few to judge. That takes 100 rows or more and, if "
             "they are unlabelled, a budget of 250 or more."
         )
-    elif not result.outlook:
+    elif not outlook:
         yield "Not measured on real rows, where the error can be several times as large: give some."
 
 
-def _further(result: "Result") -> Iterator[str]:
-    if excluded := ", ".join(map(quoted, result.model.provenance["settings"]["exclude"])):
+def _further(result: Result) -> Iterator[str]:
+    if excluded := ", ".join(map(quoted, result.model.provenance["settings"].get("exclude", ()))):
         yield wrapped(f"The copy does not read {excluded}. That does not make it fair: other columns may be proxies.")
     yield from (wrapped(str(finding)) for name, finding in result.findings.items() if name != "outlook")
     if result.scores:
@@ -86,7 +82,7 @@ def _further(result: "Result") -> Iterator[str]:
             f"{name}: {percent(score.value)} on {score.size:,} {score.measured_on}"
             for name, score in result.scores.items()
         )
-    if result._could_use_scores:
+    if result.could_use_scores:
         yield wrapped(
             'This copy was made from labels, and the original also offers scores. With learn_from="scores" a copy '
             "reproduces those too, and usually needs far fewer queries for the same fidelity."

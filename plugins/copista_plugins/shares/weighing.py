@@ -5,9 +5,7 @@ from typing import Self
 import attrs
 import numpy as np
 
-from copista._base.arrays import Array, Points
-from copista._contracts.reference import Distribution, Feedback
-from copista._forms.fitted import Copy
+from copista.plugin import Array, Copy, Distribution, Feedback, Points
 
 _TRIAL = 2_000
 _MOST_DRAWS = 50  # for each point that is kept
