@@ -83,11 +83,9 @@ class Column(ABC):
 
     def _description(self) -> dict[str, Any]:
         """The mapping from which this column is built, without the keys that are at their defaults."""
-        keys = attrs.asdict(self, recurse=False, filter=lambda field, value: value != field.default)
+        keys: dict[str, Any] = attrs.asdict(self, recurse=False, filter=lambda field, value: value != field.default)
         del keys["name"]
-        last: dict[str, Any] = {
-            key: keys.pop(key) for key in ("missing", "pandas_dtype", "pandas_label") if key in keys
-        }
+        last = {key: keys.pop(key) for key in ("missing", "pandas_dtype", "pandas_label") if key in keys}
         keys = {"type": self.type, **keys, **last}
         return {key: list(value) if isinstance(value, tuple) else value for key, value in keys.items()}
 
@@ -95,7 +93,9 @@ class Column(ABC):
         """The values as the original takes them: those of `_decode`, in the `pandas_dtype` if there is one."""
         if self.pandas_dtype is None:
             return self._decode(values)
-        dtypes.check_installed(self.name, self.pandas_dtype)
+        if not dtypes.is_installed(self.pandas_dtype):
+            remedy = 'pip install "copista[tables]"'
+            raise InputError(f'column "{self.name}" has the dtype {self.pandas_dtype}, which needs pyarrow: {remedy}')
         return self._decode_as(values, self.pandas_dtype)
 
     @abstractmethod

@@ -15,7 +15,7 @@ from copista._base.errors import suggestion
 from copista._space.column import Column
 from copista._space.dates import DAY, Date
 from copista._space.grammar import Parsed, literal_number, parse
-from copista._space.levels import Leveled, canonical_text
+from copista._space.levels import Leveled, canonical_text, level_positions
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: np.add,
@@ -128,4 +128,4 @@ class _Evaluator:
 
 
 def _looked_up(values: Sequence[Any], codes: Array) -> Array:
-    return np.array([*values, np.nan], dtype=float)[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+    return np.array([*values, np.nan], dtype=float)[level_positions(codes)]

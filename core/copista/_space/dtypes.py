@@ -13,8 +13,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from copista._base.errors import InputError
-
 CAST_ERRORS = (ArithmeticError, NotImplementedError, TypeError, ValueError)
 """What pandas and pyarrow raise when a dtype cannot hold a value."""
 
@@ -46,12 +44,6 @@ def cast(cells: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
     with np.errstate(all="ignore"):
         converted: pd.Series[Any] = cells.astype(dtype)
     return converted
-
-
-def check_installed(column: str, name: str) -> None:
-    """Raise `InputError` if the dtype needs a library that is absent."""
-    if not is_installed(name):
-        raise InputError(f'column "{column}" has the dtype {name}, which needs pyarrow: pip install "copista[tables]"')
 
 
 def _dtype(name: str) -> Any:

@@ -33,7 +33,7 @@ def canonical_text(value: Any) -> str:
     return text.lower() if text.lower() in ("true", "false") else text
 
 
-def _positions(codes: Array) -> Array:
+def level_positions(codes: Array) -> Array:
     """Positions among a column's levels and then missing, which is the last."""
     return np.nan_to_num(codes, nan=-1).astype(np.intp)
 
@@ -77,19 +77,13 @@ class Leveled(Column):
 
     @cached_property
     def _cells(self) -> Any:
-        """The levels and then missing, in the dtype that pandas would give a table's column of them."""
-        return pd.Series([*self.values, np.nan] if self.missing else self.values)
+        """The levels and then missing, as the original takes them."""
+        return self._typed([*self.values, np.nan] if self.missing else self.values)
 
-    def _decode(self, values: Array) -> Any:
-        return self._cells.array.take(_positions(values))
-
-    @cached_property
-    def _typed_cells(self) -> Any:
-        """As `_cells`, in the `pandas_dtype`."""
-        return self._cast([*self.values, np.nan] if self.missing else self.values)
-
-    def _cast(self, levels: Iterable[Any]) -> "pd.Series[Any]":
-        assert self.pandas_dtype is not None
+    def _typed(self, levels: Iterable[Any]) -> "pd.Series[Any]":
+        """The levels in the `pandas_dtype`, or else in the dtype that pandas would give a table's column of them."""
+        if self.pandas_dtype is None:
+            return pd.Series(list(levels))
         cells = pd.Series(list(levels), dtype=object)
         typed = dtypes.cast(cells, self.pandas_dtype)
         for level, cell in zip(cells, typed.tolist(), strict=True):
@@ -97,9 +91,11 @@ class Leveled(Column):
                 raise ValueError(f"it would turn {level!r} into {cell!r}")
         return typed
 
+    def _decode(self, values: Array) -> Any:
+        return self._cells.array.take(level_positions(values))
+
     def _decode_as(self, values: Array, dtype: str) -> "pd.Series[Any]":
-        cells: pd.Series[Any] = self._typed_cells.take(_positions(values))
-        return cells.reset_index(drop=True)
+        return pd.Series(self._decode(values), dtype=self._cells.dtype)
 
     @cached_property
     def _codes(self) -> dict[Any, int]:
@@ -165,18 +161,10 @@ class Categorical(Leveled):
 
     @cached_property
     def _cells(self) -> Any:
-        if self.dtype == "category":
-            return self._as_categorical(list(self.levels))
-        return pd.Series([*self.levels, np.nan] if self.missing else self.levels)
-
-    @cached_property
-    def _typed_cells(self) -> Any:
-        if self.dtype == "category":
-            categories = self._cast(self.levels)
-            return self._as_categorical(pd.Index(categories, dtype=categories.dtype))
-        return self._cast([*self.levels, np.nan] if self.missing else self.levels)
-
-    def _as_categorical(self, categories: Any) -> "pd.Series[Any]":
+        if self.dtype == "plain":
+            return super()._cells
+        typed = self._typed(self.levels)
+        categories = pd.Index(typed, dtype=typed.dtype) if self.pandas_dtype else pd.Index(self.levels)
         codes = [*range(len(self.levels)), *([-1] if self.missing else [])]
         return pd.Series(pd.Categorical.from_codes(codes, categories, ordered=self.ordered))
 

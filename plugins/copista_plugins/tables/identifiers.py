@@ -20,16 +20,14 @@ PLACEHOLDER = "(text)"
 # Patterns for a column's name, once it is in lower case and its words are run together.
 PERSON = (
     "(customer|cust|client|user|member|patient|employee|applicant|borrower|person|holder|owner|driver|student|payee"
-    "|payer|subscriber|beneficiary|claimant|insured|contact|sender|recipient|agent|officer|manager|doctor|kunden?)"
+    "|payer|subscriber|beneficiary|claimant|contact|sender|recipient|agent|officer|manager|doctor|kunden?)"
 )
 RECORD = "(account|acct|acc|card|policy|loan|claim|order|invoice|transaction|application|contract|case|tax|licen[cs]e)"
 NUMBER = "(id|key|no|nr|num|number|nummer|ref|reference)"
-OFFICIAL = "phone|mobile|fax|msisdn|iban|passport|socialsecurity|nationalid"
-NAMES_A_PERSON = re.compile(
-    rf"(first|last|full|given|family|middle|maiden|nick|sur|fore|vor|nach)?name|.*((first|last|full|sur)|{PERSON})name"
-    r"|.*(street|address(line)?)|login"
-)
-NUMBERS_A_PERSON = re.compile(rf".*({PERSON}|{RECORD}){NUMBER}|.*({OFFICIAL}){NUMBER}?|{PERSON}(code)?|account|acct")
+NAME = re.compile(rf"(given|family|middle|maiden|nick|fore|vor|nach)?name|.*(first|last|full|sur|{PERSON})name|login")
+ADDRESS = re.compile(r".*(street|address(line)?)")
+OFFICIAL_NUMBER = re.compile(rf".*(phone|mobile|fax|msisdn|iban|passport|socialsecurity|nationalid){NUMBER}?")
+OWN_NUMBER = re.compile(rf".*({PERSON}|{RECORD}){NUMBER}|{PERSON}(code)?|account|acct")
 KEY_WORDS = frozenset({"id", "key", "uid", "uuid", "guid", "ref", "ssn", "nino", "nif", "dni", "cpf", "mrn", "tel"})
 ROW_NAMES = frozenset({"index", "row", "rowname", "rownames", "rownumber", "unnamed"})
 MEASURE = re.compile(
@@ -95,14 +93,20 @@ def _is_named_as_one(name: str, texts: list[str], counts: "pd.Series[int]") -> b
     words = words_of(name)
     joined = "".join(words)
     are_long = _share(r"([0-9].*){5}", texts) > 0.5
-    if NAMES_A_PERSON.fullmatch(joined):
+    are_several = len(texts) >= SEVERAL
+    if NAME.fullmatch(joined) or (ADDRESS.fullmatch(joined) and are_several):
         return _share(r"(?i)^(yes|no|true|false|[ynft]|none|unknown|[0-9]+)$", texts) < 0.5
-    if NUMBERS_A_PERSON.fullmatch(joined):
-        return are_long or len(texts) >= SEVERAL
-    # A key such as region_id is a category if its values are short and repeat.
-    is_key = bool(words) and (words[0] == "id" or words[-1] in KEY_WORDS or joined in ROW_NAMES)
-    is_unique = len(texts) >= SEVERAL and counts.max() == 1
-    return is_key and (is_unique or (are_long and len(texts) >= SEVERAL) or (len(words) == 1 and len(texts) >= MANY))
+    if OFFICIAL_NUMBER.fullmatch(joined):
+        return _share(r"([0-9].*){6}", texts) > 0.5
+    if OWN_NUMBER.fullmatch(joined):
+        may_be_count = "0" in texts and words[-1] in ("no", "nr", "num", "number")  # as in claim_num
+        return are_long or (are_several and not may_be_count)
+
+    is_unique = are_several and counts.max() == 1
+    if words and (words[0] == "id" or words[-1] in KEY_WORDS):
+        # A key such as region_id is a category if its values are short and repeat.
+        return is_unique or (are_long and are_several) or (len(words) == 1 and (are_long or len(texts) >= MANY))
+    return joined in ROW_NAMES and is_unique
 
 
 def _are_identifying(texts: list[str]) -> bool:

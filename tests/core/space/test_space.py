@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import copista
-from copista._space.strays import describe_strays
+from copista._space.strays import Strays
 
 
 @pytest.mark.parametrize("shape", ["described", "uniform", "normal"])
@@ -80,8 +80,7 @@ def test_each_kind_of_stray_value_is_counted_by_rows(loans, fresh):
     rows = fresh(loans, 6).assign(job=["pilot", None, "cook", "cook", "cook", "cook"], arrears=999)
     rows = rows.assign(age=[17, 91, np.nan, 30, 30, 30], income=[-1, np.nan, 5, 5, 5, 5], owner=[None, *[True] * 5])
     rows = rows.assign(since=np.datetime64("2024-12-31T23:00:00"))
-    cells = loans._columns_of(rows)
-    sentences = describe_strays(loans, cells, loans.encode(rows)).split(". ")
+    sentences = Strays.of(loans, rows, range(len(loans.columns))).warning().split(". ")
     assert [(sentence[:21], sentence.rstrip(".").split("(")[1]) for sentence in sentences] == [
         ("1 of 6 rows had a lev", '"job")'),
         ("2 of 6 rows had a mis", '"age", "owner")'),
