@@ -26,6 +26,7 @@ def copy(
     budget: int,
     seed: int | None = None,
     learn_from: Literal["labels", "scores"] = "labels",
+    outputs: Mapping[str, Literal["label", "number", "set"]] | None = None,
     hypothesis: Any = None,
     sampler: Any = None,
     loop: Any = None,
@@ -66,6 +67,8 @@ def copy(
         seed: Fixes every random choice. Without it one is drawn, and the result gives it.
         learn_from: With "scores", the copy reproduces the original's probabilities or other scores, and its labels
             follow from those. With "labels" it needs only the original's decisions.
+        outputs: For an original that gives a frame, or a mapping for each row: the fields to copy, each a "label", a
+            "number" or a "set" of labels. The copy then predicts a frame, and `result.outputs` has a figure for each.
         hypothesis: The copy's family, or a scikit-learn classifier. The default tries several.
         sampler: Chooses the points. Each loop has its default.
         loop: Schedules sampling and fitting.

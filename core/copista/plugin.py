@@ -9,11 +9,12 @@ from copista._contracts.components import UnknownComponentError, installed, reso
 from copista._contracts.exporter import Export, Exporter, NoRuntimeError, Trial, TrialResult
 from copista._contracts.extension import Extension, Outcome
 from copista._contracts.facts import Facts, Threshold
+from copista._contracts.fields import Fields
 from copista._contracts.fitter import Fitter
 from copista._contracts.hypothesis import CopyHypothesis, Task
 from copista._contracts.loop import Loop, Run, Step
 from copista._contracts.metric import Compared, Evaluation, Metric
-from copista._contracts.oracle import BusyError, Decision, Manners, Oracle, RejectedError, TooLargeError
+from copista._contracts.oracle import BusyError, Decision, LabelCheck, Manners, Oracle, RejectedError, TooLargeError
 from copista._contracts.recoverer import Recoverer, Recovery
 from copista._contracts.reference import Distribution, Evidence, Feedback, Reference
 from copista._contracts.sampler import Round, Sampler
@@ -52,8 +53,10 @@ __all__ = [
     "Facts",
     "Feature",
     "Feedback",
+    "Fields",
     "Fitter",
     "HypothesisFitter",
+    "LabelCheck",
     "Labelled",
     "Labels",
     "Leveled",

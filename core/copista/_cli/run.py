@@ -31,6 +31,7 @@ from copista._run.planning import make_plan
 @click.option("--out", "folder", type=click.Path(file_okay=False), help="The run's folder; it gets model.copista.")
 @click.option("--seed", type=int, help="Fixes every random choice.")
 @click.option("--learn-from", type=click.Choice(["labels", "scores"]), help="What of the original's answers to copy.")
+@click.option("--outputs", type=COMPONENT, metavar="TABLE", help='The fields to copy: {price = "number", ...}.')
 @click.option("--hypothesis", type=COMPONENT, help="The copy's family.")
 @click.option("--sampler", type=COMPONENT, help="Chooses the points.")
 @click.option("--loop", type=COMPONENT, help="Schedules sampling and fitting.")

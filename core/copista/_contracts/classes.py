@@ -9,6 +9,7 @@ import pandas as pd
 from copista._base.arrays import Array, Labels
 from copista._base.errors import OracleError
 from copista._base.limits import MOST_CLASSES
+from copista._contracts.fields import Fields, suggested_outputs
 
 _SCORES = (
     'That looks like scores. To copy them, set learn_from="scores". To copy only the decisions, set the oracle\'s '
@@ -18,6 +19,8 @@ _SCORES = (
 
 def label_column(answer: Any, rows: int, source: str = "the original") -> Array:
     """The answer as an array of shape (rows,), whatever its cells hold."""
+    if setting := suggested_outputs(answer):
+        raise OracleError(f"{source} {setting}")
     # A list goes through object, or numpy would turn the 1 of [1, "a"] into text.
     labels = np.array(answer, dtype=object) if isinstance(answer, list | tuple) else np.asarray(answer)
     if labels.ndim == 2 and labels.shape[1] == 1:
@@ -42,7 +45,7 @@ def checked_labels(answer: Any, rows: int, source: str = "the original") -> Arra
     for label in map(_plain, distinct):
         if isinstance(label, float) and not label.is_integer():
             raise OracleError(f"{source} gave {label:g} as a label. {_SCORES}")
-        if not isinstance(label, str | int | float):
+        if not isinstance(label, str | int | float | Fields):
             raise OracleError(f"{source} gave {label!r:.80}; a label must be text, a whole number or a boolean")
     return labels
 
@@ -69,7 +72,7 @@ class Classes:
         """The code of each label. One that is new gets the next code."""
         positions, distinct = pd.factorize(labels)
         codes = [self._codes.setdefault(_plain(label), len(self._codes)) for label in distinct]
-        if len(self) > MOST_CLASSES:
+        if len(self) > MOST_CLASSES and not isinstance(next(iter(self._codes)), Fields):
             raise OracleError(
                 f"the original has given over {MOST_CLASSES:,} different labels, which is the limit. "
                 'If they are scores or amounts, set learn_from="scores", or cut them into classes with a threshold.'

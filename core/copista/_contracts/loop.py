@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import attrs
 import numpy as np
@@ -12,6 +12,7 @@ from copista._base.labelled import Answers, Labelled
 from copista._contracts.capacity import Candidate
 from copista._contracts.exporter import Exporter
 from copista._contracts.facts import Facts
+from copista._contracts.fields import Fields
 from copista._contracts.reference import Distribution
 from copista._contracts.sampler import Sampler
 from copista._forms.cutoffs import Cutoffs
@@ -44,6 +45,8 @@ class Run(ABC):
     objective: str
     learn_from: str
     """Either "labels" or "scores"."""
+    outputs: Mapping[str, str]
+    """The type of each output, if the user gave `outputs`. Only a loop that `needs` "outputs" gets such a run."""
     exclude: tuple[str, ...]
     """The columns that the finished copy must not read."""
     target: Exporter | None
@@ -139,6 +142,13 @@ class Run(ABC):
 
         Its `space.allows` is false outside the region, its reference draws inside it, and it sees only the answers
         there. It has its own class codes, state and history. Its answers, facts and notes are this run's too.
+        """
+
+    @abstractmethod
+    def of_output(self, read: Callable[[Fields], Any], learn_from: Literal["labels", "scores"]) -> "Run":
+        """In a run with `outputs`: a run of its own, as from `within`, in which the answer is what `read` gives.
+
+        That is a label, or with "scores" a number. Where it is None, the point counts as rejected.
         """
 
     @abstractmethod

@@ -31,6 +31,9 @@ class Compared:
     copy_scores: Array | None = None
     """The copy's estimates of those."""
 
+    fields: Array | None = None
+    """With `outputs`: the original's `Fields`. There are then no classes, and `copy` is 1 where any output differs."""
+
     def fidelity(self) -> Fidelity:
         """How often the two labels differ, overall and by class."""
         return Fidelity.between(self.original, self.copy, self.classes, self.measured_on, self.exact)

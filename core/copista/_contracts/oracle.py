@@ -1,13 +1,16 @@
 """The interface of an oracle."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import attrs
 import pandas as pd
 
+from copista._base.arrays import Array
 from copista._base.errors import OracleError
+from copista._space.space import Space
 
 
 @attrs.frozen(kw_only=True)
@@ -52,7 +55,31 @@ class TooLargeError(OracleError):
 
 
 class RejectedError(OracleError):
-    """The original refuses a row of the batch. With `skip_rejected`, the batch is halved until the row is found."""
+    """The original refuses a row of the batch. With `skip_rejected`, the batch is halved until the row is found.
+
+    If the other rows were answered, give the whole `answer`, with None for each refused row. None is then sent again.
+    """
+
+    def __init__(self, message: str, answer: Any = None) -> None:
+        super().__init__(message)
+        self.answer = answer
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class LabelCheck:
+    """What `Oracle.own_decision` is given: the rows that have been scored, and a way to ask for their own labels."""
+
+    scores: Array
+    names: tuple[Any, ...]
+    """The name of each column of scores."""
+    labels: Mapping[int, Any]
+    """The own labels that are known so far, by row."""
+    ask: Callable[[Sequence[int]], None]
+    """Add these rows to `labels`. Each new one costs a query, and those beyond `most` in all are passed over."""
+    most: int
+    is_last: bool
+    """Whether the copy has been fitted, and is about to be judged."""
+    warn: Callable[[str], None]
 
 
 class Oracle(ABC):
@@ -88,6 +115,26 @@ class Oracle(ABC):
     def scoring(self) -> "Oracle":
         """Called once, in a run that learns from scores. Return the oracle whose `predict` gives scores."""
         return self
+
+    def with_outputs(self, names: Sequence[str]) -> "Oracle":
+        """Called once, in a run with `outputs`. Return the oracle whose `predict` gives every field of the answer.
+
+        That is a frame, a mapping for each row, a mapping of columns, or an array with a column for each name.
+        """
+        return self
+
+    def for_space(self, space: Space) -> "Oracle":
+        """Called before `opened`. Return the oracle for rows of this space, or raise `InputError` if they do not fit."""
+        return self
+
+    @property
+    def own_labels(self) -> "Oracle | None":
+        """Where scores are asked for and no rule was set: an oracle that asks the same original for its labels."""
+        return None
+
+    def own_decision(self, check: LabelCheck) -> Decision | None:
+        """Called early and late in a run on scores. Return the rule that gives `own_labels`, or None for no change."""
+        return None
 
     @property
     def manners(self) -> Manners:

@@ -56,7 +56,7 @@ class Fidelity(Score):
     ) -> Self:
         """From the two's class codes, which are positions in `classes`."""
         count = len(classes)
-        confusion = np.bincount(original * count + copy, minlength=count**2).reshape(count, count)
+        confusion = np.bincount(original * count + copy, minlength=count**2)[: count**2].reshape(count, count)
         return cls(
             **_share(int(np.sum(original != copy)), len(original), exact),
             measured_on=measured_on,
@@ -73,7 +73,7 @@ class Fidelity(Score):
     @property
     def constant_error(self) -> float:
         """The error of a copy that always gives the commonest class."""
-        return float(1 - self._counts.sum(axis=1).max() / self.size) if self.size else float("nan")
+        return float(1 - self._counts.sum(axis=1).max() / self.size) if self.size and self.classes else float("nan")
 
     @property
     def balanced_error(self) -> float:

@@ -14,10 +14,10 @@ from copista._base.documents import check_version
 from copista._base.errors import InputError
 from copista._contracts.oracle import Decision
 from copista._folder.records import Record, read_records
-from copista._run.journal import AnsweredBatch, EarlierSegments, JudgingSet
+from copista._run.journal import OWN_LABELS, AnsweredBatch, EarlierSegments, JudgingSet
 from copista._run.replies import Reply
 
-VERSION = 1
+VERSION = 2
 FILE_NAME = "journal.bin"
 _BEFORE_REFERENCE = "fresh synthetic points drawn "  # in the "measured_on" of a "judged" record
 
@@ -38,10 +38,12 @@ class Segment:
     judging: JudgingSet | None = None
     real_rows: Array | None = None
     """The fingerprints of the real rows that judged its copy. The first release did not record them."""
+    own_decision: Decision | None = None
+    """The rule that the original's own labels were found to follow."""
 
     @property
     def batches(self) -> list[AnsweredBatch]:
-        return [batch for batches in self.queries.values() for batch in batches]
+        return [batch for batches in self.queries.values() for batch in batches if batch.purpose != OWN_LABELS]
 
 
 @attrs.frozen(eq=False)
@@ -69,16 +71,24 @@ class History:
     @property
     def decision(self) -> Decision | None:
         """How the folder's scores were last turned into labels."""
-        if not (stored := self.latest and self.latest.heading["plan"]["decision"]):
-            return None
-        return Decision(**{key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()})
+        return self.latest and (self.latest.own_decision or _decision(self.latest.heading["plan"]["decision"]))
+
+
+def _decision(stored: Record | None) -> Decision | None:
+    settings = {key: tuple(value) if isinstance(value, list) else value for key, value in (stored or {}).items()}
+    return Decision(**settings) if stored else None  # type: ignore[arg-type, unused-ignore]
 
 
 def taken_together(segments: Sequence[Segment]) -> EarlierSegments:
     """These segments, as a run that follows them sees them."""
     judging = next((segment.judging for segment in reversed(segments) if segment.judging), None)
     batches = [batch for segment in segments for batch in segment.batches]
-    return EarlierSegments(count=len(segments), batches=batches, judging=judging)
+    every = (batch for segment in segments for query in segment.queries.values() for batch in query)
+    own_labels = sum(len(batch.points) for batch in every if batch.purpose == OWN_LABELS)
+    found = next((segment.own_decision for segment in reversed(segments) if segment.own_decision), None)
+    return EarlierSegments(
+        count=len(segments), batches=batches, judging=judging, own_labels=own_labels, own_decision=found
+    )
 
 
 def batch_record(batch: AnsweredBatch, query: int) -> Record:
@@ -91,7 +101,7 @@ def batch_record(batch: AnsweredBatch, query: int) -> Record:
         "real": batch.real,
         "points": batch.points,
         "labels": reply.labels,
-        "codes": reply.codes.astype(np.int16),
+        "codes": reply.codes.astype(np.int16 if len(reply.labels) < 2**15 else np.int32),
         **({} if reply.scores is None else {"scores": reply.scores}),
         **({"table": batch.table} if batch.table else {}),
     }
@@ -111,6 +121,8 @@ def _segments(records: Iterable[Record]) -> list[Segment]:
             segments[record["leg"]].queries[record["query"]].append(_batch(record))
         elif record["kind"] == "clock":
             segments[record["leg"]].clock.append(float(record["seconds"]))
+        elif record["kind"] == "decision":
+            segments[record["leg"]].own_decision = _decision(record["decision"])
         elif record["kind"] == "judged":
             segments[record["leg"]].judging = _judging(record)
         elif record["kind"] == "held out":

@@ -3,9 +3,11 @@
 from collections import deque
 from collections.abc import Sequence
 
+import attrs
 import numpy as np
 
 from copista._base.arrays import Array, Points
+from copista._contracts.oracle import Decision
 from copista._folder.history import Segment, batch_record, judging_record, taken_together
 from copista._folder.records import Appender, Record
 from copista._run.journal import AnsweredBatch, Journal, JudgingSet
@@ -38,6 +40,9 @@ class FolderJournal(Journal):
 
     def record(self, batch: AnsweredBatch) -> None:
         self._write("answers", batch_record(batch, self._query))
+
+    def note_decision(self, decision: Decision) -> None:
+        self._write("decision", {"decision": attrs.asdict(decision)})
 
     def clock(self, seconds: float) -> float:
         if self._clock:

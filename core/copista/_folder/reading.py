@@ -66,6 +66,8 @@ class RunFolder:
             raise InputError(f"{self._path} holds no answers: it must be the folder of a run")
         points, reply = self._answers
         added: dict[str, Any] = {"label": pd.Series(reply.values()).infer_objects().array}
+        if outputs := self._history.segments[-1].heading["plan"].get("outputs"):
+            added = {name: pd.Series([one and one[name] for one in reply.values()]).array for name in outputs}
         if reply.scores is not None:
             added |= dict(zip(self._score_names(reply), reply.scores.T, strict=True))
         batches = [batch for batch in self._earlier.batches if batch.purpose != "check"]

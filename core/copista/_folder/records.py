@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from copista._base.errors import CopistaError, InputError
+from copista._contracts.fields import Fields
 
 Record: TypeAlias = dict[str, Any]
 """Values that JSON can hold, and arrays."""
@@ -52,11 +53,22 @@ def _record_at(content: bytes, start: int) -> tuple[Record, int] | None:
     end = start + text_size + arrays_size
     if mark != _MARK or end > len(content) or zlib.crc32(memoryview(content)[start:end]) != checksum or not text_size:
         return None
-    record, start = json.loads(content[start : start + text_size]), start + text_size
+    record, start = json.loads(content[start : start + text_size], object_hook=_revived), start + text_size
     for name, (dtype, shape) in record.pop("arrays", {}).items():
         record[name] = np.frombuffer(content, dtype, math.prod(shape), start).reshape(shape)
         start += record[name].nbytes
     return record, end
+
+
+def _stored(fields: Fields) -> dict[str, Any]:
+    return {"fields of an answer": fields.pairs}
+
+
+def _revived(stored: dict[str, Any]) -> Any:
+    pairs = stored.get("fields of an answer")
+    if not isinstance(pairs, list):
+        return stored
+    return Fields(tuple((name, tuple(value) if isinstance(value, list) else value) for name, value in pairs))
 
 
 class Appender:
@@ -69,7 +81,7 @@ class Appender:
         arrays = {name: np.ascontiguousarray(array, array.dtype.newbyteorder("<")) for name, array in arrays.items()}
         plain = {name: value for name, value in record.items() if name not in arrays}
         shapes = {"arrays": {name: [array.dtype.str, array.shape] for name, array in arrays.items()}} if arrays else {}
-        text = json.dumps(plain | shapes, separators=(",", ":")).encode()
+        text = json.dumps(plain | shapes, separators=(",", ":"), default=_stored).encode()
         parts = [memoryview(text), *(array.reshape(-1).view(np.uint8).data for array in arrays.values())]
         size, checksum = sum(map(len, parts)), 0
         for part in parts:

@@ -83,6 +83,9 @@ def _kept_log(plan: Plan, history: History, folder: Path) -> Rows | None:
 
 
 def _check_kind_of_answers(plan: Plan, history: History, folder: Path) -> None:
+    if (outputs := history.segments[-1].heading["plan"].get("outputs")) != plan.outputs:
+        held = f"answers with outputs={json.dumps(outputs)}" if outputs else "answers with one output"
+        raise InputError(f"folder: {folder} holds {held}: give the same, or use another folder")
     batches = history.segments[-1].batches
     scores = next((batch.reply.scores for batch in batches if batch.reply.scores is not None), None)
     if scores is None and plan.decision:

@@ -52,10 +52,18 @@ class Expansion:
         return Call("argmax", self.scores())
 
     def _tree(self, form: Trees, node: int, value: Callable[[int], float | np.intp]) -> Expression:
-        if form.left[node] < 0:
-            return Number(float(value(node)))
-        left, right = (self._tree(form, child, value) for child in (form.left[node], form.right[node]))
-        return If([self._tests[node]], [left], right)
+        reached = [int(node)]
+        for at in reached:
+            reached += [int(form.left[at]), int(form.right[at])] if form.left[at] >= 0 else []
+        built: dict[int, Expression] = {}
+        for at in reversed(reached):  # without recursion, as a tree may be thousands of splits deep
+            is_leaf = form.left[at] < 0
+            built[at] = (
+                Number(float(value(at)))
+                if is_leaf
+                else If([self._tests[at]], [built[form.left[at]]], built[form.right[at]])
+            )
+        return built[node]
 
     def _sum_of_trees(self, form: Trees, score: int) -> Expression:
         def tree(root: int, first: int) -> Expression:
@@ -107,7 +115,10 @@ class Expansion:
             if (threshold < 0) == (threshold < 1):
                 return call("not", _NEVER) if holds(value)[0] else _NEVER
             return is_value if above else call("not", is_value)
-        side: Expression = call(">" if above else "<=", key, np.clip(raw, *np.nextafter([-np.inf, np.inf], 0)))
+        last = float(np.clip(raw, *np.nextafter([-np.inf, np.inf], 0)))
+        side: Expression = call(">" if above else "<=", key, last)
+        if len(repr(first := float(np.nextafter(last, np.finfo(float).max)))) < len(repr(last)):
+            side = call(">=" if above else "<", key, first)
         # A special value has the feature 0, which may lie on the other side of the threshold than it does.
         if apart := [value for value in block.blank if holds(value)[0] != ((value > raw) == above)]:
             is_apart = In(key, apart)

@@ -19,9 +19,8 @@ from copista._program.expression import Call, Cell, Expression, call
 from copista._program.program import Output, Program
 from copista._space.space import Space
 
-_MOST_LEAVES = (
-    256  # a larger tree stays opaque: nobody reads it, and its depth would strain the languages it is printed in
-)
+# A larger tree stays opaque: nobody reads it, and its depth would strain the languages that it is printed in.
+_MOST_LEAVES = 256
 
 
 class Copy(ABC):

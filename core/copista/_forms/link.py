@@ -41,7 +41,7 @@ class Link:
         """The scores, as expressions of the outputs."""
         scores = [one if self.curve is None else _on_curve(one, *self.curve) for one in outputs]
         if self.function == "logistic":
-            scores = [call("/", 1, _exp(call("min", call("-", 0, one), _LARGEST_EXPONENT)) + 1) for one in scores]
+            scores = [call("logistic", one) for one in scores]
         elif self.function == "softmax":
             highest = Step("highest", Call("max", scores))
             weights = [Step(f"weight {at}", _exp(one - highest)) for at, one in enumerate(scores)]

@@ -1,6 +1,6 @@
 """Copies that are programs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,7 @@ from copista._forms.cutoffs import Cutoffs
 from copista._forms.fitted import Plain
 from copista._forms.regressor import Regressor
 from copista._program.expression import Evaluator, Number, nodes_of
-from copista._program.program import Program
+from copista._program.program import Output, Program
 from copista._space.space import Space
 
 
@@ -67,3 +67,33 @@ class ProgrammedRegressor(Regressor, Programmed):
 @attrs.frozen(eq=False, slots=False)
 class ProgrammedOutputs(Programmed):
     """A finished copy of several outputs, each with its own labels. Its model predicts a frame."""
+
+    def answers(self, points: Points) -> dict[str, Array]:
+        """A column for each output: labels or None, numbers or NaN, or lists of labels."""
+        values = self.program.evaluate(points)
+        return {output.name: _answers(output, values[output.name]) for output in self.program.outputs}
+
+    def differences(self, points: Points, given: Sequence[Any]) -> dict[str, Array]:
+        """For each output, at which points it differs from the original's `Fields`. Numbers count to nine digits."""
+        found = {}
+        for output, ours in zip(self.program.outputs, self.answers(points).values(), strict=True):
+            theirs = [fields[output.name] for fields in given]
+            if output.type == "number":
+                found[output.name] = ~np.isclose(ours, np.array(theirs, float), 1e-9, 1e-12, equal_nan=True)
+            else:
+                key: Any = set if output.type == "set" else lambda label: label
+                found[output.name] = np.array([key(a) != key(b) for a, b in zip(ours, theirs, strict=True)], bool)
+        return found
+
+
+def _answers(output: Output, values: Array) -> Array:
+    """One output's values as its user gets them."""
+    if output.type == "number":
+        return values[:, 0]
+    answers = np.empty(len(values), dtype=object)
+    if output.type == "label":
+        answers[:] = np.array([*output.labels, None], dtype=object)[np.nan_to_num(values[:, 0], nan=-1).astype(np.intp)]
+    else:
+        for row, members in enumerate(values.tolist()):
+            answers[row] = [label for label, is_member in zip(output.labels, members, strict=True) if is_member]
+    return answers

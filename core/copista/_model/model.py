@@ -21,7 +21,7 @@ from copista._forms.programmed import ProgrammedOutputs
 from copista._forms.regressor import Regressor
 from copista._model import archive
 from copista._model.exporting import Exported, export, exporter_for
-from copista._program.program import Output, Program
+from copista._program.program import Program
 from copista._registry.plugins import Extensible, registry
 from copista._space.space import Space
 from copista._space.strays import Strays
@@ -95,10 +95,8 @@ class Model(Extensible):
         gets an answer.
         """
         points = self.points(rows, guess)
-        if self.outputs:
-            values = self.program.evaluate(points)
-            answers = {output.name: _answers(output, values[output.name]) for output in self.program.outputs}
-            return pd.DataFrame(answers, index=rows.index if isinstance(rows, pd.DataFrame) else None)
+        if isinstance(self.copy, ProgrammedOutputs):
+            return pd.DataFrame(self.copy.answers(points), index=rows.index if isinstance(rows, pd.DataFrame) else None)
         if isinstance(self.copy, Regressor) and not self.copy.cutoffs.decides:
             return self.copy.original_scores(points)[:, 0]
         codes = np.empty(len(points), dtype=np.intp)
@@ -225,16 +223,3 @@ class Model(Extensible):
         gives = f"classes {self.classes_.tolist()!r:.200}" if self.labels else "a number"
         gives = f"outputs {list(self.outputs)}" if self.outputs else gives
         return f"Model({len(self.space.columns)} columns, {gives}, size {self.size:,})"
-
-
-def _answers(output: Output, values: Array) -> Array:
-    """A column of the predicted frame. An absent label is None, and an absent number NaN."""
-    if output.type == "number":
-        return values[:, 0]
-    answers = np.empty(len(values), dtype=object)
-    if output.type == "label":
-        answers[:] = np.array([*output.labels, None], dtype=object)[np.nan_to_num(values[:, 0], nan=-1).astype(np.intp)]
-    else:
-        for row, members in enumerate(values.tolist()):
-            answers[row] = [label for label, is_member in zip(output.labels, members, strict=True) if is_member]
-    return answers

@@ -10,6 +10,8 @@ import numpy as np
 
 from copista._base.arrays import Array, Points
 
+_LARGEST_EXPONENT = 700.0  # within this, `exp` neither overflows nor underflows in any format
+
 
 class Expression(ABC):
     """A number or a condition, computed from a point. `+ - * /` between expressions and numbers make a `Call`."""
@@ -115,6 +117,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "floor": np.floor,
     "exp": np.exp,
     "log": np.log,
+    "logistic": lambda value: 1 / (np.exp(np.clip(-value, -_LARGEST_EXPONENT, _LARGEST_EXPONENT)) + 1),
 }
 _TESTS: dict[str, Callable[..., Any]] = {
     "<": np.less,
@@ -131,7 +134,7 @@ _LOGIC: dict[str, Callable[..., Any]] = {
     "not": np.logical_not,
 }
 _FUNCTIONS = _ARITHMETIC | _TESTS | _LOGIC
-_OF_ONE = ("floor", "exp", "log", "missing", "not")
+_OF_ONE = ("floor", "exp", "log", "logistic", "missing", "not")
 _OF_ANY_NUMBER = ("+", "*", "min", "max", "argmax", "and", "or")
 
 
@@ -161,6 +164,9 @@ class Call(Expression):
         return self.function not in _ARITHMETIC
 
     def simplified(self) -> Expression:
+        if self.function == "logistic":
+            exponent = call("max", call("min", call("-", 0, self.arguments[0]), _LARGEST_EXPONENT), -_LARGEST_EXPONENT)
+            return call("/", 1, call("exp", exponent) + 1)
         if self.function != "argmax":
             return self
         highest = Call("max", self.arguments)

@@ -27,6 +27,7 @@ class Settings:
     budget: int | None = None
     seed: int | None = None
     learn_from: Literal["labels", "scores"] = "labels"
+    outputs: Mapping[str, str] | None = None
     hypothesis: Any = None
     sampler: Any = None
     loop: Any = None

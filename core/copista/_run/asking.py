@@ -13,9 +13,9 @@ from copista._run.suspicions import AnswerWatcher
 from copista._run.workers import own_workers
 
 
-def ask_labels(oracle: Oracle, frame: pd.DataFrame, batch_size: int | None = None) -> Array:
-    """An opened oracle's label for each row of a frame. Each row costs one query."""
-    return _asked(oracle, oracle.decision, frame, batch_size, learns_scores=False).values()
+def ask_labels(oracle: Oracle, frame: pd.DataFrame, batch_size: int | None = None, outputs: Any = None) -> Array:
+    """An opened oracle's label for each row of a frame, or its `Fields` with `outputs`. Each row costs one query."""
+    return _asked(oracle, oracle.decision, frame, batch_size, False, outputs).values()
 
 
 def ask_scores(oracle: Oracle, frame: pd.DataFrame, batch_size: int | None = None) -> tuple[Array, Array]:
@@ -29,11 +29,16 @@ def ask_scores(oracle: Oracle, frame: pd.DataFrame, batch_size: int | None = Non
 
 
 def _asked(
-    oracle: Oracle, decision: Decision | None, frame: pd.DataFrame, batch_size: int | None, learns_scores: bool
+    oracle: Oracle,
+    decision: Decision | None,
+    frame: pd.DataFrame,
+    batch_size: int | None,
+    learns_scores: bool,
+    outputs: Any = None,
 ) -> Reply:
     with own_workers(oracle, oracle.manners.concurrency) as workers:
         size = batch_size_for(oracle.manners, batch_size)
-        caller = Caller(workers, oracle.manners, decision, size, learns_scores=learns_scores)
+        caller = Caller(workers, oracle.manners, decision, size, learns_scores=learns_scores, outputs=outputs)
         reply = Reply.joined(list(caller.call(len(frame), lambda span: frame.iloc[span])), len(frame))
     if decision and (warning := AnswerWatcher(decision).see(reply)):
         warnings.warn(warning, CopistaWarning, stacklevel=3)

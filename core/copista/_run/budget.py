@@ -33,6 +33,9 @@ class Budget:
     log_checks: int
     """Rows of a log that are asked, to see that the log is this original's."""
 
+    label_checks: int
+    """Scored rows whose own labels are asked for, early in the run and again at its end."""
+
     @classmethod
     def divided(cls, plan: Plan, held_out: int, earlier: EarlierSegments) -> Self:
         total = plan.budget
@@ -50,6 +53,7 @@ class Budget:
             rechecks=min(basis // 100, 20),
             noise_checks=min(basis // 10, 100),
             log_checks=min(basis // 20, 100),
+            label_checks=min(basis // 20, max(basis // 200, 12), 24) if plan.oracle and plan.oracle.own_labels else 0,
         )
         if not earlier.count:
             return budget
@@ -62,7 +66,7 @@ class Budget:
     @property
     def reserved(self) -> int:
         """The queries that are kept for the end."""
-        return 0 if self.lists_space else self.judging + self.held_out + self.rechecks
+        return 0 if self.lists_space else self.judging + self.held_out + self.rechecks + self.label_checks
 
     @staticmethod
     def for_real_rows(remaining: int) -> int:

@@ -3,7 +3,7 @@
 import random
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeAlias
 
@@ -13,6 +13,7 @@ import pandas as pd
 
 from copista._base.arrays import Array
 from copista._base.errors import CopistaError, OracleError
+from copista._contracts.fields import OutputType, as_fields
 from copista._contracts.oracle import BusyError, Decision, Manners, RejectedError, TooLargeError
 from copista._registry.plugins import implementations
 from copista._run.replies import Reply, is_plain_number
@@ -68,6 +69,7 @@ class Caller:
     _learns_scores: bool = False
     """If so, a score must be finite, and one number needs no threshold."""
     counter: CallCounter = attrs.field(factory=CallCounter)
+    _outputs: Mapping[str, OutputType] | None = None
     rejection: str = attrs.field(default="", init=False)
     """What the original said of the last row that it rejected."""
     _rejected_in_a_row: int = attrs.field(default=0, init=False)
@@ -130,9 +132,11 @@ class Caller:
             self._batch_size = min(self._batch_size, half)
             queue.appendleft(batch)
         except RejectedError as error:
-            if not self._skip_rejected:
+            if error.answer is not None:
+                yield from self._answered(error.answer, np.arange(batch.start, batch.stop), rows, str(error))
+            elif not self._skip_rejected:
                 raise
-            if len(batch) == 1:
+            elif len(batch) == 1:
                 yield np.array([batch.start]), self._rejected(1, str(error))
             else:
                 queue.extendleft(reversed(batch.split(half)))
@@ -143,8 +147,11 @@ class Caller:
         else:
             yield from self._answered(answer, np.arange(batch.start, batch.stop), rows)
 
-    def _answered(self, answer: Any, positions: Array, rows: _Rows) -> Iterator[tuple[Array, Reply]]:
+    def _answered(self, answer: Any, positions: Array, rows: _Rows, cause: str = "") -> Iterator[tuple[Array, Reply]]:
         """The rows that have an answer come first, so that they are kept even if the others stop the run."""
+        if self._outputs:
+            answer, fault = as_fields(answer, len(positions), self._outputs)
+            cause = cause or fault
         reply = Reply.of(answer, len(positions), self._decision, finite=self._learns_scores)
         self._check_columns(reply)
         if reply.accepted.any():
@@ -156,7 +163,7 @@ class Caller:
             given = "an infinite score" if is_infinite else f"NaN or None in place of a {wanted}"
             example = rows(slice(absent[0], absent[0] + 1)).astype(object).iloc[0].to_dict()
             share = f"{len(absent):,} of {len(positions):,} rows"
-            cause = f"the original gave {given} for {share}, such as {example!r:.400}"
+            cause = cause or f"the original gave {given} for {share}, such as {example!r:.400}"
             if not self._skip_rejected:
                 raise RejectedError(f"{cause}. Take such rows out of the space, or set skip_rejected to skip them.")
             yield absent, self._rejected(len(absent), cause, counts=not reply.accepted.any())

@@ -18,6 +18,7 @@ def conflicts(plan: Plan, has_history: bool) -> Iterator[str]:
     yield from _of_budget(plan, has_history)
     yield from _of_hypothesis(plan)
     yield from of_extensions(plan)
+    yield from _of_outputs(plan)
     has = {"real rows": len(plan.test_rows) > 0, "true labels": plan.test_rows.truth is not None}
     for metric in plan.metrics:
         if lacking := [need for need in metric.needs if not has.get(need)]:
@@ -28,6 +29,13 @@ def of_extensions(plan: Plan) -> Iterator[str]:
     """It is asked again once the original is open, when more may be known of it."""
     if plan.oracle:
         yield from (fault for extension in plan.extensions for fault in extension.faults(plan.oracle))
+
+
+def _of_outputs(plan: Plan) -> Iterator[str]:
+    if bool(plan.outputs) != ("outputs" in plan.loop.needs):
+        yield f'loop: "{name_of(plan.loop)}" {"cannot copy several" if plan.outputs else "needs"} outputs'
+    if plan.outputs and (plan.learn_from == "scores" or plan.metrics):
+        yield "outputs: says what each output is and gives its figure, so leave out learn_from and metrics"
 
 
 def _of_fitter(plan: Plan) -> Iterator[str]:
@@ -71,7 +79,7 @@ def _of_hypothesis(plan: Plan) -> Iterator[str]:
     for kind, part in (("loop", plan.loop), ("sampler", plan.sampler)):
         if "real rows" in part.needs and not len(plan.rows):
             yield f'{kind}: "{name_of(part)}" needs rows'
-        if lacking := sorted(set(part.needs) - {"real rows", *plan.hypothesis.offers}):
+        if lacking := sorted(set(part.needs) - {"real rows", "outputs", *plan.hypothesis.offers}):
             yield f'{kind}: "{name_of(part)}" needs {" and ".join(lacking)}, which {hypothesis} does not offer'
     if plan.folder and not plan.hypothesis.forms:
         yield f"hypothesis: {hypothesis} has no plain form, so its copy could not be saved in {plan.folder}"

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from copista._base.errors import InputError, OracleError
 from copista._base.labelled import Labelled
 from copista._contracts.capacity import Candidate
+from copista._contracts.oracle import Decision
 from copista._registry.arguments import Progress
 from copista._registry.plugins import registry
 from copista._run import rechecks
@@ -18,11 +19,12 @@ from copista._run.conditioning import build_reference
 from copista._run.conflicts import of_extensions
 from copista._run.earlier import inherit, stored_judging
 from copista._run.fingerprints import fingerprints
-from copista._run.finishing import finished_model, result_of
+from copista._run.finishing import finished_model, recut, result_of
 from copista._run.generators import Generators
 from copista._run.journal import Journal, JudgingSet
 from copista._run.judging import Judge
 from copista._run.ledger import Ledger
+from copista._run.own_labels import LabelChecker
 from copista._run.plan import Plan
 from copista._run.rechecks import Rechecks, recheck
 from copista._run.result import Result
@@ -30,6 +32,7 @@ from copista._run.run import LiveRun
 from copista._run.workers import workers_for
 
 _MOST_PROBES = 8
+_ROWS_FOR_OWN_LABELS = 150
 
 
 def execute(plan: Plan) -> Result:
@@ -51,7 +54,8 @@ def calling(plan: Plan, counter: CallCounter) -> Iterator[Caller | None]:
             raise InputError.of(faults)
         learns_scores = plan.learn_from == "scores"
         manners = plan.oracle.manners
-        yield Caller(workers, manners, plan.decision, plan.batch_size, plan.skip_rejected, learns_scores, counter)
+        reading = (plan.skip_rejected, learns_scores, counter, plan.outputs)
+        yield Caller(workers, manners, plan.decision, plan.batch_size, *reading)
 
 
 class Engine:
@@ -75,6 +79,7 @@ class Engine:
             journal=journal,
             notify=self._notify,
         )
+        self.label_checker = LabelChecker(plan, self.ledger, journal, lambda other: calling(other, counter))
         self.rechecks = Rechecks._recorded(journal.earlier, plan.decision, by_scores=plan.learn_from == "scores")
 
     def result(self) -> Result:
@@ -83,6 +88,8 @@ class Engine:
         first_answers = self._probe()
         candidate = self.run.complete(self.plan.loop)
         self._recheck_at_end(first_answers)
+        if self.budget.label_checks and not self.budget.is_spent:
+            self.label_checker.check(self.budget.label_checks, is_last=True)
         return self._evaluate(candidate)
 
     def _probe(self) -> range | None:
@@ -96,6 +103,8 @@ class Engine:
         self._inherit()
         if not self.ledger.remaining:
             self._enter_log()
+            if self.journal.earlier.own_decision and self.plan.decision == Decision():
+                self.ledger.follow(self.journal.earlier.own_decision)
             return None
         start = len(self.run.seen)
         self._ask_first_rows()
@@ -103,6 +112,7 @@ class Engine:
         logged = self._enter_log() if enters_log_late else logged
         self._check_repeatable(self.run.seen[probed])
         rechecks.check_log(self.ledger, logged[: min(self.budget.log_checks, self.ledger.remaining)], self.rows)
+        self._check_own_labels()
         if not self.rows.has_answers:
             self.ledger.query(self.rows.points, most=self.budget.for_real_rows(self.ledger.remaining), rows=self.rows)
         return probed
@@ -139,6 +149,7 @@ class Engine:
         self.ledger.query(listing[:PROBE])
         self.ledger.query(listing)
         self._require_answers()
+        self.label_checker.check(min(self.budget.label_checks, self.ledger.unspent - len(self.held_out)), is_last=False)
         self.run.stop("every row")
         return self.run.note(self.run.fit())
 
@@ -181,6 +192,13 @@ class Engine:
             )
         raise InputError("space.constraints: no row keeps them all")
 
+    def _check_own_labels(self) -> None:
+        """The first few scores are too few to place a cut-off, so some more rows are drawn."""
+        if self.budget.label_checks:
+            size = min(_ROWS_FOR_OWN_LABELS, self.ledger.remaining // 10)
+            self.ledger.query(self.reference.draw(size, self.generators("own labels")))
+        self.label_checker.check(min(self.budget.label_checks, self.ledger.remaining), is_last=False)
+
     def _check_repeatable(self, probed: Labelled) -> None:
         """A few rows cannot tell slight noise from chaos. So if any answer differs, more rows are asked twice."""
         found = self._recheck(probed[: min(self.budget.rechecks, self.ledger.remaining)][::-1])
@@ -216,7 +234,7 @@ class Engine:
             return JudgingSet(source="every row", points=self.rows.points[:0])
         run, reference = self.run, self.reference  # as it was built, which a later comparison can build again
         if run.copy:
-            feedback = run.feedback(run.copy, run.labels, "weighing")
+            feedback = run.feedback(recut(run.copy, run.cutoffs), run.labels, "weighing")
             for extension in self.plan.extensions:
                 reference = extension.judging_reference(run.reference, feedback) or reference
         draws = reference.draw(self.budget.judging, self.generators("judging"))

@@ -18,8 +18,8 @@ from copista._contracts.metric import Compared, Evaluation
 from copista._contracts.score import Fidelity
 from copista._contracts.score_fidelity import ScoreFidelity
 from copista._forms.cutoffs import Cutoffs
-from copista._forms.fitted import Plain
-from copista._forms.programmed import ProgrammedRegressor
+from copista._forms.fitted import Copy, Plain
+from copista._forms.programmed import ProgrammedOutputs, ProgrammedRegressor
 from copista._forms.regressor import FittedRegressor, Regressor
 from copista._model.model import Model
 from copista._registry.plugins import name_of, registry
@@ -36,17 +36,20 @@ _ROUNDED_SUM = 0.005  # by how much each rounded probability may move their sum 
 def finished_model(candidate: Candidate, space: Space, ledger: Ledger) -> Model:
     """The model, before it has been judged."""
     copy, labels = candidate.copy.finished(), candidate.task.labels
-    provenance = {}
+    labels, provenance = () if isinstance(copy, ProgrammedOutputs) else labels, {}
     if (scores := ledger.training.original_scores) is not None:
         assert isinstance(copy, Regressor)
         cutoffs, labels = ledger.labeller.finished_rule
-        copy = (
-            attrs.evolve(copy, cutoffs=cutoffs)
-            if isinstance(copy, FittedRegressor | ProgrammedRegressor)
-            else _Recut(copy, cutoffs)
-        )
+        copy = recut(copy, cutoffs)
         provenance["probabilities"] = _are_probabilities(scores)
     return Model(space=space, copy=copy, labels=labels, fidelity=None, real_fidelity=None, provenance=provenance)
+
+
+def recut(copy: Copy, cutoffs: Cutoffs) -> Copy:
+    """A copy of scores under another rule. A copy of labels stays as it is."""
+    if isinstance(copy, FittedRegressor | ProgrammedRegressor):
+        return attrs.evolve(copy, cutoffs=cutoffs)
+    return _Recut(copy, cutoffs) if isinstance(copy, Regressor) else copy
 
 
 def result_of(
@@ -64,8 +67,9 @@ def result_of(
 ) -> Result:
     """Give the model its figures, and put it in a result."""
     _warn_if_constant(ledger)
+    has_labels = model.labels or model.outputs
     model.fidelity = _label_fidelity(evaluation.synthetic, model)
-    model.real_fidelity = _label_fidelity(evaluation.real, model) if evaluation.real and model.labels else None
+    model.real_fidelity = _label_fidelity(evaluation.real, model) if evaluation.real and has_labels else None
     model.score_fidelity = _score_fidelity(evaluation.synthetic, model)
     model.real_score_fidelity = _score_fidelity(evaluation.real, model)
     feedback = run.feedback(evaluation.copy, tuple(evaluation.synthetic.classes), "findings")
@@ -131,7 +135,8 @@ def _are_probabilities(scores: Array) -> bool:
 def _label_fidelity(compared: Compared, model: Model) -> Fidelity:
     """A plain number has no labels to compare, so its figure is of no rows."""
     nothing: Labels = np.empty(0, dtype=np.intp)
-    return compared.fidelity() if model.labels else Fidelity.between(nothing, nothing, (), compared.measured_on)
+    is_number = not (model.labels or model.outputs)
+    return Fidelity.between(nothing, nothing, (), compared.measured_on) if is_number else compared.fidelity()
 
 
 def _score_fidelity(compared: Compared | None, model: Model) -> ScoreFidelity | None:

@@ -10,7 +10,11 @@ from typing import Literal
 import attrs
 
 from copista._base.arrays import Array, Points
+from copista._contracts.oracle import Decision
 from copista._run.replies import Reply
+
+OWN_LABELS = "own labels"
+"""The purpose of a query, in a run on scores, for the labels that the original gives beside them."""
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -62,10 +66,14 @@ class EarlierSegments:
     batches: Sequence[AnsweredBatch] = ()
     judging: JudgingSet | None = None
     """The points that last judged a copy."""
+    own_labels: int = 0
+    """The queries for own labels, which are not among `batches`."""
+    own_decision: Decision | None = None
+    """The rule that those labels were found to follow."""
 
     @property
     def queries(self) -> int:
-        return sum(len(batch.points) for batch in self.batches)
+        return sum(len(batch.points) for batch in self.batches) + self.own_labels
 
 
 class Journal:
@@ -79,6 +87,9 @@ class Journal:
 
     def record(self, batch: AnsweredBatch) -> None:
         """Keep an answered part of the query that was last begun."""
+
+    def note_decision(self, decision: Decision) -> None:
+        """Keep the rule that the original's own labels were found to follow."""
 
     def clock(self, seconds: float) -> float:
         """The time that a loop reads: what it read at this point before the run was cut short, or else `seconds`."""

@@ -7,6 +7,7 @@ from copista._base.arrays import Array, Labels, Points
 from copista._base.labelled import Answers
 from copista._contracts.metric import Compared, Evaluation
 from copista._forms.fitted import Copy
+from copista._forms.programmed import ProgrammedOutputs
 from copista._forms.regressor import Regressor
 from copista._model.model import Model
 from copista._run.earlier import answers_to_table
@@ -81,6 +82,12 @@ class Judge:
 
     def _compare(self, points: Points, labels: Labels, scores: Array | None, where: str) -> Compared:
         classes = self._ledger.labeller.classes.labels
+        if isinstance(self._copy, ProgrammedOutputs):
+            fields = np.array(classes, dtype=object)[labels]
+            differs = np.any(list(self._copy.differences(points, list(fields)).values()), axis=0).astype(np.intp)
+            return Compared(
+                points=points, original=0 * differs, copy=differs, classes=(), measured_on=where, fields=fields
+            )
         ours = self._copy.predict(points) if len(points) else np.empty(0, dtype=np.intp)
         compared = Compared(points=points, original=labels, copy=ours, classes=classes, measured_on=where)
         if not isinstance(self._copy, Regressor) or scores is None or not len(points):

@@ -10,7 +10,7 @@ from copista._base.errors import OracleError
 from copista._contracts.classes import Classes
 from copista._contracts.oracle import Decision
 from copista._forms.cutoffs import Cutoffs
-from copista._run.replies import Reply, cutoffs_of, is_plain_number
+from copista._run.replies import REJECTED, Reply, cutoffs_of, is_plain_number
 
 
 class Labeller:
@@ -24,6 +24,7 @@ class Labeller:
         self._names: list[Any] = []
         """The label of each band, or of each column of scores."""
         self._has_rule = True
+        self._given_labels = decision.labels if decision and decision.threshold is None else None
 
     def labelled(self, reply: Reply) -> tuple[Labels, Array | None]:
         """Each row's class code or REJECTED, and the scores if the run learns from them."""
@@ -32,6 +33,23 @@ class Labeller:
         decided = self._decided(self._like_first(reply))
         self._names = decided.labels
         return decided.class_codes(self.classes), decided.scores
+
+    @property
+    def score_names(self) -> tuple[Any, ...]:
+        """The name of each column of scores."""
+        assert self._first
+        return tuple(self._first.decided(Decision(labels=self._given_labels)).labels)
+
+    def under(self, decision: Decision) -> "Labeller":
+        """A labeller of the same scores by another rule, which has met no class yet."""
+        other = Labeller(decision, keeps_scores=True)
+        other._first, other._given_labels = self._first, self._given_labels
+        return other
+
+    def relabelled(self, scores: Array) -> Labels:
+        """The class codes for scores that were stored."""
+        codes = np.where(np.isnan(scores).any(axis=1), REJECTED, 0)
+        return self.labelled(Reply([], codes, scores))[0]
 
     @property
     def cutoffs(self) -> Cutoffs:

@@ -11,6 +11,7 @@ import pandas as pd
 from copista._base.arrays import Array, Points
 from copista._base.errors import CopistaWarning
 from copista._base.labelled import Answers, Labelled
+from copista._contracts.oracle import Decision
 from copista._forms.cutoffs import Cutoffs
 from copista._run.budget import Budget
 from copista._run.caller import Caller
@@ -28,16 +29,11 @@ class Ledger:
     def __init__(
         self, plan: Plan, budget: Budget, caller: Caller | None, journal: Journal, notify: Callable[[str, int], None]
     ) -> None:
-        self._space, self._budget, self._caller, self._journal, self._notify = (
-            plan.space,
-            budget,
-            caller,
-            journal,
-            notify,
-        )
+        self._space, self._budget = plan.space, budget
+        self._caller, self._journal, self._notify = caller, journal, notify
         self._watcher = AnswerWatcher(plan.decision)
         self._prepaid_index, self._prepaid = FingerprintIndex(), Reply.rejection(0)
-        self.store = AnswerStore(len(plan.space.columns))
+        self.store = AnswerStore(len(plan.space.columns), has_classes=not plan.outputs)
         self.labeller = Labeller(plan.decision, keeps_scores=plan.learn_from == "scores")
         self.spent = journal.earlier.queries
         self.rejected = sum(int(np.sum(~batch.reply.accepted)) for batch in journal.earlier.batches)
@@ -127,6 +123,11 @@ class Ledger:
             self.warn(self._watcher.see(batch.reply))
             self._notify("querying", self.spent)
         return Reply.joined(parts, len(points))
+
+    def follow(self, decision: Decision) -> None:
+        """Label all scores, past and future, by another rule."""
+        self.labeller = self.labeller.under(decision)
+        self.store.relabel(self.labeller.relabelled)
 
     def is_known(self, points: Points) -> Array:
         return self.store.is_known(fingerprints(points))

@@ -1,4 +1,4 @@
-"""What a run sees of the ledger: all of its answers, or those in one region."""
+"""What a run sees of the ledger: all of its answers, those in one region, or one of their outputs."""
 
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -8,7 +8,11 @@ import numpy as np
 
 from copista._base.arrays import Array, Labels, Points
 from copista._base.labelled import Answers, Labelled
+from copista._contracts.fields import Fields
+from copista._contracts.oracle import Decision
 from copista._forms.cutoffs import Cutoffs
+from copista._run.labelling import Labeller
+from copista._run.replies import Reply
 from copista._run.store import Purpose
 from copista._space.space import Space
 
@@ -121,3 +125,57 @@ class RegionView:
         table = np.full(len(self._whole.labels), -1)
         table[self._classes] = np.arange(len(self._classes))
         return table[whole_codes]
+
+
+class OutputView:
+    """One output of answers that are `Fields`. A `RegionView` goes around it, and puts its class codes in order."""
+
+    def __init__(self, whole: LedgerView, read: Callable[[Fields], Any], is_number: bool) -> None:
+        self._whole, self._read = whole, read
+        self._decision = Decision() if is_number else None
+        self._labeller = Labeller(self._decision, keeps_scores=is_number)
+        self._training, self._count = whole.training[:0], 0
+
+    @property
+    def spent(self) -> int:
+        return self._whole.spent
+
+    @property
+    def remaining(self) -> int:
+        return self._whole.remaining
+
+    @property
+    def training(self) -> Labelled:
+        new = self._whole.training[self._count :]
+        self._count += len(new)
+        self._training += self._seen(new)[0]
+        return self._training
+
+    @property
+    def validation(self) -> Labelled:
+        return self._seen(self._whole.validation)[0]
+
+    @property
+    def labels(self) -> tuple[Any, ...]:
+        return tuple(self._labeller.classes.labels)
+
+    @property
+    def cutoffs(self) -> Cutoffs:
+        return self._labeller.cutoffs
+
+    def query(self, points: Points, purpose: Purpose = "training", *, most: int | None = None) -> Answers:
+        answers = self._whole.query(points, purpose, most=most)
+        seen, kept = self._seen(Labelled(answers.points, answers.labels))
+        return Answers(seen.points, seen.labels, answers.index[kept], seen.original_scores)
+
+    def is_known(self, points: Points) -> Array:
+        return self._whole.is_known(points)
+
+    def _seen(self, whole: Labelled) -> tuple[Labelled, Array]:
+        """The answers that have this output, and which those are."""
+        if not len(whole):
+            return whole, np.zeros(0, dtype=bool)
+        every = self._whole.labels
+        reply = Reply.of([self._read(every[code]) for code in whole.labels], len(whole), self._decision)
+        labels, scores = self._labeller.labelled(reply)
+        return attrs.evolve(whole, labels=labels, original_scores=scores)[reply.accepted], reply.accepted

@@ -34,6 +34,7 @@ class Options:
     budget: int = setting(help="the most rows to send to the original", least=0)
     seed: int | None = setting(None, help="fixes every random choice", least=0)
     learn_from: Literal["labels", "scores"] = "labels"
+    outputs: dict[str, Literal["label", "number", "set"]] | None = None
     objective: Literal["overall", "balanced"] = "overall"
     batch_size: int | None = setting(None, help="the most rows in one call", least=1)
     max_calls: int | None = setting(None, help="the most attempts to reach the original", least=0)
@@ -72,7 +73,9 @@ class Plan(Options):
     @property
     def lists_space(self) -> bool:
         """Whether the budget pays for every possible row."""
-        return self.oracle is not None and self.space.count + self.unlabelled_test_rows <= self.budget
+        return (
+            self.oracle is not None and not self.outputs and self.space.count + self.unlabelled_test_rows <= self.budget
+        )
 
     @property
     def unlabelled_test_rows(self) -> int:
@@ -115,7 +118,7 @@ class Plan(Options):
     def stored_settings(self) -> Mapping[str, Any]:
         """What a saved copy keeps of the plan. Of the oracle, whose settings may be private, that is the name."""
         names = ["budget", "seed", "objective", "reference", "loop", "sampler", "hypothesis", "capacity"]
-        names += [name for name in ("target", "metrics", "skip_rejected") if getattr(self, name)]
+        names += [name for name in ("target", "metrics", "skip_rejected", "outputs") if getattr(self, name)]
         names += ["learn_from"] if self.learn_from != "labels" else []
         decision = {"decision": described(attrs.asdict(self.decision))} if self.decision else {}
         kept = {name: described(getattr(self, name)) for name in names}

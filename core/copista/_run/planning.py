@@ -20,8 +20,9 @@ from copista._run.caller import BATCH_SIZE, batch_size_for
 from copista._run.conditioning import IndependentColumns
 from copista._run.conflicts import conflicts
 from copista._run.plan import Options, Plan
-from copista._run.rows import Rows, column_names
+from copista._run.rows import Rows, column_names, logged_fields
 from copista._run.workers import supplied_workers
+from copista._space.frames import as_frame
 from copista._space.space import Space
 
 _SHARED_BATCH_SIZE = 1_000  # small enough for a round to keep many workers busy
@@ -121,6 +122,9 @@ def _oracle(settings: Settings) -> Oracle | None:
     if settings.original is None:
         return None
     oracle: Oracle = resolve("oracle", settings.original)
+    oracle = oracle if settings.space is None else oracle.for_space(settings.space)
+    if isinstance(settings.outputs, Mapping) and settings.outputs:
+        return oracle.with_outputs(list(settings.outputs))
     return oracle.scoring() if settings.learn_from == "scores" else oracle
 
 
@@ -148,9 +152,9 @@ def _tables(settings: Settings, faults: Faults) -> dict[str, Rows]:
     if space is None:
         return {}
     with faults.under("rows"):
-        tables["rows"] = _rows(space, settings.rows, settings.answers, None, are_scores)
+        tables["rows"] = _rows(settings, settings.rows, settings.answers, None)
     with faults.under("test_rows"):
-        tables["test_rows"] = _rows(space, settings.test_rows, settings.test_answers, settings.test_labels, are_scores)
+        tables["test_rows"] = _rows(settings, settings.test_rows, settings.test_answers, settings.test_labels)
     for key in ("answers", "test_answers"):
         for logged in set(column_names(getattr(settings, key), are_scores)) & set(space.names):
             faults.add(
@@ -160,13 +164,18 @@ def _tables(settings: Settings, faults: Faults) -> dict[str, Rows]:
     return tables
 
 
-def _rows(space: Space, table: Any, answers: Any, truth: Any, are_scores: bool) -> Rows:
+def _rows(settings: Settings, table: Any, answers: Any, truth: Any) -> Rows:
+    space, are_scores = settings.space, settings.learn_from == "scores"
     if isinstance(table, str | os.PathLike):
         read_table = partial(first_answer, "copista_read_table", path=Path(table))
         table = read_table(space=space)
-        names = dict.fromkeys([*column_names(answers, are_scores), *column_names(truth, False)])
+        names = dict.fromkeys(
+            [*column_names(answers, are_scores or bool(settings.outputs)), *column_names(truth, False)]
+        )
         if found := [name for name in names if name in table]:  # as numbers or booleans, where that is what they are
             table[found] = read_table(space=None)[found]
+    if settings.outputs and answers is not None and table is not None:
+        answers = logged_fields(as_frame(table, space.names), answers, settings.outputs)
     return Rows.of(space, table, answers, truth, are_scores)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from copista._base.arrays import Array, Labels
 from copista._base.errors import OracleError
 from copista._contracts.classes import Classes, checked_labels, label_column
+from copista._contracts.fields import suggested_outputs
 from copista._contracts.oracle import Decision
 from copista._forms.cutoffs import Cutoffs
 
@@ -116,6 +117,8 @@ def checked_scores(answer: Any, rows: int, source: str = "the original") -> Arra
         given = np.asarray(answer)
         scores = np.where(pd.isna(given), np.nan, given).astype(float) if given.dtype == object else given.astype(float)
     except (TypeError, ValueError) as error:
+        if setting := suggested_outputs(answer):
+            raise OracleError(f"{source} {setting}, and leave out learn_from") from error
         raise OracleError(
             f'threshold, argmax and learn_from="scores" need scores, and {source} gave {answer!r:.80}'
         ) from error

@@ -12,6 +12,7 @@ import pandas as pd
 from copista._base.arrays import Array, Points
 from copista._base.errors import CopistaWarning, InputError, OracleError
 from copista._contracts.classes import checked_labels
+from copista._contracts.fields import as_fields
 from copista._run.fingerprints import fingerprints
 from copista._run.replies import Reply, checked_scores, score_names
 from copista._space.frames import as_frame
@@ -135,6 +136,18 @@ def _cells(frame: pd.DataFrame, given: Any, are_scores: bool) -> Any:
     if absent := [name for name in names if name not in frame]:
         raise InputError(f'the table has no column "{absent[0]}" to take labels from')
     return frame[names] if names else given
+
+
+def logged_fields(frame: pd.DataFrame, answers: Any, outputs: Any) -> Array:
+    """The outputs in a log. `answers` holds them, or lists their columns in the order of `outputs`."""
+    cells = _cells(frame, answers, are_scores=True)
+    try:
+        fields, fault = as_fields(cells.to_numpy(object) if column_names(answers, True) else cells, len(frame), outputs)
+    except OracleError as error:
+        fault = str(error)
+    if fault:
+        raise InputError(fault.replace("the original gave", "the log has"))
+    return fields
 
 
 def sendable_rows(space: Space, table: Any, points: Points | None = None) -> Array:

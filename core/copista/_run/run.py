@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -14,6 +14,7 @@ from copista._base.labelled import Answers, Labelled
 from copista._contracts.capacity import Candidate, check_copy
 from copista._contracts.exporter import exportable_forms
 from copista._contracts.facts import Facts
+from copista._contracts.fields import Fields
 from copista._contracts.fitter import Fitter
 from copista._contracts.hypothesis import Task
 from copista._contracts.loop import Loop, Run, Step
@@ -25,7 +26,7 @@ from copista._registry.plugins import name_of
 from copista._run.conditioning import kept_inside
 from copista._run.generators import Generators
 from copista._run.journal import Journal
-from copista._run.ledger_view import LedgerView, RegionSpace, RegionView
+from copista._run.ledger_view import LedgerView, OutputView, RegionSpace, RegionView
 from copista._run.plan import Plan
 
 _GROWTH = 1.5  # of the answers, after which the reference is revised again
@@ -53,7 +54,7 @@ class LiveRun(Run):
         self.space, self.reference, self.rows = plan.space, reference, rows
         self._first_reference, self._revised_at = reference, 0
         self.derived = plan.space._derived_expressions()
-        self.objective, self.learn_from = plan.objective, plan.learn_from
+        self.objective, self.learn_from, self.outputs = plan.objective, plan.learn_from, plan.outputs or {}
         self.exclude = tuple(name for name in plan.space.names if name not in fitter.space.names)
         self.target, self.forms = plan.target, exportable_forms(plan.target) if plan.target else None
         self.threads, self.rng = plan.threads, generators("loop")
@@ -142,7 +143,7 @@ class LiveRun(Run):
         # Not final, so that a fitter which leaves columns out still has the last word.
         task = attrs.evolve(self._task(self.rng), final=False)
         check_copy(copy, task, "run.candidate was given")
-        self._copy = copy if task.classes > 1 else None
+        self._copy = copy if task.classes > 1 and not self.outputs else None
         self._revise_reference()
         self._handed_in = Candidate(copy, task)
         return self._handed_in
@@ -155,16 +156,18 @@ class LiveRun(Run):
         if region:
             space = RegionSpace.of(space, region)
             reference = kept_inside(reference, space, self._generators("region"))
-        part = LiveRun(
-            attrs.evolve(self._plan, extensions=()) if region else self._plan,  # what they know is of all the traffic
-            ledger=RegionView(self._ledger, space, self.remaining if queries is None else queries),
-            fitter=self._fitter,
-            reference=reference,
-            rows=self.rows[region(self.rows)] if region else self.rows,
-            generators=self._generators,
-            journal=self._journal,
-            notify=self._notify,
-        )
+        plan = attrs.evolve(self._plan, extensions=()) if region else self._plan  # what they know is of all traffic
+        ledger = RegionView(self._ledger, space, self.remaining if queries is None else queries)
+        return self._part(plan, ledger, space, reference, self.rows[region(self.rows)] if region else self.rows)
+
+    def of_output(self, read: Callable[[Fields], Any], learn_from: Literal["labels", "scores"]) -> Run:
+        plan = attrs.evolve(self._plan, extensions=(), outputs=None, learn_from=learn_from)
+        ledger = RegionView(OutputView(self._ledger, read, learn_from == "scores"), self.space, self.remaining)
+        return self._part(plan, ledger, self.space, self._first_reference, self.rows)
+
+    def _part(self, plan: Plan, ledger: LedgerView, space: Space, reference: Distribution, rows: Points) -> Run:
+        shared: Any = {"generators": self._generators, "journal": self._journal, "notify": self._notify}
+        part = LiveRun(plan, ledger=ledger, fitter=self._fitter, reference=reference, rows=rows, **shared)
         part.space, part.facts, part.notes = space, self.facts, self.notes
         return part
 
@@ -182,7 +185,7 @@ class LiveRun(Run):
 
     def note(self, candidate: Candidate) -> Candidate:
         """Add a step to the history."""
-        points, error = len(candidate.task.data), candidate.validation_error
+        points, error = len(candidate.task.data), np.nan if self.outputs else candidate.validation_error
         step = Step(queries=self._ledger.spent, points=points, validation_error=error, seconds=self.seconds)
         self.history.append(step)
         self.is_own_copy = candidate is self._handed_in

@@ -1,5 +1,6 @@
 """The one store of a run's answers: each point's label and scores, and what it was asked for."""
 
+from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -16,9 +17,11 @@ Purpose: TypeAlias = Literal["training", "validation", "judging"]
 class AnswerStore:
     """Every answer can be looked up by its point's fingerprint. Points themselves are kept only if a fit reads them."""
 
-    def __init__(self, columns: int) -> None:
+    def __init__(self, columns: int, has_classes: bool) -> None:
+        """The labels are not classes where each stands for one whole answer of several outputs."""
         self._index = FingerprintIndex()
-        self._answers = _GrowingTable(labels=np.empty(0, dtype=np.int16))
+        self._answers = _GrowingTable(labels=np.empty(0, dtype=np.int32))
+        self._has_classes = has_classes
         self._training, self._validation = (
             _GrowingTable(points=np.empty((0, columns)), labels=np.empty(0, np.intp), real=np.empty(0, bool))
             for _ in range(2)
@@ -48,7 +51,7 @@ class AnswerStore:
         self._answers.append(len(prints), labels=labels, original_scores=scores)
         if purpose == "training":
             trains = np.flatnonzero(labels != REJECTED)
-        elif purpose == "validation":
+        elif purpose == "validation" and self._has_classes:
             # A class that training has not met is worth more there, and keeps its codes free of gaps.
             trains = np.flatnonzero(labels > self._training.view()["labels"].max(initial=-1))
         else:
@@ -60,6 +63,12 @@ class AnswerStore:
         """Count these known points as validation points. A repeat counts each time, as it does in traffic."""
         kept = {"points": answers.points, "labels": answers.labels, "original_scores": answers.original_scores}
         self._validation.append(len(answers), **kept, real=real)
+
+    def relabel(self, labels_of: Callable[[Array], Labels]) -> None:
+        """Give every answer the label that its scores now have. The training points come first, as their codes do."""
+        for table in (self._training, self._validation, self._answers):
+            if len(table):
+                table.replace("labels", labels_of(table.view()["original_scores"]))
 
     def look_up(self, points: Points, prints: Array) -> Answers:
         """The answers for those of the points that are known and were accepted."""
@@ -91,6 +100,9 @@ class _GrowingTable:
                 self._arrays[name][:start] = array[:start]
             self._arrays[name][start:end] = np.nan if columns[name] is None else columns[name]
         self._count = end
+
+    def replace(self, name: str, values: Array) -> None:
+        self._arrays[name] = np.resize(values, len(self._arrays[name]))
 
     def view(self) -> dict[str, Any]:
         views = {name: array[: self._count] for name, array in self._arrays.items()}

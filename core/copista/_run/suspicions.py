@@ -55,7 +55,7 @@ class AnswerWatcher:
         """The labels, if all are numbers or their digits."""
         try:
             return [float(label) for label in self._labels.labels]
-        except ValueError:
+        except (TypeError, ValueError):
             return []
 
     def _scores_as_labels(self) -> str | None:

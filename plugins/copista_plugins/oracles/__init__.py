@@ -107,7 +107,7 @@ def copista_components() -> Iterator[Component]:
         "onnx",
         "An ONNX file, with one matrix input or one input for each column.",
         f"{__name__}.onnx_file:Onnx",
-        requires=("onnxruntime",),
+        requires=("onnx", "onnxruntime"),
         install="copista[onnx]",
         claims=_claims_file(".onnx"),
     )

@@ -11,6 +11,7 @@ import pandas as pd
 
 from copista.plugin import Decision, Manners, Oracle, setting
 from copista_plugins.oracles.deciding import Deciding
+from copista_plugins.oracles.fields import in_order_of
 
 Predict: TypeAlias = Callable[[pd.DataFrame], Any]
 
@@ -32,7 +33,7 @@ class Connected(Deciding):
     def predict(self, frame: pd.DataFrame) -> Any:
         """Connect for this batch alone."""
         with self._connection() as predict:
-            return predict(frame)
+            return _Opened(self, predict).predict(frame)
 
 
 @attrs.frozen
@@ -49,11 +50,11 @@ class InFile(Connected):
 
 @attrs.frozen
 class _Opened(Oracle):
-    source: Oracle
+    source: Deciding
     function: Predict
 
     def predict(self, frame: pd.DataFrame) -> Any:
-        return self.function(frame)
+        return in_order_of(self.source.labels, self.function(frame))
 
     @property
     def decision(self) -> Decision | None:

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import attrs
+
 from copista import OracleError
 from copista_plugins.oracles.base import InFile, Predict
 from copista_plugins.oracles.in_process.model_files import format_of, load
-from copista_plugins.oracles.python import opened_object
+from copista_plugins.oracles.python import OfModel, opened_object
 
 
-class BoosterFile(InFile):
+@attrs.frozen
+class BoosterFile(InFile, OfModel):
     """Loads the file with the library that wrote it."""
 
     def _faults(self) -> Iterator[str]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from copista import OracleError
 from copista.plugin import Array
+from copista_plugins.oracles.fields import scores_among, sorted_keys
 from copista_plugins.oracles.in_process.columns import as_numbers
 
 
@@ -52,23 +53,23 @@ def number_matrix(frame: pd.DataFrame, reader: str) -> Array:
     return np.column_stack(columns)
 
 
-def as_answer(items: Any, scores: bool, setting: str) -> Any:
+def as_answer(items: Any, scores: bool) -> Any:
     """An answer from a list with an item for each row: a value, a list of scores, or an object that holds either.
 
-    A row that is null gets a missing value for each class. `setting` names the setting that picks from an object.
+    A row that is null gets a missing value for each class. Of an object with a label and scores, `scores` says which
+    is wanted; without it, an object of several fields is left whole.
     """
     given = [item for item in items if item is not None] if isinstance(items, list) else []
     if given and all(isinstance(item, list) for item in given):
         return [[None] * len(given[0]) if item is None else item for item in items]
     if not given or not all(isinstance(item, Mapping) for item in given):
         return items
-    widest = max(given, key=len)
-    if len(widest) <= 1:
-        return as_answer([next(iter(item.values())) if item else None for item in items], scores, setting)
-    if not scores:
-        raise OracleError(f"the original gave {outline(widest)} for a row: set {setting} to say which is the label")
-    # Sorted, since JSON does not keep an object's order from one reply to the next.
-    return pd.DataFrame([item or {} for item in items]).sort_index(axis=1)
+    names = dict.fromkeys(name for item in given for name in item)
+    fields = {name: [item.get(name) if item else None for item in items] for name in names}
+    fields = scores_among(fields) if scores else fields
+    if len(fields) <= 1:
+        return as_answer(next(iter(fields.values()), [None] * len(items)), scores)
+    return sorted_keys(pd.DataFrame(fields)) if scores else items
 
 
 def outline(value: Any) -> str:

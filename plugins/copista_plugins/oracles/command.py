@@ -1,6 +1,7 @@
 """A program in any language, started once for each batch."""
 
 import csv
+import json
 import re
 import subprocess
 from collections.abc import Iterator
@@ -46,6 +47,8 @@ class Command(Deciding):
     def predict(self, frame: pd.DataFrame) -> Any:
         """Start the program for this batch."""
         lines = self._lines(self._run(frame), len(frame))
+        if self._use.outputs:
+            return [_outputs(line, self._use.outputs) for line in lines]
         return _scores(lines) if self._takes_scores else [_label(line) for line in lines]
 
     def _run(self, frame: pd.DataFrame) -> str:
@@ -80,7 +83,7 @@ class Command(Deciding):
         lines = [line.strip() for line in printed.removesuffix("\n").split("\n")] if printed else []
         while len(lines) > rows and not lines[-1]:
             lines.pop()
-        if len(lines) == rows and (self._takes_scores or all(lines)):
+        if len(lines) == rows and (self._takes_scores or self._use.outputs or all(lines)):
             return lines
         first = f", the first being {lines[0]!r:.80}" if lines else ""
         raise OracleError(
@@ -94,6 +97,22 @@ def _label(line: str) -> Any:
     if _WHOLE.fullmatch(line):
         return int(line)
     return float(line) if _FRACTION.fullmatch(line) else line
+
+
+def _outputs(line: str, names: tuple[str, ...]) -> Any:
+    """A line is a JSON object, or a row of CSV with the outputs in their order."""
+    try:
+        if line.startswith("{"):
+            return json.loads(line)
+        cells = next(csv.reader([line], skipinitialspace=True)) or [""] * len(names)
+        return {name: _cell(cell) for name, cell in zip(names, cells, strict=True)}
+    except (ValueError, csv.Error):
+        wanted = f"a JSON object, or {len(names)} cells of CSV ({', '.join(names)})"
+        raise OracleError(f"the program printed {line!r:.200} for a row, where it must print {wanted}") from None
+
+
+def _cell(text: str) -> Any:
+    return None if text in ("", "NA", "NaN", "nan", "NULL", "null") else _label(text)
 
 
 def _scores(lines: list[str]) -> list[list[str]]:

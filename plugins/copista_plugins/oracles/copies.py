@@ -2,7 +2,6 @@
 
 from typing import Any, TypeGuard, TypeVar
 
-import attrs
 import pandas as pd
 
 from copista import Model
@@ -30,4 +29,4 @@ def with_rule_of(model: Any, oracle: _Oracle) -> _Oracle:
     if not (cutoffs.decides and cutoffs.thresholds):
         return oracle
     threshold = cutoffs.thresholds if len(cutoffs.thresholds) > 1 else cutoffs.thresholds[0]
-    return attrs.evolve(oracle, threshold=threshold, labels=model.labels)
+    return oracle._changed(threshold=threshold, labels=model.labels)

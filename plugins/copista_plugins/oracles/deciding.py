@@ -1,14 +1,26 @@
 """The settings that say how an original's scores become labels. Every built-in oracle has them."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
 from copista import InputError
-from copista.plugin import Decision, Oracle, setting
+from copista.plugin import Decision, LabelCheck, Oracle, setting
+from copista_plugins.oracles.own_labels import OwnLabels, own_decision
+
+
+@attrs.frozen(kw_only=True)
+class Use:
+    """What the run has told an oracle, apart from the user's settings."""
+
+    has_no_rule: bool = False
+    """Whether scores are wanted, and the user has not said how labels follow from them."""
+    outputs: tuple[str, ...] = ()
+    special_values: dict[str, tuple[float, ...] | None] | None = None
+    """For each column of the space: its special values, or None if it may be missing."""
 
 
 @attrs.frozen(kw_only=True)
@@ -20,6 +32,7 @@ class Deciding(Oracle):
     )
     argmax: bool = setting(False, help="take scores, and give the class with the highest")
     labels: tuple[Any, ...] | None = setting(None, help="the label of each class that is scored, or of each band")
+    _use: Use = attrs.field(factory=Use, init=False, repr=False, eq=False)
 
     def __attrs_post_init__(self) -> None:
         if faults := list(self._faults()):
@@ -66,15 +79,46 @@ class Deciding(Oracle):
             vars(self)["_found_labels"] = tuple(np.asarray(labels).tolist())
 
     def scoring(self) -> Self:
-        """This oracle, asking for scores. With no rule set, the highest score wins, and a single number stays one."""
-        return self if self._takes_scores else attrs.evolve(self, argmax=True)
+        """This oracle, asking for scores. With no rule set, the highest score wins unless its own labels differ."""
+        return self if self._takes_scores else self._changed(argmax=True)._used(has_no_rule=True)
+
+    def with_outputs(self, names: Sequence[str]) -> Self:
+        """This oracle, giving every field of the original's answer."""
+        if self._takes_scores:
+            raise InputError("threshold and argmax make one label of the scores, so they cannot go with outputs")
+        return self._used(outputs=tuple(names))
+
+    @property
+    def own_labels(self) -> Oracle | None:
+        """An oracle for the original's own labels, if it may have them and the user has set no rule."""
+        source = self._use.has_no_rule and self._changed(argmax=False)._used(has_no_rule=False)._for_labels()
+        return OwnLabels(source) if source else None
+
+    def _for_labels(self) -> Self | None:
+        """This oracle, set to ask for the labels that come with the scores. None if there can be none."""
+        return None
+
+    def own_decision(self, check: LabelCheck) -> Decision | None:
+        """The rule that the original's own labels follow, unless the user has set one."""
+        return own_decision(check) if self._use.has_no_rule else None
 
     @property
     def _takes_scores(self) -> bool:
         return self.threshold is not None or self.argmax
 
     def _deciding_like(self, other: "Deciding") -> Self:
-        return attrs.evolve(self, threshold=other.threshold, argmax=other.argmax, labels=other.labels)
+        rule = {"threshold": other.threshold, "argmax": other.argmax, "labels": other.labels}
+        return self._changed(**rule)._used(**attrs.asdict(other._use, recurse=False))
+
+    def _changed(self, **settings: Any) -> Self:
+        changed = attrs.evolve(self, **settings)
+        object.__setattr__(changed, "_use", self._use)
+        return changed
+
+    def _used(self, **use: Any) -> Self:
+        changed = attrs.evolve(self)
+        object.__setattr__(changed, "_use", attrs.evolve(self._use, **use))
+        return changed
 
 
 def _is_rising(thresholds: tuple[float, ...]) -> bool:

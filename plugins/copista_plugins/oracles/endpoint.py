@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import attrs
 import pandas as pd
@@ -65,7 +65,13 @@ class Http(Remote):
         found = self._follow(reply, self.reply.split(".") if self.reply else [])
         is_listed = isinstance(found, list) and len(found) == 1
         items = [found] if self._placeholders & _ONE_ROW and not is_listed else found
-        return as_answer(items, self._takes_scores, "reply")
+        return items if self._use.outputs else as_answer(items, self._takes_scores)
+
+    def _for_labels(self) -> Self | None:
+        """A label would be a field beside the scores, or among them."""
+        parent, _, last = self.reply.rpartition(".")
+        is_of_each_row = "*" in parent.split(".") or bool(self._placeholders & _ONE_ROW)
+        return self._changed(reply=parent) if last != "*" and is_of_each_row else self
 
     def _follow(self, part: Any, steps: list[str]) -> Any:
         if not steps or part is None:  # a row that is null has no answer, however deep the path goes

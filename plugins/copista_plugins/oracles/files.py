@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
+import attrs
 import pandas as pd
 
 import copista
 from copista_plugins.oracles.base import InFile, Predict
 from copista_plugins.oracles.copies import with_rule_of
 from copista_plugins.oracles.deciding import Deciding
-from copista_plugins.oracles.python import opened_object
+from copista_plugins.oracles.python import OfModel, opened_object
 
 
-class Pickle(InFile):
+@attrs.frozen
+class Pickle(InFile, OfModel):
     """Loads a joblib or pickle file in this Python, which runs the file's code."""
 
     @contextmanager
@@ -58,12 +60,16 @@ class Pickle(InFile):
         )
 
 
+@attrs.frozen
 class SavedCopy(InFile):
     """Asks a .copista file."""
 
     def scoring(self) -> Self:
         """This oracle, asking for scores. A copy that was made from scores keeps its thresholds."""
         return Deciding.scoring(with_rule_of(copista.load(self.path), self))
+
+    def _for_labels(self) -> Self:
+        return self
 
     @contextmanager
     def _connection(self) -> Iterator[Predict]:

@@ -16,7 +16,7 @@ from copista.plugin import BusyError, RejectedError, TooLargeError
 if TYPE_CHECKING:
     import httpx
 
-_BUSY = (429, 502, 503, 504)
+_BUSY = (408, 429, 502, 503, 504)
 _ABOUT_ROWS = (400, 422, 500)  # MLServer and KServe give 500 when a model raises
 _OVER_TRITONS_LIMIT = "batch-size must be <="  # which comes with 400, and not with 413
 _LONGEST_QUOTE = 2_000
@@ -43,6 +43,14 @@ class Session:
         with suppress(ValueError):
             return response.json()
         raise OracleError(f"{self.address} did not answer in JSON: {_quoted(response.text)}")
+
+    def get(self, url: str) -> Any:
+        """The JSON at another route of this server, or None if it does not give any."""
+        import httpx
+
+        with suppress(httpx.HTTPError, ValueError):
+            return self.client.get(url).raise_for_status().json()
+        return None
 
     def _send(self, content: str) -> "httpx.Response":
         import httpx

@@ -20,11 +20,11 @@ from copista_plugins.oracles import in_process
 from copista_plugins.oracles.base import InFile, Predict
 from copista_plugins.oracles.in_process.model_files import format_of
 from copista_plugins.oracles.interpreter_frames import described
-from copista_plugins.oracles.python import scores_by_class, warn
+from copista_plugins.oracles.python import OfModel, scores_by_class, warn
 
 
 @attrs.frozen(kw_only=True)
-class Interpreter(InFile):
+class Interpreter(InFile, OfModel):
     """Asks a pickle, or a booster's own file, in the environment that made it. One process answers every batch."""
 
     python: Path = setting(help="the Python of the environment that made the pickle: 3.6 or later")
@@ -68,8 +68,7 @@ class Interpreter(InFile):
                 "modules": str(self.modules or self.path.parent),
                 "main": self.main,
                 "inputs": self.inputs,
-                "scores": self._takes_scores,
-                "argmax": self.argmax,
+                "asking": self._asking,
             }
         )
         if "error" in reply:

@@ -52,9 +52,7 @@ class _Original:
         self._settings = settings
         self._warnings: list[str] = []
         predictor = _installed("predictor").Predictor
-        self._predictor = predictor(_load(settings), settings["scores"], self._warnings.append)
-        if settings["argmax"]:
-            self._predictor.warn_of_own_threshold()
+        self._predictor = predictor(_load(settings), self._warnings.append, **settings["asking"])
 
     def reply(self, columns: Any) -> Any:
         rebuilt = _installed("rebuilt")
@@ -65,9 +63,12 @@ class _Original:
             return {"mismatch": str(error)}
         warnings = self._warnings[:]
         del self._warnings[:]
-        classes = self._predictor.classes if self._settings["scores"] else None
-        if self._settings["scores"] and hasattr(answer, "columns"):
+        takes_scores = self._settings["asking"]["scores"]
+        classes = self._predictor.classes if takes_scores else None
+        if takes_scores and hasattr(answer, "columns"):
             classes = list(answer.columns) if answer.shape[1] > 1 else None
+        elif hasattr(answer, "columns"):
+            answer = answer.to_dict("records") if answer.shape[1] > 1 else answer
         return {"answer": answer, "classes": classes, "score_kind": self._predictor.score_kind, "warnings": warnings}
 
 

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import pandas as pd
@@ -68,7 +68,10 @@ class Mlflow(Remote):
             items = [dict(zip(items, row, strict=True)) for row in zip(*items.values(), strict=True)]
         if self.output is not None and isinstance(items, list):
             items = [None if item is None else self._output_of(item) for item in items]
-        return as_answer(items, self._takes_scores, "output")
+        return items if self._use.outputs else as_answer(items, self._takes_scores)
+
+    def _for_labels(self) -> Self:
+        return self._changed(output=None)
 
     def _output_of(self, item: Any) -> Any:
         if not isinstance(item, Mapping) or self.output not in item:

@@ -4,14 +4,14 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from copista import CopistaWarning, InputError, Model, OracleError
-from copista.plugin import Oracle, imported, resolve, setting
+from copista import CopistaWarning, InputError, Model, OracleError, Space
+from copista.plugin import Oracle, Ordered, imported, resolve, setting
 from copista_plugins.oracles.base import Connected, Predict
 from copista_plugins.oracles.copies import is_copy_of_scores, scores_of, with_rule_of
 from copista_plugins.oracles.deciding import Deciding
@@ -19,8 +19,33 @@ from copista_plugins.oracles.in_process.columns import MismatchError
 from copista_plugins.oracles.in_process.predictor import Predictor, can_score
 
 
+@attrs.frozen(kw_only=True, slots=False)  # without slots, so that it can be a base beside InFile
+class OfModel(Connected):
+    """An oracle whose original is a Python model, in this process or in another."""
+
+    missing: float | Literal["nan"] | None = setting(
+        None, help="the number that an xgboost model reads as missing, which its files do not keep"
+    )
+
+    def for_space(self, space: Space) -> Self:
+        """This oracle, knowing the special values among which xgboost's code for a missing value may be."""
+        specials = {
+            column.name: None if column.missing else column.line.special if isinstance(column, Ordered) else ()
+            for column in space.columns
+        }
+        return self._used(special_values=specials)
+
+    def _for_labels(self) -> Self | None:
+        return self
+
+    @property
+    def _asking(self) -> dict[str, Any]:
+        """The arguments of a `Predictor`."""
+        return {"scores": self._takes_scores, "missing": self.missing, "specials": self._use.special_values}
+
+
 @attrs.frozen
-class Python(Connected):
+class Python(OfModel):
     """Calls a function or a model, with the columns in the order and the types that the model was trained on."""
 
     model: Any = setting(help='a function, an object with predict, or "module:attribute"')
@@ -36,6 +61,10 @@ class Python(Connected):
         """This oracle, asking for scores. A copy that was made from scores keeps its thresholds."""
         return Deciding.scoring(with_rule_of(self.model, self))
 
+    def _for_labels(self) -> Self | None:
+        has_both = can_score(self.model) and callable(getattr(self.model, "predict", None))
+        return self if has_both or isinstance(self.model, str) else None
+
     @contextmanager
     def _connection(self) -> Iterator[Predict]:
         if isinstance(self.model, str):
@@ -45,10 +74,8 @@ class Python(Connected):
         if self._takes_scores and is_copy_of_scores(self.model):
             yield partial(scores_of, self.model)
             return
-        predictor = Predictor(self.model, self._takes_scores, warn)
+        predictor = Predictor(self.model, warn, **self._asking)
         self._note_labels(predictor.classes)
-        if self.argmax:
-            predictor.warn_of_own_threshold()
 
         def predict(frame: pd.DataFrame) -> Any:
             try:
@@ -83,7 +110,7 @@ def scores_by_class(answer: Any, classes: Any, score_kind: str, oracle: Deciding
 
 @contextmanager
 def opened_object(model: Any, source: str, like: Deciding) -> Iterator[Oracle]:
-    """Open the oracle for an object that came from an import or a file. It takes scores in the same way as `like`."""
+    """Open the oracle for an object that came from an import or a file. It is asked in the same way as `like`."""
     if not (callable(model) or hasattr(model, "predict")):
         raise InputError(
             f"oracle: {source} holds a {type(model).__name__}, but it must hold a function or an object with predict"
@@ -91,8 +118,10 @@ def opened_object(model: Any, source: str, like: Deciding) -> Iterator[Oracle]:
     oracle = resolve("oracle", model)
     if oracle.offers_scores:
         like._note_scores_on_offer()
-    if like._takes_scores and isinstance(oracle, Deciding):
+    if isinstance(oracle, Deciding) and (like._takes_scores or not oracle._takes_scores):
         oracle = oracle._deciding_like(like)
+    if isinstance(oracle, OfModel) and isinstance(like, OfModel):
+        oracle = oracle._changed(missing=like.missing)
     with oracle.opened() as opened:
         like._note_labels(oracle.known_labels)
         yield opened

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 import pandas as pd
 
-from copista.plugin import setting
+from copista.plugin import LabelCheck, setting
 from copista_plugins.oracles.cells import number_matrix
 from copista_plugins.oracles.deciding import Deciding
 
@@ -20,6 +20,9 @@ class TorchModule(Deciding):
     def offers_scores(self) -> bool:
         """A module's outputs are scores."""
         return True
+
+    def own_decision(self, check: LabelCheck) -> None:
+        """A module's label is its highest output, whatever those are."""
 
     def predict(self, frame: pd.DataFrame) -> Any:
         """Run the module in evaluation mode, and leave its mode as it was."""
@@ -36,6 +39,6 @@ class TorchModule(Deciding):
             for part, mode in modes.items():
                 part.training = mode
         several = output.ndim == 2 and output.shape[1] > 1
-        answer = output.argmax(dim=1) if several and not self._takes_scores else output
+        answer = output.argmax(dim=1) if several and not (self._takes_scores or self._use.outputs) else output
         # numpy has no bfloat16.
         return (answer.double() if answer.is_floating_point() else answer).cpu().numpy()

@@ -253,11 +253,46 @@ def test_lightgbm_tells_integer_codes_from_a_pandas_category():
         assert np.array_equal(scores(model, rows.astype(dtype)), model.predict_proba(rows))
 
 
-def test_a_model_with_a_threshold_of_its_own_is_warned_of():
+def test_a_booster_inside_a_model_with_a_threshold_of_its_own():
     model = FixedThresholdClassifier(wrapper("lightgbm"), threshold=0.2).fit(ROWS, TWO)
     assert labels(model, retyped(ROWS)) == list(model.predict(ROWS))
-    with pytest.warns(copista.CopistaWarning, match=r"threshold = 0\.2"):
-        scores(model, ROWS)
+
+
+def test_lightgbm_levels_go_to_the_column_that_they_fit():
+    rows = ROWS[["branch"]].assign(children=ROWS.city.cat.codes, floor=(ROWS.term // 12).astype("category"))
+    rows["children"] = rows.children + 2 * (ROWS.grade == "high")
+    model = wrapper("lightgbm").fit(rows, TWO, categorical_feature=["branch", "children", "floor"])
+    assert np.array_equal(scores(model, rows.astype(int).astype("category")), model.predict_proba(rows))
+
+
+def test_a_lightgbm_model_from_a_saved_dataset_reads_categories_by_their_codes(tmp_path):
+    settings = {"objective": "binary", "verbose": -1, "min_data_per_group": 5}
+    lightgbm.Dataset(ROWS, TWO, params=settings).save_binary(tmp_path / "rows.bin")
+    booster = lightgbm.train(settings, lightgbm.Dataset(tmp_path / "rows.bin"), 8)
+    with pytest.warns(copista.CopistaWarning, match="by its codes"):
+        assert np.array_equal(scores(booster, ROWS)[:, 1], booster.predict(ROWS))
+
+
+def test_a_rankers_file_stops_at_its_best_round(tmp_path):
+    model, groups = xgboost.XGBRanker(n_estimators=9, early_stopping_rounds=5), np.arange(300) // 30
+    model.fit(NUMBERS, THREE, qid=groups, eval_set=[(NUMBERS, 2 - THREE)], eval_qid=[groups], verbose=False)
+    model.save_model(tmp_path / "model.json")
+    assert model.best_iteration < model.get_booster().num_boosted_rounds() - 1
+    assert np.allclose(scores(tmp_path / "model.json", NUMBERS), model.predict(NUMBERS))
+
+
+def test_xgboosts_code_for_a_missing_value_is_found_again_or_given(tmp_path):
+    is_coded = np.arange(300) % 5 == 0
+    rows = NUMBERS.assign(term=NUMBERS.term.mask(is_coded, -999))
+    model = xgboost.XGBClassifier(n_estimators=20, missing=-999).fit(rows, np.where(is_coded, 1, TWO))
+    model.save_model(path := tmp_path / "model.json")
+    columns = {"annual income": {"type": "real", "min": 0, "max": 100}}
+    space = copista.Space.from_dict({**columns, "term": {"type": "integer", "min": 12, "max": 36, "special": [-999]}})
+    assert not np.allclose(scores(path, rows), model.predict_proba(rows))
+    for original in (path, model.get_booster()):
+        with pytest.warns(copista.CopistaWarning, match="-999 is read as missing"):
+            assert np.allclose(scores(resolve("oracle", original).for_space(space), rows), model.predict_proba(rows))
+    assert np.allclose(scores({"name": "booster", "path": path, "missing": -999}, rows), model.predict_proba(rows))
 
 
 @pytest.mark.parametrize(

@@ -401,3 +401,29 @@ def test_mlflow_gets_times_without_their_zone_only_if_it_refuses_them(endpoint, 
     assert seen == [f"2024-01-01T09:00:00{zones[0]}", f"2024-07-01T10:00:00{zones[1]}"]
     assert len(server.requests) == 2 + has_signature
     assert sum("clock time" in str(warning.message) for warning in caught) == has_signature
+
+
+@pytest.mark.parametrize("has_metadata", [True, False])
+def test_triton_gets_each_input_in_its_configured_type_and_shape(endpoint, has_metadata):
+    types = {"x": "FP32", "n": "INT32", "m": "FP32", "kind": "BYTES"}
+    metadata = {"inputs": [{"name": name, "datatype": kind, "shape": [-1, 1]} for name, kind in types.items()]}
+
+    def triton(request):
+        if request.body is None:
+            return metadata if has_metadata and request.path.endswith("/loans") else (404, b"")
+        for one in request.body["inputs"]:
+            name, sent = one["name"], one["datatype"]
+            if sent != types[name]:
+                words = f"inference input '{name}' data-type is '{sent}', but model 'loans' expects '{types[name]}'"
+                return 400, {"error": words}
+            if one["shape"] != [2, 1]:
+                return 400, {"error": f"unexpected shape for input '{name}'. Expected [-1,1], got {one['shape']}"}
+        return {"outputs": [{"name": "label", "shape": [2, 1], "data": request.body["inputs"][1]["data"]}]}
+
+    rows = pd.DataFrame({"x": [0.5, 1.5], "n": [3, 4], "m": [1, 2], "kind": ["a", "b"]})
+    assert labels(endpoint(triton).url + "/v2/models/loans/infer", rows) == [3, 4]
+
+
+def test_a_request_that_timed_out_at_the_server_is_sent_again(endpoint):
+    replies = iter([(408, b"", {"Retry-After": "0"}), [1, 2, 3]])
+    assert labels(http(endpoint(lambda _: next(replies)))) == [1, 2, 3]

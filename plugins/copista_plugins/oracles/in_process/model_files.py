@@ -17,6 +17,7 @@ _BEGINNINGS = {
     # xgboost's old binary format has no mark, but 136 bytes of settings and then the name of the objective.
     "xgboost-binary": rb".{136}[\x01-\x20]\x00{7}(binary|multi|reg|count|rank|survival):",
 }
+_XGBOOST_WRAPPERS = {"classifier": "XGBClassifier", "regressor": "XGBRegressor", "ranker": "XGBRanker"}
 
 
 def format_of(path: Path) -> "str | None":
@@ -42,10 +43,11 @@ def _load_xgboost(path: Path) -> Any:
     booster = xgboost.Booster(model_file=content)
     # A file that a wrapper saved is loaded as one, since only a wrapper stops at the best round of early stopping.
     saved_by = json.loads(booster.attr("scikit_learn") or "{}").get("_estimator_type")
-    if saved_by not in ("classifier", "regressor"):
+    if saved_by not in _XGBOOST_WRAPPERS:
         return booster
-    wrapper = xgboost.XGBClassifier() if saved_by == "classifier" else xgboost.XGBRegressor()
+    wrapper = getattr(xgboost, _XGBOOST_WRAPPERS[saved_by])()
     wrapper.load_model(content)
+    wrapper.copista_from_file = True  # and so without the `missing` that it was trained with
     return wrapper
 
 

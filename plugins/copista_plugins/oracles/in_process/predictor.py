@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from .booster import Booster
-from .columns import as_numbers, has_numeric_dtype, labels_for
+from .columns import MismatchError, as_numbers, has_numeric_dtype, labels_for
 from .nested import as_booster, with_prepared_boosters
+from .targets import is_regressor, several_targets
+from .xgboost_model import XGBoostModel
 
 _SCORING_METHODS = ("predict_proba", "decision_function")
 
@@ -13,12 +15,15 @@ _SCORING_METHODS = ("predict_proba", "decision_function")
 class Predictor:
     """Calls a function, a bound method, or an object with `predict`. Each warning is given to `warn` once."""
 
-    def __init__(self, model: Any, scores: bool, warn: "Callable[[str], None]") -> None:
+    def __init__(self, model: Any, warn: "Callable[[str], None]", scores: bool, missing: Any, specials: Any) -> None:
+        """`missing` is the oracle's setting, and `specials` are the special values of the space's columns."""
         self._scores, self._warn = scores, warn
         self._warned: set[str] = set()
         owner, method = _owner_and_method(model, scores)
         self._owner, self._method = owner, method
         self._booster = as_booster(owner, self._warn_once)
+        if isinstance(self._booster, XGBoostModel):
+            self._booster.set_missing(missing, specials)
         self._is_native = bool(self._booster and self._booster.is_native() and method == "predict")
         self._inner_boosters: list[Booster] = []
         if not self._booster:
@@ -29,7 +34,7 @@ class Predictor:
     def classes(self) -> Any:
         """The label of each class that is scored, or None if the model does not name them."""
         classes = getattr(self._owner, "classes_", None)
-        return classes if classes is not None and len(classes) else None
+        return classes if classes is not None and len(classes) and not _has_several_targets(self._owner) else None
 
     @property
     def score_kind(self) -> str:
@@ -38,22 +43,27 @@ class Predictor:
             return self._booster.score_kind()
         return "probability" if self._method == "predict_proba" else "number"
 
-    def warn_of_own_threshold(self) -> None:
-        """Called when the highest score is to win: warn if the model's own labels follow another rule."""
-        threshold = _own_threshold(self._owner)
-        if threshold not in (None, 0.5):
-            self._warn_once(
-                f"the model's own predict cuts its score at {threshold:g}, but here the highest score wins. "
-                f"To get the model's labels, give the oracle threshold = {threshold}."
-            )
-
     def __call__(self, data: Any) -> Any:
+        answer = self._answer(data)
+        if self._scores:
+            self._refuse_several_targets(answer)
+        return answer
+
+    def _answer(self, data: Any) -> Any:
         if self._booster and self._is_native:
             data = self._booster.prepared(data)
             return self._booster.native_scores(data) if self._scores else self._booster.native_labels(data)
         if self._booster:
             return self._function(self._booster.prepared(data))
         return self._function(self._as_fitted(data) if hasattr(data, "columns") else data)
+
+    def _refuse_several_targets(self, scores: Any) -> None:
+        if _has_several_targets(self._owner) and isinstance(scores, list):
+            raise MismatchError(several_targets(range(len(scores)), "label"))
+        gives_amounts = self.score_kind == "number" if self._is_native else is_regressor(self._owner)
+        shape = getattr(scores, "shape", ())
+        if gives_amounts and len(shape) == 2 and shape[1] > 1:
+            raise MismatchError(several_targets(getattr(scores, "columns", range(shape[1])), "number"))
 
     def _as_fitted(self, frame: Any) -> Any:
         """The batch as a scikit-learn model was fitted: in its order of columns, or as an array if it saw no names."""
@@ -93,17 +103,10 @@ def can_score(model: Any) -> bool:
     return any(hasattr(model, name) for name in _SCORING_METHODS) or as_booster(model, lambda _: None) is not None
 
 
-def _own_threshold(model: Any) -> Any:
-    """The threshold that the model's `predict` applies to its scores, if it was given one."""
-    if hasattr(model, "best_estimator_"):
-        return _own_threshold(model.best_estimator_)
-    if isinstance(getattr(model, "steps", None), list):
-        return _own_threshold(model.steps[-1][1])
-    if hasattr(model, "get_probability_threshold"):  # CatBoost
-        return model.get_probability_threshold()
-    if type(model).__name__ == "FixedThresholdClassifier":
-        return None if model.threshold == "auto" else model.threshold
-    return getattr(model, "best_threshold_", None)
+def _has_several_targets(model: Any) -> bool:
+    """Such a classifier has a list of classes for each target."""
+    classes = getattr(model, "classes_", None)
+    return isinstance(classes, list) and any(hasattr(one, "shape") and one.shape for one in classes)
 
 
 def _owner_and_method(model: Any, scores: bool) -> "tuple[Any, str]":

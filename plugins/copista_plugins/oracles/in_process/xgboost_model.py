@@ -7,6 +7,7 @@ from typing import Any
 from .booster import Booster
 from .columns import MismatchError, as_categories, has_numeric_dtype, is_categorical, listed, unknown_values
 from .xgboost_levels import stored_levels, trained_levels
+from .xgboost_missing import lost_missing_code
 
 _SCORE_KINDS = {
     "binary:logistic": "probability",
@@ -27,6 +28,14 @@ class XGBoostModel(Booster):
         self._types = getattr(self._booster, "feature_types", None) or []
         self._stored_levels = stored_levels(self._booster) if "c" in self._types else []
         self._objective = _objective(self._booster) if self.is_native() else ""
+        self._missing: Any = None
+
+    def set_missing(self, missing: Any, specials: Any) -> None:
+        """Read this number as missing. With None, look for it among the special values, if the model has lost it."""
+        has_lost_it = self.is_native() or getattr(self.model, "copista_from_file", False)
+        if missing is None and has_lost_it and specials and any(specials.values()):
+            missing = lost_missing_code(self._booster, self.stored_names(), specials, self.warn)
+        self._missing = None if missing == "nan" else missing
 
     def stored_names(self) -> "list[str]":
         names = getattr(self._booster, "feature_names", None)
@@ -58,13 +67,14 @@ class XGBoostModel(Booster):
     def native_labels(self, data: Any) -> Any:
         if not self._objective:
             raise MismatchError("this old xgboost does not tell the Booster's objective. Set a threshold, or argmax.")
-        if self._objective.startswith("binary:") and self.native_scores(data[:1]).ndim == 2:
-            raise MismatchError("the xgboost model gives several labels for each row, and a copy can learn only one")
+        if self._objective.startswith("binary:"):  # which has a column for each flag, if there are several
+            return (self.native_scores(data) > (0.5 if self.score_kind() == "probability" else 0)).astype(int)
         return super().native_labels(data)
 
     def prepared(self, data: Any) -> Any:
         # An old booster that was loaded from its own file knows neither its columns nor their number.
-        return super().prepared(data) if self.stored_names() else data
+        data = super().prepared(data) if self.stored_names() else data
+        return data if self._missing is None else _with_nan_for(self._missing, data)
 
     def converted(self, frame: Any) -> Any:
         for at, label in enumerate(frame.columns):
@@ -96,6 +106,14 @@ class XGBoostModel(Booster):
             self.warn(f"{cause}. Its answers are right only if the numbers in the space are those codes.")
             return self.numbers(column)
         raise MismatchError(f'{cause}. Give the space the levels of training, in their order, and dtype = "category".')
+
+
+def _with_nan_for(code: float, data: Any) -> Any:
+    import numpy as np
+
+    if not hasattr(data, "columns"):
+        return np.where(data == code, np.nan, data)
+    return data.apply(lambda column: column if is_categorical(column) else column.mask(column == code))
 
 
 def _objective(booster: Any) -> str:
