@@ -8,8 +8,8 @@ An expression is a number or a condition. All numbers are float64, and a number 
 - **Conditions**: `<`, `<=`, `>`, `>=`, `==`, `!=` and `In` are false if a side is missing. `missing` tests for that.
   `and`, `or` and `not` take conditions. A condition is always true or false.
 - `If`, `ByLevel` and `ByBand` choose among numbers. A value that is not chosen has no effect, even if it is missing.
-- `In`, `ByLevel`, `ByBand`, `Round`, `logistic` and `argmax` each have a `simplified()` form. A printer therefore needs only
-  `Number`, `Cell`, `Call`, `If` and `Step`, and code for the forms behind `Apply` and `Part`.
+- `In`, `ByLevel`, `ByBand`, `Round`, `logistic` and `argmax` each have a `simplified()` form. A printer therefore
+  needs only `Number`, `Cell`, `Call`, `If` and `Step`, and code for the forms behind `Apply` and `Part`.
 
 A recoverer or a hypothesis returns a program as a `Programmed` or a `ProgrammedRegressor`. To put one copy inside
 another, use the expressions of its `lowered(space)`.

@@ -124,7 +124,7 @@ class Oracle(ABC):
         return self
 
     def for_space(self, space: Space) -> "Oracle":
-        """Called before `opened`. Return the oracle for rows of this space, or raise `InputError` if they do not fit."""
+        """Called before `opened`. Return the oracle for this space, or raise `InputError` if it does not fit."""
         return self
 
     @property

@@ -1,6 +1,7 @@
 """Ask an original about some rows outside any run, with the retries, limits and checks that a run has."""
 
 import warnings
+from typing import Any
 
 import pandas as pd
 

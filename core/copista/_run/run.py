@@ -28,6 +28,7 @@ from copista._run.generators import Generators
 from copista._run.journal import Journal
 from copista._run.ledger_view import LedgerView, OutputView, RegionSpace, RegionView
 from copista._run.plan import Plan
+from copista._space.space import Space
 
 _GROWTH = 1.5  # of the answers, after which the reference is revised again
 _MOST_IDLE_STEPS = 100

@@ -71,6 +71,6 @@ def sorted_keys(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def in_order_of(labels: tuple[Any, ...] | None, answer: Any) -> Any:
-    """Scores that are named by these very labels, in their order. Numbers may be meant to rename, so only text counts."""
+    """Scores that are named by these very labels, in their order. Only text counts, as numbers may rename."""
     is_named = labels and isinstance(answer, pd.DataFrame) and all(isinstance(label, str) for label in labels)
     return answer[list(labels)] if labels and is_named and set(answer.columns) == set(labels) else answer
