@@ -20,7 +20,20 @@ from copista._forms.expansion import Expansion
 from copista._forms.fitted import Plain
 from copista._forms.programmed import Programmed, ProgrammedOutputs, ProgrammedRegressor
 from copista._program.compound import ByBand, ByLevel, In, Round
-from copista._program.expression import Call, Cell, Evaluator, Expression, If, Number, Step, call, evaluate, nodes_of
+from copista._program.expression import (
+    Call,
+    Cell,
+    Evaluator,
+    Expression,
+    If,
+    Number,
+    Step,
+    call,
+    evaluate,
+    joined,
+    nodes_of,
+    rewritten,
+)
 from copista._program.program import Output, Program
 
 __all__ = [
@@ -46,5 +59,7 @@ __all__ = [
     "Step",
     "call",
     "evaluate",
+    "joined",
     "nodes_of",
+    "rewritten",
 ]

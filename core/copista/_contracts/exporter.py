@@ -9,7 +9,10 @@ import attrs
 
 from copista._base.arrays import Array
 from copista._base.errors import CopistaError
+from copista._forms.expansion import Expansion
 from copista._forms.thresholds import raw_thresholds
+from copista._forms.undecided import for_raw_rows
+from copista._program.program import Program
 from copista._registry.plugins import name_of
 
 if TYPE_CHECKING:
@@ -21,9 +24,21 @@ class Export:
     """What an exporter is asked to write."""
 
     model: "Model"
-    """The copy. Its encoder and its form are in `model.fitted`."""
+    """The copy. An exporter that supports "programs" prints `program()`. Any other reads `model.fitted`."""
     path: Path
     """A scratch file. It takes the user's path only when it is whole and has passed its check."""
+    guess: bool = False
+    """Whether the file should answer for the rows that the space rules out, as `predict` does with this setting."""
+
+    def program(self, lowered: Program | None = None) -> Program:
+        """What the file must compute, if it reads a level as its position, and a level that is not listed as -1.
+
+        Every value is missing for a row that gets no decision. Each member of a set is 1 or 0. Rules, trees and linear
+        forms are written with scalar nodes, unless you give your own rewriting of `model.program` as `lowered`.
+        """
+        model = self.model
+        lowered = lowered or Expansion.of_program(model.program)
+        return for_raw_rows(lowered, model.space, model.program.columns, self.guess)
 
     def raw_thresholds(self) -> Array:
         """The thresholds in their columns' own units: one for each node of `Trees`, or each condition of `Rules`.
@@ -51,7 +66,10 @@ class TrialResult:
     runtime: str
     """What ran the file, such as "SQLite 3.45.1"."""
     labels: Sequence[Any]
-    """What stands for `predict` in the file: a label for each row or, for a copy of a plain number, the number."""
+    """What stands for `predict` in the file: for each row a label, a number, or a mapping with several outputs.
+
+    No answer is None or NaN. A set is a list, or its members joined by ";".
+    """
     scores: Sequence[Any] | None = None
     """What stands for `predict_scores`, for a copy made from scores. A copy of a plain number may leave it out."""
 
@@ -72,6 +90,7 @@ class Exporter(ABC):
     def supports(self) -> Collection[str]:
         """What else it can write. It is never given a copy that needs something not listed here.
 
+        - "programs": any copy whose opaque forms are among `forms`. That includes the two below, and several outputs.
         - "original scores": a `FittedRegressor`, whose form's outputs pass through its `link` and its `cutoffs`.
         - "derived columns": an encoder whose blocks read its `derived` columns.
         """
@@ -94,6 +113,8 @@ def exportable_forms(exporter: Exporter) -> tuple[str, ...]:
 
 def unsupported(exporter: Exporter, *, original_scores: bool, derived_columns: bool) -> Iterator[str]:
     """A fault for each thing that the copy needs and the exporter cannot write."""
+    if "programs" in exporter.supports:
+        return
     subject = f'the exporter "{name_of(exporter)}"'
     if original_scores and "original scores" not in exporter.supports:
         yield f'{subject} cannot hold a copy made from scores. Use another format, or learn_from="labels".'

@@ -1,26 +1,24 @@
 """Write rules, trees and linear forms with scalar nodes."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import attrs
 import numpy as np
 
 from copista._base.arrays import Array
-from copista._forms.apply import Apply
+from copista._forms.apply import Apply, Part
 from copista._forms.encoder import Block, Indicators, Lookup, Scaled
 from copista._forms.rules import Rules
 from copista._forms.smooth import Linear
 from copista._forms.thresholds import raw_thresholds
 from copista._forms.trees import Trees
 from copista._program.compound import ByLevel, In
-from copista._program.expression import Call, Expression, If, Number, call
+from copista._program.expression import Call, Expression, If, Number, Step, call, joined
+from copista._program.program import Program
 
 _NEVER = call("<", 1, 0)
-
-
-def _joined(function: str, parts: list[Expression]) -> Expression:
-    return parts[0] if len(parts) == 1 else Call(function, parts)
+_MOST_LISTED = 64  # levels. With more, a split compares their feature, and does not list them.
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -28,24 +26,40 @@ class Expansion:
     """Splits keep their exact branches. A linear form is computed in float64, so it may differ in the seventh digit."""
 
     apply: Apply
+    _tests: dict[tuple[int, float, bool, bool], Expression] = attrs.field(factory=dict, init=False)
+    _features: dict[int, Expression] = attrs.field(factory=dict, init=False)
+
+    @classmethod
+    def of_program(cls, program: Program, keep: Callable[[Apply], bool] = lambda apply: False) -> Program:
+        """The program with scalar nodes for its rules, trees and linear forms, but for those to `keep`."""
+        scores = cache(lambda apply: cls(apply).scores())
+
+        def expanded(node: Expression) -> Expression:
+            return scores(node.apply)[node.index] if isinstance(node, Part) and not keep(node.apply) else node
+
+        return program.rewritten(expanded)
 
     def scores(self) -> tuple[Expression, ...]:
         """The form's scores. A network or a kernel stays opaque."""
-        form, parts = self.apply.form, self.apply.parts()
+        return tuple(self.score(part.index) for part in self.apply.parts())
+
+    def score(self, index: int) -> Expression:
+        """One of `scores`."""
+        form = self.apply.form
         if isinstance(form, Rules):
-            return tuple(If([call("==", self.label(), part.index)], [1], 0) for part in parts)
+            return If([call("==", self.label(), index)], [1], 0)
         if isinstance(form, Trees):
-            return tuple(self._sum_of_trees(form, part.index) for part in parts)
+            return self._sum_of_trees(form, index)
         if isinstance(form, Linear):
-            return tuple(self._line(form.weights[:, part.index], form.bias[part.index]) for part in parts)
-        return parts
+            return self._line(form.weights[:, index], form.bias[index])
+        return Part(self.apply, index)
 
     def label(self) -> Expression:
         """The class code. Rules and a single tree give it directly."""
         form = self.apply.form
         if isinstance(form, Rules):
-            tests = [[self._tests[at] for at in form.conditions(rule)] for rule in range(form.size - 1)]
-            conditions = [_joined("and", some) for some in tests]
+            tests = [[self.test(at) for at in form.conditions(rule)] for rule in range(form.size - 1)]
+            conditions = [joined("and", some) for some in tests]
             return If(conditions, form.outcomes[:-1], form.outcomes[-1]) if tests else Number(form.outcomes[-1])
         if isinstance(form, Trees) and len(form.roots) == 1 and form.values.shape[1] == len(form.bias):
             return self._tree(form, form.roots[0], lambda leaf: np.argmax(form.values[leaf] + form.bias))
@@ -57,12 +71,11 @@ class Expansion:
             reached += [int(form.left[at]), int(form.right[at])] if form.left[at] >= 0 else []
         built: dict[int, Expression] = {}
         for at in reversed(reached):  # without recursion, as a tree may be thousands of splits deep
-            is_leaf = form.left[at] < 0
-            built[at] = (
-                Number(float(value(at)))
-                if is_leaf
-                else If([self._tests[at]], [built[form.left[at]]], built[form.right[at]])
-            )
+            if form.left[at] < 0:
+                built[at] = Number(float(value(at)))
+            else:
+                left, right = built[form.left[at]], built[form.right[at]]
+                built[at] = left if isinstance(left, Number) and left == right else If([self.test(at)], [left], right)
         return built[node]
 
     def _sum_of_trees(self, form: Trees, score: int) -> Expression:
@@ -71,7 +84,7 @@ class Expansion:
 
         pairs = zip(form.roots, form.outputs, strict=True)
         trees = [tree(root, first) for root, first in pairs if first <= score < first + form.values.shape[1]]
-        return _joined("+", [*trees, Number(form.bias[score])] if form.bias[score] or not trees else trees)
+        return joined("+", [*trees, Number(form.bias[score])] if form.bias[score] or not trees else trees)
 
     def _line(self, weights: Array, bias: float) -> Expression:
         terms: list[Expression] = [Number(bias)]
@@ -79,25 +92,43 @@ class Expansion:
         for block, own in zip(self.apply.blocks, np.split(weights.astype(float), ends), strict=False):
             if own.any():
                 terms.append(_weighted(self.apply.inputs[block.column], block, own))
-        return _joined("+", terms)
+        return joined("+", terms)
 
-    @cached_property
-    def _tests(self) -> dict[int, Expression]:
-        """Each condition of the rules, or the condition on which each node of the trees sends a row left."""
+    def test(self, at: int) -> Expression:
+        """The condition of the rules at this position, or the one on which this node of the trees sends a row left."""
         form = self.apply.form
         assert isinstance(form, Rules | Trees)
-        features = [(block, offset) for block in self.apply.blocks for offset in range(block.width)]
-        raw = raw_thresholds(self.apply.encoder, form)
-        if isinstance(form, Rules):
-            tested, above, missing = np.arange(len(raw)), form.above, form.missing
-        else:
-            tested, above, missing = np.flatnonzero(form.left >= 0), np.zeros(len(raw), bool), form.missing_left
-        return {
-            at: self._test(*features[form.feature[at]], form.threshold[at], raw[at], above[at], missing[at])
-            for at in tested.tolist()
-        }
+        above, missing = (form.above[at], form.missing[at]) if isinstance(form, Rules) else (0, form.missing_left[at])
+        key = int(form.feature[at]), float(form.threshold[at]), bool(above), bool(missing)
+        if key not in self._tests:
+            self._tests[key] = self._test(*key, self.thresholds[at])
+        return self._tests[key]
 
-    def _test(self, block: Block, offset: int, threshold: float, raw: float, above: bool, missing: bool) -> Expression:
+    @cached_property
+    def thresholds(self) -> Array:
+        """For each node or condition, the greatest value of its `feature` that is not above its threshold."""
+        form = self.apply.form
+        assert isinstance(form, Rules | Trees)
+        raw = raw_thresholds(self.apply.encoder, form)
+        return np.where(np.isnan(raw), form.threshold, raw)
+
+    def feature(self, position: int) -> Expression:
+        """One of the form's features. A number is in the units of its input, with no shift and no scale."""
+        if position not in self._features:
+            block, offset = self._sources[position]
+            key = self.apply.inputs[block.column]
+            if isinstance(block, Scaled):
+                self._features[position] = _unless_blank(key, block, key, block.shift)
+            else:
+                self._features[position] = _weighted(key, block, np.eye(block.width)[offset])
+        return self._features[position]
+
+    @cached_property
+    def _sources(self) -> list[tuple[Block, int]]:
+        return [(block, offset) for block in self.apply.blocks for offset in range(block.width)]
+
+    def _test(self, position: int, threshold: float, above: bool, missing: bool, raw: float) -> Expression:
+        block, offset = self._sources[position]
         key = self.apply.inputs[block.column]
 
         def holds(*values: float | None) -> Array:
@@ -106,9 +137,13 @@ class Expansion:
             return np.where(np.isnan(features[:, offset]), missing, (features[:, offset] > threshold) == above)
 
         when_missing = [call("missing", key)] if holds(None)[0] else []
+        if isinstance(block, Lookup) and len(np.unique(block.table[:, offset])) > _MOST_LISTED:
+            if not isinstance(feature := self.feature(position), Step):
+                feature = self._features[position] = Step("level score", feature)
+            return call(">" if above else "<=", feature, threshold)
         if isinstance(block, Lookup):
             levels = np.flatnonzero(holds(*range(len(block.table) - 1)))
-            return _joined("or", ([In(key, levels)] if len(levels) else []) + when_missing or [_NEVER])
+            return joined("or", ([In(key, levels)] if len(levels) else []) + when_missing or [_NEVER])
         if isinstance(block, Indicators):
             value = block.values[offset]
             is_value = call("missing", key) if value is None else In(key, [value])
@@ -123,16 +158,21 @@ class Expansion:
         if apart := [value for value in block.blank if holds(value)[0] != ((value > raw) == above)]:
             is_apart = In(key, apart)
             side = call("or", side, is_apart) if holds(apart[0])[0] else call("and", side, call("not", is_apart))
-        return _joined("or", [side, *when_missing])
+        return joined("or", [side, *when_missing])
+
+
+def _unless_blank(key: Expression, block: Scaled, value: Expression, filled: float) -> Expression:
+    """`value`, but `filled` for the keys that the block turns into 0."""
+    blank: list[Expression] = [In(key, block.blank)] if block.blank else []
+    blank += [] if block.keep_missing else [call("missing", key)]
+    return If([joined("or", blank)], [filled], value) if blank else value
 
 
 def _weighted(key: Expression, block: Block, weights: Array) -> Expression:
     """The block's features, times their weights."""
     if isinstance(block, Scaled):
         line = (key - block.shift if block.shift else key) * (weights[0] / block.scale)
-        blank = [In(key, block.blank)] if block.blank else []
-        blank_or_missing = blank if block.keep_missing else [*blank, call("missing", key)]
-        return If([_joined("or", [*blank_or_missing])], [0], line) if blank_or_missing else line
+        return _unless_blank(key, block, line, 0)
     if isinstance(block, Lookup):
         *values, missing = block.table @ weights
         return ByLevel(key, range(len(values)), values, missing)

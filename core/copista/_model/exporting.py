@@ -11,6 +11,8 @@ import attrs
 from copista._base.errors import CopistaWarning, InputError
 from copista._contracts.components import resolve
 from copista._contracts.exporter import Export, Exporter, NoRuntimeError, exportable_forms, unsupported
+from copista._forms.apply import Apply
+from copista._forms.fitted import Fitted
 from copista._forms.regressor import FittedRegressor
 from copista._forms.rules import Rules
 from copista._registry.plugins import feature, name_of, records
@@ -62,24 +64,27 @@ class Exported:
         return text
 
 
-def export(model: "Model", path: Path, /, *, check: bool = True, **settings: Any) -> Exported:
+def export(model: "Model", path: Path, /, *, check: bool = True, guess: bool = False, **settings: Any) -> Exported:
     """Write the copy with the exporter that the settings name, or else with the one that claims the suffix."""
-    if not isinstance(check, bool):
-        raise InputError(f"check: must be true or false; got {check!r:.80}")
+    for name, value in {"check": check, "guess": guess}.items():
+        if not isinstance(value, bool):
+            raise InputError(f"{name}: must be true or false; got {value!r:.80}")
     if isinstance(settings.get("name"), Exporter) and len(settings) == 1:
-        return export_with(settings["name"], model, path, check=check)
+        return _export_with(settings["name"], model, path, check, guess)
     exporter = resolve("exporter", settings if "name" in settings else {**_claimed(path), **settings})
-    return export_with(exporter, model, path, check=check)
+    return _export_with(exporter, model, path, check, guess)
 
 
-def export_with(exporter: Exporter, model: "Model", path: Path, *, check: bool = True) -> Exported:
+def _export_with(exporter: Exporter, model: "Model", path: Path, check: bool, guess: bool) -> Exported:
     """Write the copy, and put the file at `path` only once it has passed its check."""
     exported = Exported(path, name_of(exporter))
     given = _as_given_to(exporter, model)
     try:
         # Beside the target, so that the last step is a rename and a failure leaves an earlier file whole.
         with tempfile.TemporaryDirectory(prefix=".copista-", dir=path.parent) as folder:
-            draft = Export(given, Path(folder).absolute() / f"copy{path.suffix}")
+            draft = Export(
+                given, Path(folder).absolute() / f"copy{path.suffix}", guess or "programs" not in exporter.supports
+            )
             exporter.write(draft)
             try:
                 if check:
@@ -110,12 +115,19 @@ def _claimed(path: Path) -> Mapping[str, Any]:
 
 def _as_given_to(exporter: Exporter, model: "Model") -> "Model":
     """The copy in terms that the exporter knows. What it would misread is refused."""
-    fitted, name = model.fitted, name_of(exporter)
-    if fitted.form.kind not in exportable_forms(exporter):
+    name, program = name_of(exporter), model.program
+    is_form = isinstance(model.copy, Fitted) and "programs" not in exporter.supports
+    forms = [model.fitted.form] if is_form else [node.form for node in program.nodes if isinstance(node, Apply)]
+    if unheld := [form.kind for form in forms if form.kind not in exportable_forms(exporter)]:
         raise InputError(
-            f'the exporter "{name}" cannot hold a {fitted.form.kind} copy, only: {", ".join(exporter.forms)}. '
+            f'the exporter "{name}" cannot hold a {unheld[0]} copy, only: {", ".join(exporter.forms)}. '
             f'Export to another format, or copy again with target="{name}".'
         )
+    if "programs" in exporter.supports:
+        return model
+    if not is_form:
+        raise InputError(f'the exporter "{name}" cannot hold a program. Copy again with target="{name}".')
+    fitted = model.fitted
     has_scores = isinstance(fitted, FittedRegressor)
     reads_derived = any(block.column >= len(model.space.columns) for block in fitted.encoder.blocks)
     if faults := list(unsupported(exporter, original_scores=has_scores, derived_columns=reads_derived)):

@@ -145,9 +145,14 @@ class Model(Extensible):
             message = f"{path} is a saved copy, whatever its suffix. To write a {path.suffix} file, use export."
             warnings.warn(message, CopistaWarning, stacklevel=2)
 
-    def export(self, path: str | PathLike[str], *, check: bool = True, **settings: Any) -> Exported:
-        """Write the copy in the format that the suffix names, and check the file where its runtime is at hand."""
-        return export(self, Path(path), check=check, **settings)
+    def export(
+        self, path: str | PathLike[str], *, check: bool = True, guess: bool = False, **settings: Any
+    ) -> Exported:
+        """Write the copy in the format that the suffix names, and check the file where its runtime is at hand.
+
+        The file gives no answer for a row that is `ruled_out`, unless it is written with `guess`.
+        """
+        return export(self, Path(path), check=check, guess=guess, **settings)
 
     def points(self, rows: Any, guess: bool = False) -> Points:
         """For plugins: the rows as `copy` takes them. It refuses and warns as `predict` does."""

@@ -1,5 +1,6 @@
 """What every node of the language can do, and the evaluator."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
@@ -63,7 +64,7 @@ class Expression(ABC):
 
 
 def _finite(value: float | None) -> float | None:
-    return float(value) if value is not None and np.isfinite(value) else None
+    return float(value) if value is not None and math.isfinite(value) else None
 
 
 @attrs.frozen
@@ -72,6 +73,10 @@ class Number(Expression):
 
     kind: ClassVar[str] = "number"
     value: float | None = attrs.field(converter=_finite)
+
+    @property
+    def operands(self) -> tuple[Expression, ...]:
+        return ()
 
     def _compute(self, points: Points, *values: Any) -> Any:
         return np.float64(np.nan if self.value is None else self.value)
@@ -197,6 +202,10 @@ class If(Expression):
         if any(one.is_condition != (at < len(self.conditions)) for at, one in enumerate(self.operands)):
             raise ValueError("an If chooses among numbers, by conditions")
 
+    @property
+    def operands(self) -> tuple[Expression, ...]:
+        return *self.conditions, *self.values, self.otherwise
+
     def _compute(self, points: Points, *values: Any) -> Any:
         count, result = len(self.conditions), values[-1]
         for at in reversed(range(count)):
@@ -234,6 +243,20 @@ def nodes_of(expressions: Iterable[Expression]) -> list[Expression]:
             seen.add(id(node))
             pending += [(node, True), *((operand, False) for operand in reversed(node.operands))]
     return ordered
+
+
+def rewritten(expressions: Sequence[Expression], change: Callable[[Expression], Expression]) -> list[Expression]:
+    """The expressions with every node passed through `change`, which is given it with its operands changed already."""
+    changed: dict[int, Expression] = {}
+    for node in nodes_of(expressions):
+        is_same = all(changed[id(operand)] is operand for operand in node.operands)
+        changed[id(node)] = change(node if is_same else node.with_operands(lambda operand: changed[id(operand)]))
+    return [changed[id(expression)] for expression in expressions]
+
+
+def joined(function: str, arguments: Sequence[Expression]) -> Expression:
+    """A `Call` of a function such as "and" or "+", or else its only argument."""
+    return arguments[0] if len(arguments) == 1 else Call(function, arguments)
 
 
 class Evaluator:

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from copista._base.arrays import Array, Points
-from copista._program.expression import Cell, Evaluator, Expression, If, Step, as_expressions, call, nodes_of
+from copista._program.expression import Cell, Evaluator, Expression, If, Step, as_expressions, call, nodes_of, rewritten
 
 CERTAIN = 32.0  # a class whose log score leads by this much has a probability of 1, in float32
 
@@ -69,13 +69,12 @@ class Program:
         return {output.name: part for output, part in zip(self.outputs, parts, strict=True)}
 
     def rewritten(self, change: Callable[[Expression], Expression]) -> Self:
-        """The program with every node passed through `change`, which is given it with its operands changed already."""
-        changed: dict[int, Expression] = {}
-        for node in self.nodes:
-            changed[id(node)] = change(node.with_operands(lambda operand: changed[id(operand)]))
+        """The program with every node passed through `change`, from the operands up."""
+        given = [value for output in self.outputs for value in (*output.values, *output.log_scores)]
+        changed = iter(rewritten(given, change))
 
         def of(output: Output) -> Output:
-            values, log_scores = ([changed[id(one)] for one in some] for some in (output.values, output.log_scores))
+            values, log_scores = ([next(changed) for _ in some] for some in (output.values, output.log_scores))
             return attrs.evolve(output, values=values, log_scores=log_scores)
 
         return type(self)(tuple(map(of, self.outputs)))

@@ -15,9 +15,10 @@ import copista
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A setting of the exporter. Repeatable.")
 @click.option("--no-check", is_flag=True, help="Do not run the file.")
+@click.option("--guess", is_flag=True, help="Make the file answer for rows that the space rules out.")
 @click.option("--json", "as_json", is_flag=True, help="Print what was checked as JSON.")
-def export(copy: Path, out: Path, settings: tuple[str, ...], no_check: bool, as_json: bool) -> None:
-    """Write a saved copy as ONNX, PMML, Python, C or SQL.
+def export(copy: Path, out: Path, settings: tuple[str, ...], no_check: bool, guess: bool, as_json: bool) -> None:
+    """Write a saved copy as SQL, an Excel workbook, DMN, PMML, ONNX, Python or C.
 
     COPY is a .copista file or a run's folder, and the suffix of OUT chooses the format. The file is run where its
     runtime is at hand, and is kept only if it agrees with the copy. For the settings, see: copista components exporter
@@ -26,7 +27,9 @@ def export(copy: Path, out: Path, settings: tuple[str, ...], no_check: bool, as_
     copista export runs/loan/model.copista loan.onnx
     copista export runs/loan/model.copista loan.sql --set dialect=duckdb --set table=applications
     """
-    exported = copista.load(copy).export(out, **{"check": not no_check, **dict(map(_setting, settings))})
+    exported = copista.load(copy).export(
+        out, **{"check": not no_check, "guess": guess, **dict(map(_setting, settings))}
+    )
     click.echo(json.dumps(exported.to_dict()) if as_json else exported)
 
 

@@ -3,17 +3,17 @@
 import json
 import platform
 import sys
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, ClassVar
 
 import attrs
+import numpy as np
 
 from copista.plugin import Export, Exporter, Trial, TrialResult
-from copista_plugins.exporters.arithmetic import Arithmetic
-from copista_plugins.exporters.programs import FORMS, lines, numbers, write_program
+from copista.programs import ByBand, ByLevel, Expression, If, In
 from copista_plugins.exporters.runtimes import output_of
-from copista_plugins.exporters.scoring import SUPPORTED
-from copista_plugins.exporters.values import Input, derived_inputs, inputs
+from copista_plugins.exporters.source import FORMS, Source, lines, numbers
+from copista_plugins.exporters.values import Input
 
 _DRIVER = """
 import json, runpy, sys
@@ -35,23 +35,12 @@ class Python(Exporter):
 
     @property
     def supports(self) -> Collection[str]:
-        """Scores and derived columns."""
-        return SUPPORTED
+        """Any program."""
+        return ("programs",)
 
     def write(self, export: Export) -> None:
         """Write the module."""
-        model = export.model
-        write_program(
-            export,
-            "copy.py.jinja",
-            repr,
-            _array,
-            read=_ARITHMETIC.written,
-            columns=tuple(model.space.names),
-            labels=model.labels,
-            has_dates=any(source.kind == "date" for source in inputs(model)),
-            has_derived=bool(derived_inputs(model)),
-        )
+        _Module(export).write(export, "copy.py.jinja", repr, _array, column=_column)
 
     def run(self, trial: Trial) -> TrialResult:
         """Run the module in a Python that has no installed package."""
@@ -60,22 +49,54 @@ class Python(Exporter):
         return TrialResult(f"Python {platform.python_version()}", *json.loads(printed))
 
 
-def _column(source: Input) -> str:
+class _Module(Source):
+    finite = "_finite"
+    operators: ClassVar[Mapping[str, str]] = {
+        name: name for name in ("+", "-", "*", "<", "<=", ">", ">=", "==", "and", "or")
+    }
+    functions: ClassVar[Mapping[str, str]] = {
+        "/": "_of(operator.truediv, {all})",
+        "min": "_of(_least, {all})",
+        "max": "_of(_greatest, {all})",
+        "power": "_of(math.pow, {all})",
+        "floor": "_of(math.floor, {0})",
+        "exp": "_of(math.exp, {0})",
+        "log": "_of(math.log, {0})",
+        "!=": "_differ({all})",
+        "missing": "math.isnan({0})",
+        "not": "(not ({0}))",
+    }
+
+    def written(self, node: Expression) -> str:
+        match node:
+            case In(key, members):
+                return f"({self.written(key)} in {set(members)})"
+            case ByLevel(key, levels, values, otherwise):
+                pairs = ", ".join(f"{level}: {self.written(one)}" for level, one in zip(levels, values, strict=True))
+                return f"{{{pairs}}}.get({self.written(key)}, {self.written(otherwise)})"
+            case ByBand(key, cuts, values, missing, closed):
+                starts = np.where(closed, np.nextafter(cuts, np.inf), cuts).tolist()
+                return f"_band({self.written(key)}, {starts}, [{', '.join(map(self.written, (*values, missing)))}])"
+        return super().written(node)
+
+    def number(self, value: float | None) -> str:
+        return "math.nan" if value is None else repr(value)
+
+    def choice(self, node: If) -> str:
+        pairs = zip(node.conditions, node.values, strict=True)
+        branches = "".join(f"\n        {self.written(value)} if {self.written(test)} else" for test, value in pairs)
+        return f"({branches.lstrip() if len(node.values) == 1 else branches} {self.written(node.otherwise)})"
+
+
+def _column(name: str, source: Input) -> str:
     if source.kind == "number":
         return f"_number(row, {source.name!r})"
     if source.kind != "date":
-        return f"row[{source.name!r}]"
+        return f"_code(row[{source.name!r}], _LEVELS_{name})"
     written_as = getattr(source.column, "format", "")
     pattern = written_as if "%" in written_as else ""
     zone = source.zone or ("UTC" if "%z" in pattern else "")
     return f"_seconds(row[{source.name!r}], {pattern!r}, {zone!r})"
-
-
-def _operation(operator: str, left: str, right: str) -> str:
-    return f"_ratio({left}, {right})" if operator == "/" else f"({left} {operator} {right})"
-
-
-_ARITHMETIC = Arithmetic(column=_column, number=repr, operation=_operation, finite="_finite({})".format)
 
 
 def _array(given: Any) -> str:

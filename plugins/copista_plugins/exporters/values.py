@@ -3,7 +3,10 @@
 import datetime
 import itertools
 import math
+import re
+import unicodedata
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
 
 import attrs
@@ -33,14 +36,12 @@ def _as_text(values: Sequence[Any], what: str) -> tuple[str, ...]:
     return texts
 
 
-@attrs.frozen(cache_hash=True)
+@attrs.frozen(slots=False)
 class Input:
     """One column, as an export takes it."""
 
     column: Column
     kind: Kind
-    expression: tuple[Any, ...] | None = None
-    """For a derived column, its expression, with an `Input` in place of each column's position."""
 
     @classmethod
     def of(cls, column: Column) -> Self:
@@ -70,11 +71,18 @@ class Input:
             raise InputError(f'column "{self.name}" needs a named time zone, such as "Asia/Kolkata"; it has "{name}"')
         return f"Etc/GMT{-hours:+d}"
 
-    def typed(self, levels: Sequence[Any]) -> tuple[Any, ...]:
-        """Some of its values, all as text or all as floats."""
+    @cached_property
+    def levels(self) -> tuple[Any, ...]:
+        """Its levels, all as text or all as floats. A number has none, nor has a constant, whose value is not read."""
+        levels = self.column.values if isinstance(self.column, Leveled) and self.column.type != "constant" else ()
         if self.kind == "text":
             return _as_text(levels, f'the levels of column "{self.name}"')
         return tuple(map(float, levels))
+
+    @property
+    def is_leveled(self) -> bool:
+        """Whether a program reads it as the position of its level."""
+        return self.kind not in ("number", "date")
 
     def texts(self, cells: Sequence[Any]) -> list[str | None]:
         """Its cells as text, with None for missing."""
@@ -92,34 +100,34 @@ def inputs(model: Model) -> list[Input]:
     return [Input.of(column) for column in model.space.columns]
 
 
-def derived_inputs(model: Model) -> list[Input]:
-    """The columns that an export computes from those."""
-    own = inputs(model)
-
-    def with_inputs(expression: tuple[Any, ...]) -> tuple[Any, ...]:
-        operator, *operands = expression
-        if operator == "column":
-            return operator, own[operands[0]]
-        if operator == "number":
-            return operator, float(operands[0])
-        return operator, *map(with_inputs, operands)
-
-    return [
-        Input(derived.column(model.space.columns), "number", with_inputs(derived.expression))
-        for derived in model.fitted.encoder.derived
-    ]
-
-
-def typed_labels(model: Model) -> tuple[Any, ...]:
+def typed_labels(labels: Sequence[Any]) -> tuple[Any, ...]:
     """The labels all as booleans, all as 64-bit integers, or else all as text."""
-    if all(isinstance(label, bool) for label in model.labels):
-        return model.labels
-    if all(not isinstance(label, str) and abs(label) < 2**63 for label in model.labels):
-        return tuple(map(int, model.labels))
-    return _as_text(model.labels, "the labels")
+    if all(isinstance(label, bool) for label in labels):
+        return tuple(labels)
+    if all(not isinstance(label, str) and abs(label) < 2**63 for label in labels):
+        return tuple(map(int, labels))
+    return _as_text(labels, "the labels")
 
 
 def unused(name: str, taken: Collection[str]) -> str:
     """`name`, or else the first of name_2, name_3 ... that is not taken."""
     numbered = (f"{name}_{number}" for number in itertools.count(2))
     return next(new for new in itertools.chain([name], numbered) if new not in taken)
+
+
+class Names:
+    """Hands out names, of which no two differ only in letter case."""
+
+    def __init__(self, taken: Collection[str] = ()) -> None:
+        self._taken = {name.lower() for name in taken}
+
+    def free(self, name: str) -> str:
+        """`name`, with a number added if it has been taken."""
+        lower = unused(name.lower(), self._taken)
+        self._taken.add(lower)
+        return name + lower[len(name.lower()) :]
+
+    def identifier(self, prefix: str, name: str) -> str:
+        """A free name in ASCII letters, digits and _. The prefix keeps it clear of a language's keywords."""
+        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        return self.free(prefix + re.sub(r"\W+", "_", letters).strip("_"))

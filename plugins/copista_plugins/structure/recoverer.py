@@ -78,7 +78,7 @@ def obstacle_in(run: Run) -> str | None:
 
 def edge_finder(run: Run) -> EdgeFinder:
     """One that looks for ratios too, unless the run's target cannot compute them."""
-    may_derive = run.target is None or "derived columns" in run.target.supports
+    may_derive = run.target is None or not {"derived columns", "programs"}.isdisjoint(run.target.supports)
     declared = [Quantity(name, expression) for name, expression in run.derived.items()]
     return EdgeFinder(Draws(Vocabulary(run.space), run.rng), declared if may_derive else None)
 

@@ -30,10 +30,10 @@ from copista.forms import (
     Scaled,
     Trees,
 )
-from copista.plugin import Leveled, TrialResult
+from copista.plugin import Leveled
 from copista_plugins.exporters.checking import rows as export_rows
-from copista_plugins.exporters.pmml.document import result_names
 from copista_plugins.exporters.pmml.exporter import Pmml, records
+from copista_plugins.exporters.results import results_of, trial_result
 from copista_plugins.exporters.sql import joins
 
 EVERY_KIND = {
@@ -242,7 +242,8 @@ def jpmml(java):
         loaded = evaluator.make_evaluator(str(path), backend=backend).verify()
         frame = pd.DataFrame(rows, columns=[field.name for field in loaded.getInputFields()], dtype=object)
         output, errors = loaded.evaluateAll(frame.where(frame.notna(), None), False, None, parallelism=1)
-        assert errors is None, errors.dropna().iloc[0]
+        if errors is not None:
+            assert errors.dropna().str.contains("ValueCheckException|InvalidResult").all(), errors.dropna().unique()[:3]
         return output
 
     yield evaluate
@@ -250,8 +251,8 @@ def jpmml(java):
 
 
 def run_in(jpmml, trial):
-    output, (prediction, scores) = jpmml(trial.path, records(trial)), result_names(trial.model)
-    return TrialResult("JPMML", output[prediction].tolist(), output[scores].to_numpy() if scores else None)
+    names = [result.name for result in results_of(trial.model, trial.model.program)]
+    return trial_result("JPMML", trial.model, jpmml(trial.path, records(trial))[names].to_numpy(object).tolist())
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import attrs
@@ -11,9 +10,9 @@ import pandas as pd
 
 from copista import Model, Space
 from copista.features import canonical_text
-from copista.forms import Fitted, Rules, Trees
-from copista.plugin import Array, Column, Export, Leveled, Points
-from copista_plugins.exporters.checking.tree_edges import columns_in, threshold_points
+from copista.plugin import Array, Column, Leveled, Points
+from copista.programs import Apply, Call, Cell, nodes_of
+from copista_plugins.exporters.checking.edges import threshold_points
 
 _ORDINARY_ROWS = 800
 _ODD_ROWS = 200
@@ -21,32 +20,36 @@ _BOUNDARY_PAIRS = 200
 _HALVINGS = 8
 
 
-def fresh_points(space: Space, fitted: Fitted) -> Points:
+def fresh_points(model: Model) -> Points:
     """Draws from the space. Some are uniform, with missing values even where the space has none.
 
-    Those also have zeros in the inputs of derived columns, so that some divide by zero.
+    Those also have zeros in the inputs of divisions, so that some divide by zero.
     """
-    rng = np.random.default_rng(0)
+    space, rng = model.space, np.random.default_rng(0)
     odd = space.draw(_ODD_ROWS, rng, "uniform")
-    for position in sorted({at for derived in fitted.encoder.derived for at in columns_in(derived.expression)}):
-        odd[rng.random(len(odd)) < 0.3, position] = 0
-    odd[rng.random(odd.shape) < min(0.3, 2 / len(space.columns))] = np.nan
+    divisions = [node for node in model.program.nodes if isinstance(node, Call) and node.function == "/"]
+    divisors = nodes_of(division.arguments[1] for division in divisions)
+    for position in sorted({node.column for node in divisors if isinstance(node, Cell)}):
+        if space.columns[position].type != "constant":
+            odd[rng.random(len(odd)) < 0.3, position] = 0
+    odd[rng.random(odd.shape) < min(0.3, 1 / len(space.columns))] = np.nan
     return np.concatenate([space.draw(_ORDINARY_ROWS, rng), odd])
 
 
 def edge_points(model: Model) -> Points:
-    """Points on both sides of the thresholds of trees or rules, or of the boundary of any other form."""
-    space, fitted, rng = model.space, model.fitted, np.random.default_rng(1)
-    if isinstance(fitted.form, Trees | Rules):
-        return threshold_points(Export(model, Path()), rng)
+    """Points on both sides of the copy's thresholds, and of the boundary of a form that has none."""
+    space, copy, rng = model.space, model.copy, np.random.default_rng(1)
+    edges = threshold_points(model.program, space, rng)
+    if all(node.form.kind == "trees" for node in model.program.nodes if isinstance(node, Apply)) or model.outputs:
+        return edges
     start, end = space.draw(_BOUNDARY_PAIRS, rng), space.draw(_BOUNDARY_PAIRS, rng)
-    apart = fitted.predict(start) != fitted.predict(end)
+    apart = copy.predict(start) != copy.predict(end)
     start, end = start[apart], end[apart]
     for _ in range(_HALVINGS):
         middle = space.midpoint(start, end, rng)
-        same = (fitted.predict(middle) == fitted.predict(start))[:, None]
+        same = (copy.predict(middle) == copy.predict(start))[:, None]
         start, end = np.where(same, middle, start), np.where(same, end, middle)
-    return np.concatenate([start, end])
+    return np.concatenate([edges, start, end])
 
 
 def cells(column: Column, values: Array) -> list[Any]:

@@ -1,15 +1,16 @@
 """The ONNX exporter."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
 from copista.plugin import Array, Export, Exporter, Trial, TrialResult
+from copista.programs import Output
+from copista_plugins.exporters.results import trial_result
 from copista_plugins.exporters.runtimes import library, reported
-from copista_plugins.exporters.scoring import SUPPORTED
-from copista_plugins.exporters.values import Input, inputs, spelled
+from copista_plugins.exporters.values import Input, inputs, spelled, typed_labels
 
 
 @attrs.frozen
@@ -23,14 +24,14 @@ class Onnx(Exporter):
 
     @property
     def supports(self) -> Collection[str]:
-        """Scores and derived columns."""
-        return SUPPORTED
+        """Any program."""
+        return ("programs",)
 
     def write(self, export: Export) -> None:
         """Write the graph."""
         from copista_plugins.exporters.onnx.document import serialised
 
-        export.path.write_bytes(serialised(export.model))
+        export.path.write_bytes(serialised(export))
 
     def run(self, trial: Trial) -> TrialResult:
         """Run the graph in onnxruntime."""
@@ -41,7 +42,26 @@ class Onnx(Exporter):
         with reported(Exception, "onnxruntime"):  # its errors have no class in common
             session = onnxruntime.InferenceSession(trial.path, options, providers=["CPUExecutionProvider"])
             outputs = session.run(None, feed)
-        return TrialResult(f"onnxruntime {onnxruntime.__version__}", *(output.tolist() for output in outputs))
+        runtime, model = f"onnxruntime {onnxruntime.__version__}", trial.model
+        if model.outputs:
+            return trial_result(runtime, model, list(zip(*map(_answers, model.program.outputs, outputs), strict=True)))
+        scores = outputs[1].tolist() if len(outputs) > 1 else None
+        return TrialResult(runtime, _answers(model.program.outputs[-1], outputs[0]), scores)
+
+
+def no_answer(labels: Sequence[Any]) -> Any:
+    """What stands for no answer beside these labels, which are of one type."""
+    if isinstance(labels[0], str):
+        return max(labels) + "?" if "" in labels else ""
+    return np.int8(-1) if isinstance(labels[0], bool) else np.iinfo(np.int64).min
+
+
+def _answers(output: Output, tensor: Array) -> list[Any]:
+    if output.type == "set":
+        members = [[label for label, flag in zip(output.labels, row, strict=True) if flag] for row in tensor]
+        return [None if -1 in row else own for row, own in zip(tensor, members, strict=True)]
+    none = no_answer(typed_labels(output.labels)) if output.labels else None
+    return [None if value == none else value for value in tensor.tolist()]
 
 
 def _tensor(source: Input, cells: Any) -> Array:

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 from onnx import numpy_helper
 
-from copista.forms import Form, Kernel, Linear, Network, Rules, Trees
+from copista.forms import Form, Kernel, Linear, Network, Trees
 from copista_plugins.exporters.activations import activation
 from copista_plugins.exporters.onnx.graph import ML, Graph
 from copista_plugins.exporters.trees import levels, node_scores, tree_of_node
@@ -14,8 +14,6 @@ from copista_plugins.exporters.trees import levels, node_scores, tree_of_node
 
 def outputs_of(graph: Graph, features: str, form: Form) -> str:
     """The tensor of the form's outputs, given that of its float32 features."""
-    if isinstance(form, Rules):
-        return _rules(graph, features, form)
     if isinstance(form, Network):
         for layer in form.layers[:-1]:
             features = activation(form).onnx(graph, _layer(graph, features, layer, np.float32))
@@ -38,22 +36,6 @@ def outputs_of(graph: Graph, features: str, form: Form) -> str:
 def _layer(graph: Graph, signal: str, layer: Linear, dtype: Any) -> str:
     weights = layer.weights if len(layer.weights) else np.zeros((1, len(layer.bias)))
     return graph.add("Add", graph.add("MatMul", signal, weights.astype(dtype)), layer.bias.astype(dtype))
-
-
-def _rules(graph: Graph, features: str, rules: Rules) -> str:
-    """Count each rule's failed conditions. The first rule with none decides, and the "otherwise" never has any."""
-    if not len(rules.feature):
-        zero = graph.add("ConstantOfShape", graph.add("Shape", graph.add("ReduceMax", features, axes=[1])))
-        return graph.add("Add", zero, np.eye(rules.classes, dtype=np.float32)[rules.outcomes[0]])
-    values = graph.add("Gather", features, rules.feature.astype(np.int64), axis=1)
-    on_wrong_side = graph.add("Xor", graph.add("Greater", values, rules.threshold.astype(np.float32)), rules.above)
-    if_missing = (~rules.missing).astype(np.float32)
-    fails = graph.add("Where", graph.add("IsNaN", values), if_missing, graph.cast(on_wrong_side, np.float32))
-
-    rule_of_condition = np.repeat(np.arange(rules.size - 1), np.diff(rules.starts))
-    failures = graph.add("MatMul", fails, np.eye(rules.size, dtype=np.float32)[rule_of_condition])
-    deciding = graph.add("ArgMin", failures, axis=1, keepdims=0)
-    return graph.add("Gather", np.eye(rules.classes)[rules.outcomes], deciding)
 
 
 def _one_tree(graph: Graph, features: str, tree: Trees) -> str:

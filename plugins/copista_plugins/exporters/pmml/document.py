@@ -1,176 +1,149 @@
 """The whole PMML document: which model types hold a copy, and what they give out."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
-from copista import Model
-from copista.forms import Linear, Rules, Trees
-from copista.plugin import Array, Export
-from copista_plugins.exporters.pmml.fields import Fields, local_transformations
-from copista_plugins.exporters.pmml.link import band, linked
-from copista_plugins.exporters.pmml.markup import TRUE, apply, data_type, element, field, predicate
-from copista_plugins.exporters.pmml.models import Body, Tests, combined, first_match, regression
-from copista_plugins.exporters.pmml.scorecard import Card, is_card
-from copista_plugins.exporters.scoring import Scoring, output_count
-from copista_plugins.exporters.trees import decided
-from copista_plugins.exporters.values import spelled, typed_labels, unused
+from copista.forms import Fitted, Linear, Trees
+from copista.plugin import Export
+from copista.programs import Call, Expansion, Expression, If, Number, Output, Part, Program, Step, call, nodes_of
+from copista_plugins.exporters.pmml import models
+from copista_plugins.exporters.pmml.expressions import Expressions, bands
+from copista_plugins.exporters.pmml.fields import data_field, mining_field
+from copista_plugins.exporters.pmml.markup import apply, data_type, element, field
+from copista_plugins.exporters.pmml.models import Body
+from copista_plugins.exporters.results import SEPARATOR, results_of
+from copista_plugins.exporters.rewriting import chained, guarded, simplified, tabulated, with_steps
+from copista_plugins.exporters.values import Names, inputs, spelled, typed_labels
 
 _NAMESPACE = "http://www.dmg.org/PMML-4_4"
 _MOST_REASONS = 4
 
 
-def result_names(model: Model) -> tuple[str, list[str]]:
-    """The names of the output fields for the prediction, and for the scores."""
-    scoring = Scoring.of(model)
-    scores = scoring.headings(model) if scoring and scoring.decides else []
-    return unused("prediction", model.space.names), scores
-
-
-def pmml_labels(model: Model) -> tuple[Any, ...]:
-    """The labels in one type. Evaluators hold an integer in 32 bits, so larger ones are text."""
-    labels = typed_labels(model)
-    is_too_large = any(isinstance(label, int) and abs(label) >= 2**31 for label in labels)
-    return tuple(map(spelled, labels)) if is_too_large else labels
-
-
 class Document:
-    """Writes one copy. `reasons_for` says whether a scorecard's reason codes explain a "low" or a "high" total."""
+    """Writes one copy. `reasons_for` says whether a scorecard's reason codes explain a "low" or a "high" total.
+
+    PMML has its own way to give no answer for a row that is ruled out, so the program has no test for that.
+    """
 
     def __init__(self, export: Export, reasons_for: str) -> None:
-        self._export, self._reasons_for = export, reasons_for
-        self._model, self._form = export.model, export.model.fitted.form
-        self._labels, self._scoring = pmml_labels(export.model), Scoring.of(export.model)
-        self._fields = Fields(export.model)
-        prediction, scores = result_names(export.model)
-        self._prediction, self._scores = self._fields.free(prediction), list(map(self._fields.free, scores))
-        self._target = self._fields.free("target")
-        self._is_card = is_card(export)
-        self._tests = None if isinstance(self._form, Linear) or self._is_card else Tests(export, self._fields)
+        self._export, self._model, self._reasons_for = export, export.model, reasons_for
+        self._lowered = tabulated(export, lambda apply: True)
+        self._program = with_steps(chained(guarded(simplified(self._lowered), lambda cell: True)))
+        self._results = results_of(self._model, self._program)
+        self._names = Names([*self._model.space.names, *(result.name for result in self._results)])
+        self._fields = Expressions(inputs(self._model), self._names)
+        self._target, self._any_field = self._names.free("target"), self._model.space.names[0]
+        self._labels = _labels_of(self._results[0 if self._model.outputs else -1])
 
     def text(self) -> str:
         """The XML."""
-        body, outputs = self._from_labels() if self._scoring is None else self._from_scores(self._scoring)
+        body, outputs = self._body()
+        read, sources = self._model.program.columns, self._fields.inputs
         schema = [element("MiningField", name=self._target, usageType="target")]
-        schema += [
-            element("MiningField", name=name, invalidValueTreatment="asMissing") for name in self._model.space.names
-        ]
+        schema += [mining_field(source, at in read and not self._export.guess) for at, source in enumerate(sources)]
+        columns = [data_field(source, at in read) for at, source in enumerate(sources)]
         parts = [element("Output", *outputs)] if outputs else []
         root = element(
             "PMML",
             element("Header", element("Application", name="copista"), description="A copy of a model."),
-            element("DataDictionary", self._target_field(body), *self._fields.data_fields()),
-            body.written(schema, [*parts, *self._fields.transformations()]),
+            element("DataDictionary", self._target_field(body), *columns),
+            body.written(schema, [*parts, *_transformations(self._fields.early)]),
             xmlns=_NAMESPACE,
             version="4.4",
         )
         return f'<?xml version="1.0" encoding="UTF-8"?>\n{root}\n'
 
-    def _from_labels(self) -> tuple[Body, list[str]]:
+    def _body(self) -> tuple[Body, list[str]]:
         """The model, and its output fields."""
-        form, labels, outputs = self._form, self._labels, [self._label_output()]
-        if len(labels) == 1:
-            return first_match("classification", [(TRUE, labels[0])], ()), outputs
-        if isinstance(form, Rules):
-            assert self._tests
-            return self._tests.rule_set(form, labels), outputs
-        if isinstance(form, Trees) and self._tests and len(form.roots) == 1:
-            chosen = decided(form).values.argmax(axis=1)
-            return self._tests.trees(form, chosen, "classification", lambda code: labels[int(code)])[0], outputs
-        if len(labels) > 2:
-            return self._chain(np.eye(len(labels))), []
+        fields, is_label_alone = self._fields, self._model.learned_from == "labels" and not self._model.outputs
+        match self._lowered.outputs[0].values:
+            case (Call("argmax", (Part(apply), Part())),) if is_label_alone and isinstance(apply.form, Linear):
+                weights, bias = apply.form.weights @ [[-1.0], [1]], np.diff(apply.form.bias)
+                (lead,) = Expansion(attrs.evolve(apply, form=Linear(weights, bias))).scores()
+                return models.regression(fields, lead, self._labels), [_label_output(self._results[0])]
 
-        difference = np.array([-1.0, 1.0])
-        if isinstance(form, Linear):
-            return regression(self._fields, form, difference, labels), outputs
-        return self._card_of_two_classes() if self._is_card else (self._chain(difference[None]), [])
-
-    def _card_of_two_classes(self) -> tuple[Body, list[str]]:
-        """The points count towards the later of the sorted labels, as they do in `describe`."""
-        later = self._model.labels.index(self._model.classes_[1])
-        card = Card.of(self._export, self._fields, np.where(np.arange(2) == later, 1.0, -1.0)).in_whole_points()
-        # The base becomes the cut-off. In a tie, the first class wins.
-        cut = -card.base if later == 0 else math.nextafter(-card.base, math.inf)
-        if all(own.is_integer() for lines in card.lines.values() for _, own in lines):
-            cut = float(math.ceil(cut))
-        total = self._fields.free("points")
-        label = band(total, [cut], [self._labels[1 - later], self._labels[later]])
-        outputs = [_number_output(total), self._label_output(label), *self._reason_outputs(card)]
-        return attrs.evolve(card, base=0.0).body(self._reasons_for), outputs
-
-    def _from_scores(self, scoring: Scoring) -> tuple[Body, list[str]]:
-        """A form of one output is the whole model, and its output fields compute the rest."""
-        count = output_count(self._model)
-        if count > 1:
-            return self._chain(np.eye(count)), []
-        raw = self._fields.free("output")
-        outputs = [_number_output(raw, is_final=False)]
-
-        def define(name: str, expression: str) -> str:
-            outputs.append(_number_output(name := self._fields.free(name), expression, is_final=False))
-            return name
-
-        scores = linked(scoring, [raw], define)
-        outputs += map(_number_output, self._scores or [self._prediction], scores)
-        if scoring.thresholds is None and scoring.count == 2:  # the second wins where it leads by any amount
-            lead = define("lead", apply("-", *map(field, reversed(self._scores))))
-            outputs.append(self._label_output(band(lead, [math.ulp(0)], self._labels)))
-        elif scoring.decides:
-            outputs.append(self._label_output(band(self._scores[-1], scoring.thresholds or (), self._labels)))
-        if not self._is_card:
-            return self._sum(np.ones(1)), outputs
-        card = Card.of(self._export, self._fields, np.ones(1))
-        return card.body(self._reasons_for), [*outputs, *self._reason_outputs(card)]
-
-    def _chain(self, mixes: Array) -> Body:
-        """A model for each mix of the form's outputs, and then a small tree that chooses the label from those."""
-        names = [self._fields.free(f"output {at}") for at in range(len(mixes))]
-        bodies = [self._sum(mix) for mix in mixes]
+        totals = self._totals()
+        fields.given = {node: self._names.free(node.name if isinstance(node, Step) else "output") for node in totals}
+        if len(totals) == 1 and (isinstance(totals[0], Step) or not is_label_alone):
+            return self._with_output_fields(totals[0])
+        if not totals:
+            return self._last_model()
         segments = [
-            body.as_segment(number, [element("Output", _number_output(name, is_final=False))])
-            for number, (body, name) in enumerate(zip(bodies, names, strict=True), 1)
+            self._model_of(node).as_segment(
+                number, self._any_field, [element("Output", _number_output(name, None, False))]
+            )
+            for number, (node, name) in enumerate(fields.given.items(), 1)
         ]
-        segments.append(self._choice(names, len(segments) + 1))
-        return combined("modelChain", "classification", segments, ())
+        last, outputs = self._last_model()
+        known = [*self._model.space.names, *fields.early, *fields.given.values()]
+        parts = [element("Output", *outputs), *_transformations(fields.late)]
+        segments.append(attrs.evolve(last, reads=known).as_segment(len(segments) + 1, "", parts, self._target))
+        return models.combined("modelChain", last.function, segments, ()), []
 
-    def _choice(self, names: Sequence[str], number: int) -> str:
-        """The last segment of a chain. `names` are the fields that the segments before it gave."""
-        definitions: dict[str, str] = {}
+    def _totals(self) -> list[Expression]:
+        """The values that get a model element of their own: the scores of forms, and the totals of cards."""
+        totals: list[Expression] = []
+        for node in self._program.nodes:
+            if isinstance(node, Part) and node not in totals:
+                totals.append(node)
+        cards = [step for step in self._program.steps if models.card_of(step, self._model.space)]
+        # The model elements cannot read each other, so a card that reads or feeds another is left as an expression.
+        inner = {id(node) for total in (*totals, *cards) for node in nodes_of(total.operands)}
+        outer = {id(card) for card in cards if any(isinstance(node, Part) for node in nodes_of([card]))}
+        return totals + [card for card in cards if id(card) not in inner | outer]
 
-        def define(name: str, expression: str) -> str:
-            definitions[name := self._fields.free(name)] = expression
-            return name
+    def _model_of(self, total: Expression, reasons_for: str | None = None) -> Body:
+        if card := models.card_of(total, self._model.space):
+            return models.scorecard(self._fields, card, reasons_for)
+        assert isinstance(total, Part)
+        expanded = Program([Output("total", "number", [Expansion(total.apply).score(total.index)])])
+        if isinstance(total.apply.form, Linear):
+            return models.regression(self._fields, expanded.outputs[0].values[0])
+        return models.sum_of_trees(self._fields, chained(expanded).outputs[0].values[0], self._any_field)
 
-        scores, thresholds = list(names), None
-        if self._scoring:
-            scores = [define("score", expression) for expression in linked(self._scoring, names, define)]
-            thresholds = self._scoring.thresholds
-        if thresholds is not None:
-            tests = [predicate(scores[-1], "lessThan", float(threshold)) for threshold in thresholds]
-        elif len(scores) == 1:  # the second class's score less the first's
-            tests = [predicate(scores[0], "lessOrEqual", 0.0)]
-        else:
-            highest = field(define("highest", apply("max", *map(field, scores))))
-            leads = [define("lead", apply("-", field(score), highest)) for score in scores[:-1]]
-            tests = [predicate(lead, "greaterOrEqual", 0.0) for lead in leads]
+    def _with_output_fields(self, total: Expression) -> tuple[Body, list[str]]:
+        """The one total is the whole model, and its output fields compute the rest."""
+        card = models.card_of(total, self._model.space)
+        body, results = self._model_of(total, self._reasons_for), list(map(self._result_output, self._results))
+        outputs = [_number_output(self._fields.given[total], None, is_final=bool(card))]
+        outputs += [_number_output(name, expression, False) for name, expression in self._fields.late.items()]
+        kind = {"optype": "categorical", "dataType": "string", "feature": "reasonCode"}
+        ranks = range(1, min(len(card.terms), _MOST_REASONS) + 1) if card and not self._model.outputs else ()
+        reasons = [element("OutputField", name=self._names.free(f"reason_{rank}"), **kind, rank=rank) for rank in ranks]
+        return body, [*outputs, *results, *reasons]
 
-        body = first_match("classification", list(zip([*tests, TRUE], self._labels, strict=True)), names)
-        outputs = [*map(_number_output, self._scores, map(field, scores)), self._label_output()]
-        parts = [element("Output", *outputs), *local_transformations(definitions.items())]
-        return body.as_segment(number, parts, self._target)
+    def _last_model(self) -> tuple[Body, list[str]]:
+        """The model that gives the prediction. With several outputs, the output fields give them all."""
+        *scores, prediction = self._results
+        if self._model.outputs:
+            return models.tree(self._fields, Number(0)), list(map(self._result_output, self._results))
+        (value,), copy = prediction.values, self._model.copy
+        outputs = list(map(self._result_output, scores))
+        if prediction.type == "number":
+            return models.regression(self._fields, Step("number", value)), [_number_output(prediction.name, None)]
+        is_tree = self._fields.given or (isinstance(copy, Fitted) and isinstance(copy.form, Trees))
+        if isinstance(value, If) and all(map(_is_code, (*value.values, value.otherwise))) and not is_tree:
+            return models.rule_set(self._fields, value, self._labels), [*outputs, _label_output(prediction)]
+        return models.tree(self._fields, value, self._labels), [*outputs, _label_output(prediction)]
 
-    def _sum(self, mix: Array) -> Body:
-        """A regression model for the form's outputs, each times its entry of `mix`."""
-        if isinstance(self._form, Linear):
-            return regression(self._fields, self._form, mix)
-        if self._is_card:
-            return Card.of(self._export, self._fields, mix).body()
-        assert isinstance(self._form, Trees)
-        assert self._tests
-        return self._tests.sum_of_trees(self._form, mix)
+    def _result_output(self, result: Output) -> str:
+        fields = self._fields
+        if result.type == "number":
+            return _number_output(result.name, field(fields.number_field(result.values[0])))
+        if result.type == "label":
+            return _label_output(result, _label_of(fields.number_field(result.values[0]), _labels_of(result)))
+        flags = [fields.field_of(If([value], [1], 0), "member") for value in result.values]
+        texts = [""]
+        for at, (flag, label) in enumerate(zip(flags, result.labels, strict=True)):
+            is_later = If([call("and", result.values[at], Call("or", result.values[:at]))], [1], 0) if at else None
+            texts += [_label_of(fields.field_of(is_later, "separator"), ["", SEPARATOR])] if is_later else []
+            texts.append(_label_of(flag, ["", spelled(label)]))
+        empty = _label_of(fields.field_of(Number(0)), [""])
+        joined = apply("concat", empty, empty, *texts[1:])
+        return _output(result.name, joined, optype="categorical", dataType="string")
 
     def _target_field(self, body: Body) -> str:
         if body.function == "regression":
@@ -180,16 +153,37 @@ class Document:
             "DataField", *values, name=self._target, optype="categorical", dataType=data_type(self._labels[0])
         )
 
-    def _label_output(self, expression: str | None = None) -> str:
-        return _output(self._prediction, expression, optype="categorical", dataType=data_type(self._labels[0]))
 
-    def _reason_outputs(self, card: Card) -> list[str]:
-        ranks = range(1, min(len(card.lines), _MOST_REASONS) + 1)
-        kind = {"optype": "categorical", "dataType": "string", "feature": "reasonCode"}
-        return [element("OutputField", name=self._fields.free(f"reason_{rank}"), **kind, rank=rank) for rank in ranks]
+def _is_code(node: Expression) -> bool:
+    return isinstance(node, Number) and node.value is not None
 
 
-def _number_output(name: str, expression: str | None = None, is_final: bool = True) -> str:
+def _labels_of(result: Output) -> tuple[Any, ...]:
+    """The labels in one type. Evaluators hold an integer in 32 bits, so larger ones are text."""
+    labels = typed_labels(result.labels)
+    is_too_large = any(isinstance(label, int) and abs(label) >= 2**31 for label in labels)
+    return tuple(map(spelled, labels)) if is_too_large else labels
+
+
+def _label_of(code: str, labels: Sequence[Any]) -> str:
+    """The expression for the label whose code is in a field. The last band only gives the others an end."""
+    cuts = [at + 0.5 for at in range(len(labels))]
+    return bands(code, cuts, [*labels, labels[-1]], [False] * len(cuts), dataType=data_type(labels[0]))
+
+
+def _transformations(definitions: Mapping[str, str]) -> list[str]:
+    derived = [
+        element("DerivedField", expression, name=name, optype="continuous", dataType="double")
+        for name, expression in definitions.items()
+    ]
+    return [element("LocalTransformations", *derived)] if derived else []
+
+
+def _label_output(result: Output, expression: str | None = None) -> str:
+    return _output(result.name, expression, optype="categorical", dataType=data_type(_labels_of(result)[0]))
+
+
+def _number_output(name: str, expression: str | None, is_final: bool = True) -> str:
     return _output(name, expression, optype="continuous", dataType="double", isFinalResult=None if is_final else False)
 
 

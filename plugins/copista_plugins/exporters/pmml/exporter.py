@@ -9,11 +9,14 @@ from typing import Any, Literal
 import attrs
 
 from copista.plugin import Export, Exporter, NoRuntimeError, Trial, TrialResult, setting
-from copista_plugins.exporters.pmml.document import Document, result_names
+from copista_plugins.exporters.pmml.document import Document
 from copista_plugins.exporters.pmml.fields import field_type
+from copista_plugins.exporters.results import results_of, trial_result
 from copista_plugins.exporters.runtimes import library, reported
-from copista_plugins.exporters.scoring import SUPPORTED
 from copista_plugins.exporters.values import Input, inputs
+
+
+_NO_INTEGER = -(2**63)  # what pypmml gives for a label that is an integer, if the row is invalid
 
 
 @attrs.frozen
@@ -29,8 +32,8 @@ class Pmml(Exporter):
 
     @property
     def supports(self) -> Collection[str]:
-        """Scores and derived columns."""
-        return SUPPORTED
+        """Any program."""
+        return ("programs",)
 
     def write(self, export: Export) -> None:
         """Write the document."""
@@ -45,12 +48,9 @@ class Pmml(Exporter):
         # pypmml would round the numbers of a frame to ten digits, so the rows go as JSON.
         with reported(Exception, "pypmml"):  # its errors have no class in common
             rows = json.loads(pypmml.Model.fromFile(str(trial.path)).predict(json.dumps(records(trial))))
-        prediction, scores = result_names(trial.model)
-        return TrialResult(
-            f"pypmml {pypmml.__version__}",
-            [row[prediction] for row in rows],
-            [[row[name] for name in scores] for row in rows] if scores else None,
-        )
+        names = [result.name for result in results_of(trial.model, trial.model.program)]
+        given = [[None if row.get(name) == _NO_INTEGER else row.get(name) for name in names] for row in rows]
+        return trial_result(f"pypmml {pypmml.__version__}", trial.model, given)
 
 
 def records(trial: Trial) -> list[dict[str, Any]]:

@@ -1,19 +1,17 @@
-"""The forms as PMML's model elements."""
+"""Expressions that have the pattern of one of PMML's model elements."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from typing import Any
 
 import attrs
 import numpy as np
 
-from copista.forms import Linear, Rules, Trees
-from copista.plugin import Array, Export
-from copista_plugins.exporters.conditions import Conditions
-from copista_plugins.exporters.features import FIRST_KEY, MISSING, Number
-from copista_plugins.exporters.pmml.fields import Fields, field_type, keys_of
-from copista_plugins.exporters.pmml.markup import TRUE, compound, element
-from copista_plugins.exporters.trees import Chains, tree_of_node
+from copista import Space
+from copista.programs import ByBand, ByLevel, Call, Cell, Expression, If, In, Number, Step
+from copista_plugins.exporters.pmml.expressions import Expressions
+from copista_plugins.exporters.pmml.fields import keys_of
+from copista_plugins.exporters.pmml.markup import TRUE, element
+from copista_plugins.tabulating import Sums, Term, terms_of
 
 
 @attrs.frozen
@@ -33,9 +31,9 @@ class Body:
         children = [element("MiningSchema", *schema), *parts, *self.content]
         return element(self.tag, *children, functionName=self.function, **self.attributes)
 
-    def as_segment(self, number: int, parts: Sequence[str] = (), target: str | None = None) -> str:
-        """The element as one of the models in a MiningModel."""
-        schema = [element("MiningField", name=name) for name in dict.fromkeys(self.reads)]
+    def as_segment(self, number: int, any_field: str, parts: Sequence[str] = (), target: str | None = None) -> str:
+        """The element as one of the models in a MiningModel. One that reads no field must still list `any_field`."""
+        schema = [element("MiningField", name=name) for name in dict.fromkeys(self.reads) or [any_field]]
         if target is not None:
             schema.insert(0, element("MiningField", name=target, usageType="target"))
         return element("Segment", TRUE, self.written(schema, parts), id=number)
@@ -46,35 +44,27 @@ def combined(method: str, function: str, segments: Sequence[str], reads: Iterabl
     return Body("MiningModel", function, [element("Segmentation", *segments, multipleModelMethod=method)], reads)
 
 
-def regression(fields: Fields, form: Linear, mix: Array, labels: Sequence[Any] = ()) -> Body:
-    """A RegressionModel for the form's outputs, each times its entry of `mix`.
+def regression(fields: Expressions, total: Expression, labels: Sequence[Any] = ()) -> Body:
+    """A RegressionModel for a sum. With two `labels`, the sum is the log-odds of the second."""
+    intercept, numeric, categorical = 0.0, dict[str, float](), dict[tuple[str, Any], float]()
+    for term in terms_of(total):
+        match term:
+            case Number(float(value)):
+                intercept += value
+            case ByLevel(Cell(column) as key, levels, values, Number(float(other))) if fields.is_categorical(key):
+                # A missing level adds nothing in PMML, so the other levels count from it.
+                intercept += other
+                for level, own in zip(keys_of(fields.inputs[column], levels), values, strict=True):
+                    pair = fields.field_of(key), level
+                    categorical[pair] = categorical.get(pair, 0) + getattr(own, "value", 0) - other
+            case _:
+                name = fields.number_field(term, "term")
+                numeric[name] = numeric.get(name, 0) + 1.0
 
-    With two `labels`, that sum is the log-odds of the second, and the model is a logistic regression.
-    """
-    weights, intercept = form.weights @ mix, float(form.bias @ mix)
-    numeric: dict[str, float] = {}
-    categorical: dict[tuple[str, Any], float] = {}
-    for step in fields.steps:
-        if isinstance(step, Number):
-            if weights[step.start]:
-                name = fields.scaled(step)
-                numeric[name] = numeric.get(name, 0) + float(weights[step.start])
-            continue
-        points = step.rows @ weights[step.start : step.start + step.rows.shape[1]]
-        if field_type(step.source) != "double" and step.keys:
-            # A missing level adds nothing in PMML, so the other levels count from it.
-            intercept += float(points[MISSING])
-            for key, own in zip(keys_of(step.source, step.keys), points[FIRST_KEY:] - points[MISSING], strict=True):
-                categorical[step.source.name, key] = categorical.get((step.source.name, key), 0) + float(own)
-        elif points.any():
-            name = fields.looked_up(step, points)
-            numeric[name] = numeric.get(name, 0) + 1.0
-
-    categorical = {pair: weight for pair, weight in categorical.items() if weight}
     predictors = [element("NumericPredictor", name=name, coefficient=weight) for name, weight in numeric.items()]
     for (name, key), weight in categorical.items():
         predictors.append(element("CategoricalPredictor", name=name, value=key, coefficient=weight))
-    reads = fields.at_least_one([*numeric, *(name for name, _ in categorical)])
+    reads = [*numeric, *(name for name, _ in categorical)]
     if not labels:
         return Body(
             "RegressionModel", "regression", [element("RegressionTable", *predictors, intercept=intercept)], reads
@@ -86,62 +76,75 @@ def regression(fields: Fields, form: Linear, mix: Array, labels: Sequence[Any] =
     return Body("RegressionModel", "classification", tables, reads, {"normalizationMethod": "logit"})
 
 
-def first_match(function: str, branches: Sequence[tuple[str, Any]], reads: Iterable[str]) -> Body:
-    """A TreeModel of one level, which gives the result beside the first predicate that holds."""
-    nodes = [element("Node", predicate, score=result) for predicate, result in branches]
-    return Body("TreeModel", function, [element("Node", TRUE, *nodes)], reads)
+def tree(fields: Expressions, root: Expression, labels: Sequence[Any] = ()) -> Body:
+    """A TreeModel for nested `If`s. With `labels` they give class codes, and otherwise constants."""
+    reads: list[str] = []
+    score: Callable[[float], Any] = (lambda code: labels[int(code)]) if labels else float
+
+    def node(value: Expression, predicate: str) -> str:
+        if isinstance(value, Number):
+            return element("Node", predicate, score=None if value.value is None else score(value.value))
+        if isinstance(value, If):
+            pairs = zip(value.conditions, value.values, strict=True)
+            children = [node(own, fields.predicate(condition, reads)) for condition, own in pairs]
+            return element("Node", predicate, *children, node(value.otherwise, TRUE))
+        tests = [fields.predicate(Call("==", [value, Number(code)]), reads) for code in range(len(labels))]
+        return element("Node", predicate, *(node(Number(code), test) for code, test in enumerate(tests)))
+
+    content = [node(root, TRUE)]
+    return Body("TreeModel", "classification" if labels else "regression", content, reads)
 
 
-class Tests:
-    """Writes the trees or the rules of one copy. A predicate that is unknown for a row counts as false."""
+def sum_of_trees(fields: Expressions, total: Expression, any_field: str) -> Body:
+    """One TreeModel, or a MiningModel that adds several."""
+    bodies = [tree(fields, term) for term in terms_of(total)]
+    if len(bodies) == 1:
+        return bodies[0]
+    segments = [body.as_segment(number, any_field) for number, body in enumerate(bodies, 1)]
+    return combined("sum", "regression", segments, [any_field, *(name for body in bodies for name in body.reads)])
 
-    def __init__(self, export: Export, fields: Fields) -> None:
-        self._fields, self._conditions = fields, Conditions(export)
-        self._predicate = cache(lambda test, is_left: fields.test(self._conditions.of(test, is_left)))
 
-    def rule_set(self, rules: Rules, labels: Sequence[Any]) -> Body:
-        """A RuleSetModel, in which the first rule that holds decides."""
-        written, reads = [], list[str]()
-        for rule, outcome in enumerate(rules.outcomes):
-            conditions = rules.conditions(rule) if rule < rules.size - 1 else ()
-            predicates = [self._side(at, not rules.above[at], reads) for at in conditions]
-            written.append(element("SimpleRule", compound("and", predicates), id=rule + 1, score=labels[outcome]))
-        method = element("RuleSelectionMethod", criterion="firstHit")
-        return Body("RuleSetModel", "classification", [element("RuleSet", method, *written)], reads)
+def rule_set(fields: Expressions, rules: If, labels: Sequence[Any]) -> Body:
+    """A RuleSetModel, in which the first rule that holds decides."""
+    reads: list[str] = []
+    predicates = [*(fields.predicate(condition, reads) for condition in rules.conditions), TRUE]
+    codes = [getattr(value, "value", 0) for value in (*rules.values, rules.otherwise)]
+    written = [
+        element("SimpleRule", predicate, id=number, score=labels[int(code)])
+        for number, (predicate, code) in enumerate(zip(predicates, codes, strict=True), 1)
+    ]
+    method = element("RuleSelectionMethod", criterion="firstHit")
+    return Body("RuleSetModel", "classification", [element("RuleSet", method, *written)], reads)
 
-    def trees(self, trees: Trees, results: Array, function: str, score: Callable[[float], Any] = float) -> list[Body]:
-        """A TreeModel for each tree, which gives the `score` of the one of `results` at the leaf that a row reaches."""
-        chains = Chains(trees, results)
 
-        def node(at: int, predicate: str, reads: list[str]) -> str:
-            leaving, last = chains.chain(at)
-            if not leaving:
-                return element("Node", predicate, score=score(last))
-            children = [node(child, self._side(split, is_left, reads), reads) for split, is_left, child in leaving]
-            return element("Node", predicate, *children, element("Node", TRUE, score=score(last)))
+def card_of(node: Expression, space: Space) -> Sums | None:
+    """The tables of a step that only adds up tables of constants."""
+    if not isinstance(node, Step) or not any(isinstance(term, ByBand | ByLevel) for term in terms_of(node.value)):
+        return None
+    sums = Sums.of([node.value], space)
+    return sums if sums and sums.is_card and not np.isnan(sums.lines).any() else None
 
-        def tree(root: int) -> Body:
-            reads: list[str] = []
-            content = [node(root, TRUE, reads)]
-            return Body("TreeModel", function, content, self._fields.at_least_one(reads))
 
-        return [tree(root) for root in trees.roots.tolist()]
+def scorecard(fields: Expressions, card: Sums, reasons_for: str | None = None) -> Body:
+    """With reason codes if `reasons_for` is "low" or "high". A column's reason code is its name."""
+    characteristics, reads = [], list[str]()
+    for term in card.terms:
+        name, best = fields.field_of(term.cells.quantity), (np.min if reasons_for == "high" else np.max)(term.values)
+        lines = [(fields.predicate(test, reads), own) for test, own in _lines(term)]
+        attributes = [element("Attribute", test, partialScore=own) for test, own in lines]
+        attributes.append(element("Attribute", TRUE, partialScore=float(term.values[-1, 0])))
+        reason = {"reasonCode": name, "baselineScore": float(best)} if reasons_for else {}
+        characteristics.append(element("Characteristic", *attributes, name=name, **reason))
+    settings: dict[str, object] = {"initialScore": float(card.base[0]), "useReasonCodes": bool(reasons_for)}
+    if reasons_for:
+        settings["reasonCodeAlgorithm"] = "pointsAbove" if reasons_for == "high" else "pointsBelow"
+        settings["baselineMethod"] = "min" if reasons_for == "high" else "max"
+    return Body("Scorecard", "regression", [element("Characteristics", *characteristics)], reads, settings)
 
-    def sum_of_trees(self, trees: Trees, mix: Array) -> Body:
-        """The form's outputs, each times its entry of `mix`: one TreeModel, or a MiningModel that adds several."""
-        tree_mixes = mix[trees.outputs[:, None] + np.arange(trees.values.shape[1])]
-        results = (trees.values * tree_mixes[tree_of_node(trees)]).sum(axis=1)
-        bias = float(trees.bias @ mix)
-        if len(trees.roots) == 1:
-            return self.trees(trees, results + bias, "regression")[0]
 
-        used = attrs.evolve(trees, roots=trees.roots[tree_mixes.any(axis=1)])
-        start = Body("TreeModel", "regression", [element("Node", TRUE, score=bias)], self._fields.at_least_one([]))
-        bodies = [*self.trees(used, results, "regression"), start]
-        segments = [body.as_segment(number) for number, body in enumerate(bodies, 1)]
-        return combined("sum", "regression", segments, [name for body in bodies for name in body.reads])
-
-    def _side(self, test: int, is_left: bool, reads: list[str]) -> str:
-        name, predicate = self._predicate(self._conditions.tests[test], is_left)
-        reads.append(name)
-        return str(predicate)
+def _lines(term: Term) -> list[tuple[Expression, float]]:
+    """The sets of levels or special values, and then the ranges. What is left is missing."""
+    cells, points, ranges = term.cells, term.values[:, 0], len(term.cells.ends)
+    singles = [(cells.singles[points[ranges:-1] == own], own) for own in dict.fromkeys(points[ranges:-1].tolist())]
+    lines: list[tuple[Expression, float]] = [(In(cells.quantity, members), own) for members, own in singles]
+    return lines + list(zip(cells.conditions()[:ranges], points.tolist(), strict=False))

@@ -10,12 +10,13 @@ import attrs
 
 from copista import InputError
 from copista_plugins.exporters.sql import readers, zones
-from copista_plugins.exporters.values import Input, spelled
+from copista_plugins.exporters.values import Input
 
 ROW = "copista_row"
 """What a query calls the row of the user's table."""
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
+_MOST_SAFE = 16  # characters of a decimal
 _GROUP = 40  # operands at one level: SQLite allows a depth of 1,000, and 127 arguments
 
 
@@ -26,8 +27,8 @@ class Dialect:
     title: str
     greatest: str
     least: str
-    finite: str
-    """Makes NULL of an infinite value. PostgreSQL has no need of it: there an overflow stops the query."""
+    as_double: str = "{}"
+    """Without it, the database would compute with the constants of a CASE as decimals."""
     readers: Mapping[str, str]
     """For each kind of column, the expression that reads it."""
     escapes_backslash: bool = False
@@ -43,9 +44,10 @@ class Dialect:
             reader = self.readers["zoned date"]
             offset = zones.offset(source) if "{offset}" in reader else None
             return reader.format(cell=cell, zone=self.literal(source.zone), offset=offset)
-        if source.kind == "text" and any(map(_NUMBER.fullmatch, map(spelled, getattr(source.column, "values", ())))):
-            return self.readers["digits"].format(cell=cell)
-        return self.readers[source.kind].format(cell=cell)
+        if source.kind != "text":
+            return self.readers[source.kind].format(cell=cell)
+        text = self.readers["digits" if any(map(_NUMBER.fullmatch, source.levels)) else "text"].format(cell=cell)
+        return self.readers["or empty"].format(text) if "" not in source.levels and "or empty" in self.readers else text
 
     def literal(self, value: Any) -> str:
         """A level or a label."""
@@ -62,27 +64,26 @@ class Dialect:
         return text
 
     def number(self, value: float) -> str:
-        """A literal that reads back as this very double. SQLite can misread the shortest spelling by one bit."""
-        if math.isnan(value):
-            return "NULL"
-        text = repr(float(value))
-        return self._double(text if Decimal(text) == value else f"{value:.19g}")
+        """A literal that reads back as this very double."""
+        return self._double(_spelled(float(value)))
 
     def threshold(self, value: float) -> str:
         """A literal to compare a double with: 580 or 0.8, wherever every database reads that as this very double."""
         if value.is_integer() and abs(value) < 1e15:
             return str(int(value))
-        text = repr(value)
-        # A reader that rounds twice goes wrong only for a decimal that is almost halfway between two doubles.
-        is_safe = abs(Decimal(text) - Decimal(value)) < 0.49 * math.ulp(value) and len(text) <= 16 and "e" not in text
-        return text if is_safe else self.number(value)
-
-    def score(self, value: float) -> str:
-        """A literal for a term of a sum, whose last bit does not matter."""
-        return self._double(repr(float(value)))
+        text = _spelled(value)
+        return text if len(text) <= _MOST_SAFE else self._double(text)
 
     def _double(self, text: str) -> str:
         return text if "e" in text else text + self.double_suffix
+
+
+def _spelled(value: float) -> str:
+    """A reader that rounds twice, as SQLite's does, can misread a decimal almost halfway between two doubles."""
+    text = repr(value)
+    error = abs(Decimal(text) - Decimal(value))
+    is_safe = error < 0.49 * math.ulp(value) and len(text) <= _MOST_SAFE and "e" not in text
+    return text if is_safe or not error else f"{value:#.19g}"
 
 
 def grouped(operands: Sequence[str], separator: str, function: str = "") -> str:
@@ -107,14 +108,13 @@ SQLITE = Dialect(
     title="SQLite",
     greatest="max",
     least="min",
-    finite="CASE WHEN abs({0}) < 9e999 THEN {0} END",
     readers=readers.SQLITE,
 )
 POSTGRESQL = Dialect(
     title="PostgreSQL",
     greatest="greatest",
     least="least",
-    finite="{0}",
+    as_double="CAST({} AS DOUBLE PRECISION)",
     readers=readers.POSTGRESQL,
     escapes_backslash=True,
 )
@@ -122,7 +122,6 @@ DUCKDB = Dialect(
     title="DuckDB",
     greatest="greatest",
     least="least",
-    finite="CASE WHEN isfinite({0}) THEN {0} END",
     readers=readers.DUCKDB,
     double_suffix="e0",
 )

@@ -105,6 +105,8 @@ def _added_columns(database: Any, query: str, own_columns: int) -> list[tuple[An
 
 def _is_same(row: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
     """Whether the predictions are. A database may add up a number in another order for another table."""
+    if pd.isna(row[-1]) or pd.isna(other[-1]):
+        return bool(pd.isna(row[-1]) and pd.isna(other[-1]))
     if isinstance(row[-1], float) and isinstance(other[-1], float):
         return math.isclose(row[-1], other[-1], rel_tol=1e-9, abs_tol=1e-12)
     return bool(row[-1] == other[-1])

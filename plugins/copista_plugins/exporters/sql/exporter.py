@@ -8,12 +8,12 @@ import attrs
 
 from copista import InputError
 from copista.plugin import Export, Exporter, Trial, TrialResult, setting
-from copista_plugins.exporters.scoring import SUPPORTED
+from copista_plugins.exporters.results import trial_result
 from copista_plugins.exporters.sql import engines
 from copista_plugins.exporters.sql.dialects import DIALECTS, ROW, identifier
 from copista_plugins.exporters.sql.query import query
 
-_HEADER = "-- A copy of a model, written by copista for {}. The prediction is the last column.\n"
+_HEADER = "-- A copy of a model, written by copista for {}. A row that gets no decision gets NULL.\n"
 _NO_JIT = "-- On a large table, first run: SET jit = off. Compiling this query takes longer than running it.\n"
 
 
@@ -41,8 +41,8 @@ class Sql(Exporter):
 
     @property
     def supports(self) -> Collection[str]:
-        """Scores and derived columns."""
-        return SUPPORTED
+        """Any program."""
+        return ("programs",)
 
     def write(self, export: Export) -> None:
         """Write the query."""
@@ -60,8 +60,7 @@ class Sql(Exporter):
             runtime, rows = engines.run_duckdb(trial, table)
         else:
             runtime, rows = engines.run_sqlite(trial, table)
-        scores = [row[:-1] for row in rows]
-        return TrialResult(runtime, [row[-1] for row in rows], scores if any(scores) else None)
+        return trial_result(runtime, trial.model, rows)
 
     def _refuse_twins(self, names: Sequence[str]) -> None:
         """PostgreSQL reads 63 bytes of a name, and the others ignore the case of its ASCII letters."""

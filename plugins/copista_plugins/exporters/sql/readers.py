@@ -19,7 +19,8 @@ def _text_readers(bytewise: str, has_places: str) -> dict[str, str]:
     return {
         "text": text,
         "digits": f"(CASE WHEN {has_places} AND {is_padded} THEN {unpadded} ELSE {text} END) COLLATE {bytewise}",
-        "boolean": f"CASE {word} WHEN 'true' THEN 1 WHEN '1' THEN 1 WHEN 'false' THEN 0 WHEN '0' THEN 0 END",
+        "boolean": f"CASE {word} WHEN 'true' THEN 1 WHEN '1' THEN 1 WHEN 'false' THEN 0 WHEN '0' THEN 0 "
+        f"ELSE CASE WHEN {text} <> '' THEN -1 END END",
     }
 
 
@@ -67,7 +68,8 @@ _IF_NUMBER = "WHEN {cell} = CAST({cell} AS REAL) THEN CAST({cell} AS REAL)"
 SQLITE = {
     **_text_readers("BINARY", "typeof({cell}) = 'real'"),
     "number": f"CASE {_IF_NUMBER} {_or_stop('a number')} END",
-    "numbered": f"CASE {_IF_NUMBER} END",
+    "numbered": f"CASE {_IF_NUMBER} WHEN {{cell}} <> '' THEN 9e999 END",
+    "or empty": "NULLIF({}, '') COLLATE BINARY",  # `.import` leaves empty text for a missing value
     "date": _sqlite_date("wall_clock"),
     "zoned date": _sqlite_date("utc + {offset}"),
 }
@@ -84,5 +86,5 @@ DUCKDB = {
     **_text_readers('"C"', "typeof({cell}) SIMILAR TO 'DECIMAL.*|DOUBLE|FLOAT'"),
     **_date_readers("typeof({cell}) = 'TIMESTAMP WITH TIME ZONE'"),
     "number": POSTGRESQL["number"],
-    "numbered": "TRY_CAST({cell} AS DOUBLE)",
+    "numbered": "CASE WHEN {cell} IS NOT NULL THEN coalesce(TRY_CAST({cell} AS DOUBLE), CAST('inf' AS DOUBLE)) END",
 }

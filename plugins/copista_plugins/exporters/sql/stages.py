@@ -6,6 +6,9 @@ import attrs
 
 from copista_plugins.exporters.sql.dialects import DUCKDB, ROW, SQLITE, Dialect, grouped
 
+# json_quote would round a number to 15 digits.
+_AS_JSON = "(SELECT CASE typeof(item) WHEN 'real' THEN quote(item) ELSE json_quote(item) END FROM (SELECT {} AS item))"
+
 
 @attrs.frozen
 class Stage:
@@ -30,7 +33,7 @@ def select(dialect: Dialect, stages: Sequence[Stage], results: Mapping[str, str]
     stages = [stage for stage in stages if stage.columns]
     if dialect is DUCKDB:
         # It would turn a subquery for each row into a join, and lose the order. So the row rides along as a struct.
-        return chained(table, [ROW], stages, results) + ";\n"
+        return in_turn(table, stages, results) + ";\n"
 
     # The offset keeps the planner from copying a stage's expressions to each place where they are used.
     ending = "LIMIT -1 OFFSET 0" if dialect is SQLITE else "OFFSET 0"
@@ -49,22 +52,21 @@ def select(dialect: Dialect, stages: Sequence[Stage], results: Mapping[str, str]
         lateral = subquery(_listed(results))
         return f"SELECT {ROW}.*, copista_result.*\nFROM {table} CROSS JOIN LATERAL {lateral} AS copista_result;\n"
 
-    # SQLite has no LATERAL, and a subquery gives one value. So the scores and the label come back as a JSON array.
-    *scores, label = results.values()
-    items = [*(f"quote({score})" for score in scores), f"json_quote({label})"]
+    # SQLite has no LATERAL, and a subquery gives one value. So the results come back as a JSON array.
+    items = [_AS_JSON.format(expression) for expression in results.values()]
     array = subquery("'[[' || " + grouped(items, " || ',' || ") + " || ']]'")
     unpacked = {heading: f"json_extract(copista_result.value, '$[{at}]')" for at, heading in enumerate(results)}
     return f"SELECT {ROW}.*, {_listed(unpacked)}\nFROM {table} CROSS JOIN json_each({array}) AS copista_result;\n"
 
 
-def chained(source: str, carried: Sequence[str], stages: Sequence[Stage], results: Mapping[str, str]) -> str:
+def in_turn(source: str, stages: Sequence[Stage], results: Mapping[str, str], start: str = f"{ROW}.*") -> str:
     """For DuckDB: the stages as the tables of one WITH clause, of which the first reads `source`."""
     tables = []
-    for stage in stages:
-        tables.append(stage.written(source, carried))
+    for stage in (stage for stage in stages if stage.columns):
+        tables.append(stage.written(source, [ROW]))
         source = stage.name
-    start = "WITH " + ",\n".join(tables) + "\n" if tables else ""
-    return f"{start}SELECT {ROW}.*, {_listed(results)}\nFROM {source}"
+    clause = "WITH " + ",\n".join(tables) + "\n" if tables else ""
+    return f"{clause}SELECT {', '.join(filter(None, [start, _listed(results)]))}\nFROM {source}"
 
 
 def _listed(results: Mapping[str, str]) -> str:
