@@ -11,7 +11,7 @@ from copista._base.arrays import Array
 from copista._base.errors import CopistaError
 from copista._forms.expansion import Expansion
 from copista._forms.thresholds import raw_thresholds
-from copista._forms.undecided import for_raw_rows
+from copista._forms.undecided import deciding, guessing
 from copista._program.program import Program
 from copista._registry.plugins import name_of
 
@@ -38,7 +38,7 @@ class Export:
         """
         model = self.model
         lowered = lowered or Expansion.of_program(model.program)
-        return for_raw_rows(lowered, model.space, model.program.columns, self.guess)
+        return guessing(lowered, model.space) if self.guess else deciding(lowered, model.space, model.program.columns)
 
     def raw_thresholds(self) -> Array:
         """The thresholds in their columns' own units: one for each node of `Trees`, or each condition of `Rules`.

@@ -18,7 +18,6 @@ from copista._program.expression import Call, Expression, If, Number, Step, call
 from copista._program.program import Program
 
 _NEVER = call("<", 1, 0)
-_MOST_LISTED = 64  # levels. With more, a split compares their feature, and does not list them.
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -26,6 +25,8 @@ class Expansion:
     """Splits keep their exact branches. A linear form is computed in float64, so it may differ in the seventh digit."""
 
     apply: Apply
+    most_listed: int | None = 64
+    """Where the levels of a column have more distinct features, a split compares those, and does not list levels."""
     _tests: dict[tuple[int, float, bool, bool], Expression] = attrs.field(factory=dict, init=False)
     _features: dict[int, Expression] = attrs.field(factory=dict, init=False)
 
@@ -137,7 +138,7 @@ class Expansion:
             return np.where(np.isnan(features[:, offset]), missing, (features[:, offset] > threshold) == above)
 
         when_missing = [call("missing", key)] if holds(None)[0] else []
-        if isinstance(block, Lookup) and len(np.unique(block.table[:, offset])) > _MOST_LISTED:
+        if isinstance(block, Lookup) and len(np.unique(block.table[:, offset])) > (self.most_listed or np.inf):
             if not isinstance(feature := self.feature(position), Step):
                 feature = self._features[position] = Step("level score", feature)
             return call(">" if above else "<=", feature, threshold)

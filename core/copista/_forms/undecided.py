@@ -1,4 +1,6 @@
-"""Make a program give no answer for the rows that the space rules out."""
+"""Make a program fit for rows as they come, with unlisted levels and with values that the space rules out."""
+
+from collections.abc import Callable
 
 import attrs
 
@@ -9,61 +11,69 @@ from copista._space.levels import Leveled
 from copista._space.space import Space
 
 
-def for_raw_rows(program: Program, space: Space, read: list[int], guess: bool) -> Program:
-    """The program for rows in which an unlisted level has the code -1. See `Export.program`."""
-    levels = {at: range(len(one.values)) for at, one in enumerate(space.columns) if isinstance(one, Leveled)}
-    constant = {at for at in levels if space.columns[at].type == "constant"}
+def without_constants(program: Program, space: Space) -> Program:
+    """The program that reads of a constant column only whether it is missing, and that only if it sometimes is."""
+
+    def change(node: Expression) -> Expression:
+        if not isinstance(node, Cell) or (column := space.columns[node.column]).type != "constant":
+            return node
+        if 0 < column.missing < 1:
+            return If([call("missing", node)], [None], 0)
+        return Number(None if column.missing else 0)
+
+    return program.rewritten(change) if any(column.type == "constant" for column in space.columns) else program
+
+
+def guessing(program: Program, space: Space) -> Program:
+    """The program that reads the code -1, of an unlisted level, as missing."""
+    levels = _levels(space)
     codes = {at: Step(f"{space.names[at]} code", ByLevel(Cell(at), own, own)) for at, own in levels.items()}
-    never_missing = {call("missing", Cell(at)) for at in read if not space.columns[at].missing}
 
-    def is_leveled(node: Expression) -> bool:
-        return isinstance(node, Cell) and node.column in levels
+    def code(node: Expression) -> Expression:
+        return codes.get(node.column, node) if isinstance(node, Cell) else node
 
-    def of_constant(node: Expression) -> Expression:
-        if not isinstance(node, Cell) or node.column not in constant:
-            return node
-        missing = space.columns[node.column].missing
-        return If([call("missing", node)], [None], 0) if 0 < missing < 1 else Number(None if missing else 0)
+    def change(node: Expression) -> Expression:
+        match node:
+            case Call("missing", (Cell(column) as cell,)) if column in levels:
+                return call("not", In(cell, levels[column]))
+            case In() | Cell() | Number():
+                return node
+            case ByLevel(key):
+                return attrs.evolve(node.with_operands(code), key=key)
+        return node.with_operands(code)
 
-    def guessed(node: Expression) -> Expression:
-        def code(cell: Expression) -> Expression:
-            return codes[cell.column] if isinstance(cell, Cell) and is_leveled(cell) else cell
+    return Program(_as_numbers(output, code) for output in program.rewritten(change).outputs)
 
-        if isinstance(node, Call) and node.function == "missing" and is_leveled(cell := node.arguments[0]):
-            assert isinstance(cell, Cell)
-            return node if cell.column in constant else call("not", In(cell, levels[cell.column]))
-        if isinstance(node, In) or not any(map(is_leveled, node.operands)):
-            return node
-        return (
-            attrs.evolve(node.with_operands(code), key=node.key)
-            if isinstance(node, ByLevel)
-            else node.with_operands(code)
-        )
 
-    def decided(node: Expression) -> Expression:
-        if isinstance(node, Call) and node.function == "or" and len(node.arguments) == 2:
-            first, second = node.arguments
-            return (
-                first if isinstance(second, Call) and second.function == "missing" and second in never_missing else node
-            )
-        return node
-
-    faults: list[Expression] = []
-    for at in () if guess else (at for at in read if at not in constant):
-        missing = call("missing", Cell(at))
+def deciding(program: Program, space: Space, read: list[int]) -> Program:
+    """The program that gives no answer for a row that is ruled out by one of the columns `read`."""
+    levels, faults = _levels(space), list[Expression]()
+    for at in read:
+        missing = [call("missing", Cell(at))]
         if at in levels:
-            allowed = [In(Cell(at), levels[at]), *[missing] * bool(space.columns[at].missing)]
+            allowed = [In(Cell(at), levels[at]), *(missing if space.columns[at].missing else [])]
             faults.append(call("not", joined("or", allowed)))
         elif not space.columns[at].missing:
-            faults.append(missing)
+            faults += missing
     ruled_out = [Step("ruled out", joined("or", faults))] if faults else []
 
-    def unless_ruled_out(output: Output) -> Output:
-        numbers = [If([value], [1], 0) if value.is_condition else value for value in output.values]
-        return attrs.evolve(output, values=[If(ruled_out, [None], one) if ruled_out else one for one in numbers])
+    def without_needless_test(node: Expression) -> Expression:
+        match node:
+            case Call("or", (other, Call("missing", (Cell(column),)))) if not space.columns[column].missing:
+                return other
+        return node
 
-    # Adding 0 gives a bare Cell a parent, in which it can be replaced.
-    outputs = [attrs.evolve(output, log_scores=()) for output in program.outputs]
-    outputs = [attrs.evolve(one, values=[v + 0 if is_leveled(v) else v for v in one.values]) for one in outputs]
-    plain = Program(outputs).rewritten(of_constant).rewritten(guessed if guess else decided)
-    return Program(map(unless_ruled_out, plain.outputs))
+    def unless_ruled_out(value: Expression) -> Expression:
+        return If(ruled_out, [None], value) if ruled_out else value
+
+    return Program(_as_numbers(output, unless_ruled_out) for output in program.rewritten(without_needless_test).outputs)
+
+
+def _levels(space: Space) -> dict[int, range]:
+    listed = {at: one for at, one in enumerate(space.columns) if isinstance(one, Leveled) and one.type != "constant"}
+    return {at: range(len(column.values)) for at, column in listed.items()}
+
+
+def _as_numbers(output: Output, change: Callable[[Expression], Expression]) -> Output:
+    numbers = [If([value], [1], 0) if value.is_condition else value for value in output.values]
+    return attrs.evolve(output, values=map(change, numbers), log_scores=())

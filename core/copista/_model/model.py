@@ -19,6 +19,7 @@ from copista._contracts.score_fidelity import ScoreFidelity
 from copista._forms.fitted import Copy, Fitted, Plain, Scored
 from copista._forms.programmed import ProgrammedOutputs
 from copista._forms.regressor import Regressor
+from copista._forms.undecided import without_constants
 from copista._model import archive
 from copista._model.exporting import Exported, export, exporter_for
 from copista._program.program import Program
@@ -176,7 +177,7 @@ class Model(Extensible):
     @cached_property
     def program(self) -> Program:
         """The copy in the language of `copista.programs`, for plugins."""
-        outputs = self._plain.lowered(self.space).outputs
+        outputs = without_constants(self._plain.lowered(self.space), self.space).outputs
         is_unlabelled = [output.type == "label" and not output.labels for output in outputs]
         pairs = zip(outputs, is_unlabelled, strict=True)
         return Program(attrs.evolve(output, labels=self.labels) if needs else output for output, needs in pairs)

@@ -78,6 +78,9 @@ class Leveled(Column):
     @cached_property
     def _cells(self) -> Any:
         """The levels and then missing, as the original takes them."""
+        return self._new_cells()
+
+    def _new_cells(self) -> Any:
         return self._typed([*self.values, np.nan] if self.missing else self.values)
 
     def _typed(self, levels: Iterable[Any]) -> "pd.Series[Any]":
@@ -159,10 +162,9 @@ class Categorical(Leveled):
         weights = np.array(self.weights or [1.0] * len(self.levels))
         return np.asarray(weights / weights.sum())
 
-    @cached_property
-    def _cells(self) -> Any:
+    def _new_cells(self) -> Any:
         if self.dtype == "plain":
-            return super()._cells
+            return super()._new_cells()
         typed = self._typed(self.levels)
         categories = pd.Index(typed, dtype=typed.dtype) if self.pandas_dtype else pd.Index(self.levels)
         codes = [*range(len(self.levels)), *([-1] if self.missing else [])]

@@ -29,10 +29,26 @@ from copista.forms import (
     Trees,
 )
 from copista.plugin import Array, Exporter
+from copista.programs import (
+    ByBand,
+    ByLevel,
+    Cell,
+    Expression,
+    If,
+    In,
+    Output,
+    Plain,
+    Program,
+    ProgrammedOutputs,
+    ProgrammedRegressor,
+    Round,
+    Step,
+    call,
+)
 from copista_plugins.checks.trial import FaultError, blaming, built, require
 
 _FORMS = ("linear", "trees", "rules", "network", "kernel")
-_SUPPORTS = ("original scores", "derived columns")
+_SUPPORTS = ("programs", "original scores", "derived columns")
 _LABELS = ("approve", "decline", "refer")
 _ODD_TEXTS = ("it's", 'say "hi" */ --', "<b> & größe\\")
 _RATIO = Derived("ratio", ("/", ("column", 0), ("column", 1)), -0.05, 0.05)
@@ -80,15 +96,40 @@ def _copies(exporter: Exporter) -> Iterator[tuple[str, Model, bool]]:
     yield f"a {kinds[0]} copy with quotes and markup in its names", odd.from_labels(kinds[0]), True
     if "linear" in kinds:
         yield "a copy with one class", _Copies(labels=("yes",)).model(Fitted.constant()), False
-    if "derived columns" in exporter.supports:
+    has_programs = "programs" in exporter.supports
+    if has_programs:
+        yield "a formula with tables and rounding", _Copies(labels=()).model(_formula()), False
+        yield "a copy with several outputs", _Copies(labels=()).model(_several_outputs()), False
+    if has_programs or "derived columns" in exporter.supports:
         for kind in kinds:
             yield f"a {kind} copy with a ratio", _Copies(derived=(_RATIO,)).from_labels(kind), False
-    if "original scores" in exporter.supports:
+    if has_programs or "original scores" in exporter.supports:
         scored = [kind for kind in kinds if kind != "rules"]
         for turn, (title, (outputs, link, cutoffs, classes)) in enumerate(_SCORES.items()):
             kind = scored[turn % len(scored)]
             copies = _Copies(labels=_LABELS[:classes])
             yield f"a {kind} copy of {title}", copies.from_scores(kind, outputs, link, cutoffs), False
+
+
+def _premium() -> Expression:
+    income, age, job = map(Cell, range(3))
+    base = Step("base", call("max", income * 120 + 200, 150) + call("log", age))
+    factors = ByBand(age, [25, 65], [1.5, 1, 1.25], closed=[False, True]) * ByLevel(job, [0, 1], [0.9, 1.1], 1)
+    return Round(base * factors, 0.01)
+
+
+def _formula() -> ProgrammedRegressor:
+    return ProgrammedRegressor(Program([Output("score", "number", [_premium()])]), cutoffs=Cutoffs((), decides=False))
+
+
+def _several_outputs() -> ProgrammedOutputs:
+    faults = [call("<", Cell(1), 21), call("or", In(Cell(2), [2]), call("missing", Cell(0)))]
+    outputs = [
+        Output("decision", "label", [If(faults, [1, 2], 0)], _LABELS),
+        Output("reasons", "set", faults, ("too young", "no job")),
+        Output("price", "number", [If([call("or", *faults)], [None], _premium())]),
+    ]
+    return ProgrammedOutputs(Program(outputs))
 
 
 @attrs.frozen(kw_only=True)
@@ -114,7 +155,7 @@ class _Copies:
             }
         )
 
-    def model(self, fitted: Fitted) -> Model:
+    def model(self, fitted: Plain) -> Model:
         return Model(
             space=self.space, copy=fitted, labels=self.labels, fidelity=None, real_fidelity=None, provenance={}
         )

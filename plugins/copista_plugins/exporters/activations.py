@@ -5,7 +5,6 @@ from typing import Any
 
 import attrs
 
-from copista import InputError
 from copista.forms import Network
 
 
@@ -37,7 +36,5 @@ _ACTIVATIONS = {
 
 
 def activation(network: Network) -> Spellings:
-    """The network's activation. One that no format can write is refused."""
-    if network.activation not in _ACTIVATIONS:
-        raise InputError(f'a network with "{network.activation}" cannot be exported, only: {", ".join(_ACTIVATIONS)}')
+    """The network's activation."""
     return _ACTIVATIONS[network.activation]

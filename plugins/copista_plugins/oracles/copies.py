@@ -5,7 +5,7 @@ from typing import Any, TypeGuard, TypeVar
 import pandas as pd
 
 from copista import Model
-from copista.forms import FittedRegressor
+from copista.plugin import Regressor
 from copista_plugins.oracles.deciding import Deciding
 
 _Oracle = TypeVar("_Oracle", bound=Deciding)
@@ -23,9 +23,9 @@ def scores_of(model: Model, frame: pd.DataFrame) -> Any:
 
 def with_rule_of(model: Any, oracle: _Oracle) -> _Oracle:
     """The oracle with the copy's own thresholds and labels, unless the user has set a rule."""
-    if oracle._takes_scores or not is_copy_of_scores(model) or not isinstance(model.fitted, FittedRegressor):
+    if oracle._takes_scores or not is_copy_of_scores(model) or not isinstance(model.copy, Regressor):
         return oracle
-    cutoffs = model.fitted.cutoffs
+    cutoffs = model.copy.cutoffs
     if not (cutoffs.decides and cutoffs.thresholds):
         return oracle
     threshold = cutoffs.thresholds if len(cutoffs.thresholds) > 1 else cutoffs.thresholds[0]

@@ -81,6 +81,10 @@ class AnswerLog:
             self.add(points[unknown], self._query(points[unknown]))
         return np.concatenate([self.answers, self._none])[[self._positions.get(key, -1) for key in wanted]]
 
+    def positions(self, points: Points) -> list[int]:
+        """Where these points, which have been answered, are in `points`."""
+        return [self._positions[key] for key in keys(points)]
+
     def run(self, probes: Iterable[Probe[_T]]) -> list[_T]:
         """Advance all the probes in step, with one call to the original for each step. Returns what each has found."""
         joint = together(probes)

@@ -1,6 +1,5 @@
 """From conditions on columns to a copy that can be saved, exported and described."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
@@ -54,19 +53,6 @@ class Builder:
     def tree(self, root: Branch) -> Fitted:
         """One tree. A leaf that is an array holds the share of each class."""
         return self.trees([root], np.zeros(self.classes), "share")
-
-    def card(self, lines: Sequence[tuple[Condition, float]], cuts: Sequence[float], bands: Sequence[int]) -> Fitted:
-        """A row gets the points of each line that holds, and the class `bands[k]` if its total reaches k of `cuts`.
-
-        Points are whole numbers, and `cuts` rise. So `cuts=[50], bands=[1, 0]` gives class 0 from a total of 50.
-        """
-        # Band k scores k times the total, less the first k cuts, so it overtakes the band before it at its own cut.
-        slopes, bias = np.zeros(self.classes), np.zeros(self.classes)
-        slopes[list(bands)] = np.arange(len(bands))
-        bias[list(bands)] = -np.cumsum([0, *(math.ceil(cut) - 0.5 for cut in cuts)])
-        bias[np.setdiff1d(np.arange(self.classes), bands)] = -1.0  # always behind the first band
-        stumps = [Fork(condition, points * slopes, 0 * slopes) for condition, points in lines]
-        return self.trees(stumps or [0 * slopes], bias, "softmax")
 
     def trees(self, roots: Sequence[Branch], bias: Array, link: Literal["softmax", "share"]) -> Fitted:
         """The sum of several trees."""

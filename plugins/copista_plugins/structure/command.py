@@ -22,7 +22,7 @@ def cases(copy: Path) -> None:
     copista cases runs/loan > cases.csv
     """
     model = copista.load(copy)
-    evidence = model.fitted.details.get("evidence")
+    evidence = getattr(model.copy, "details", {}).get("evidence")
     if not evidence:
         raise copista.InputError(
             f"{copy} has no test cases, since it is not a recovered rule list, tree, card or linear model. "

@@ -52,23 +52,34 @@ def point_size(lines: Array) -> float | None:
     return point if point >= _FINEST_POINT else None
 
 
-def _bands_of_total(sums: Sums, labels: Sequence[Any]) -> Expression | None:
-    """A fitted card keeps whole points times a power of two, and gives class k of its bands k times the total."""
+def bands_of(sums: Sums, labels: Sequence[Any]) -> list[int] | None:
+    """The classes from low totals to high ones, if one total decides among them.
+
+    A fitted card keeps whole points times a power of two, and gives class k of its bands k times the total.
+    """
     lines, base = sums.lines, sums.base
-    if not sums.terms or len(base) < 2 or (point := point_size(lines)) is None:
-        return None
+    is_whole = sums.is_card and point_size(lines) is not None
     if len(base) == 2 == len(labels):
         bands = sorted(range(2), key=lambda at: (isinstance(labels[at], str), labels[at]))
         rises = lines[:, bands[1]] - lines[:, bands[0]]
-        bands = bands[::-1] if rises.max() <= 0 and rises.min() < 0 else bands  # so that some points are above zero
-    else:
-        bands = np.argsort(np.abs(lines).sum(axis=0), kind="stable").tolist()
-    steps = np.diff(lines[:, bands], axis=1)
+        has_none_above_zero = is_whole and rises.max(initial=0) <= 0 and rises.min(initial=0) < 0
+        return bands[::-1] if has_none_above_zero else bands
+    if len(base) < 2 or not is_whole:
+        return None
+    bands = np.argsort(np.abs(lines).sum(axis=0), kind="stable").tolist()
+    steps, cuts = np.diff(lines[:, bands], axis=1), -np.diff(base[bands])
+    return bands if np.all(steps == steps[:, :1]) and np.all(np.diff(cuts) > 0) else None
+
+
+def _bands_of_total(sums: Sums, labels: Sequence[Any]) -> Expression | None:
+    base, bands, point = sums.base, bands_of(sums, labels), point_size(sums.lines)
+    if not bands or not point:
+        return None
     # In a tie, the first class wins.
     pairs = zip(bands, bands[1:], (-np.diff(base[bands]) / point).tolist(), strict=False)
     cuts = [math.ceil(cut) if upper < lower else math.floor(cut) + 1 for lower, upper, cut in pairs]
     each = np.eye(len(base))
     tables = sums.tables((each[bands[1]] - each[bands[0]]) / point)
-    if not tables or np.any(steps != steps[:, :1]) or np.any(np.diff(cuts) <= 0):
+    if not tables or np.any(np.diff(cuts) <= 0):
         return None
     return ByBand(Step("points", joined("+", tables)), cuts, bands)

@@ -11,7 +11,7 @@ import numpy as np
 
 from copista import Space
 from copista.plugin import Array, Column, Leveled
-from copista.programs import ByBand, ByLevel, Call, Cell, Evaluator, Expression, In, Number, Part, Step, call
+from copista.programs import ByBand, ByLevel, Call, Cell, Evaluator, Expression, In, Number, Part, Step, call, joined
 
 _IS_CLOSED = {"<=": True, ">": True, "<": False, ">=": False}
 
@@ -121,14 +121,19 @@ class Cells:
             group[at] = latest[key]
         return [group == first for first in np.unique(group)]
 
-    def conditions(self) -> list[Expression]:
-        """A condition for each cell. A range includes its special values, so the ranges must be tried last."""
-        key, conditions = self.quantity, list[Expression]()
-        for low, high in zip((None, *self.ends), self.ends, strict=False):
-            sides = [call(">" if low.is_closed else ">=", key, low.cut)] if low else []
-            sides += [call("<=" if high.is_closed else "<", key, high.cut)] if high.cut < math.inf else []
-            conditions.append(Call("and", sides) if sides else call("not", call("missing", key)))
-        return [*conditions, *(In(key, [value]) for value in self.singles), call("missing", key)]
+    def condition(self, mask: Array) -> Expression:
+        """The condition that the quantity is in one of these cells."""
+        key, count, parts = self.quantity, len(self.ends), list[Expression]()
+        for first, stop in np.flatnonzero(np.diff(mask[:count], prepend=False, append=False)).reshape(-1, 2):
+            low, high = self.ends[first - 1], self.ends[stop - 1]
+            sides: list[Expression] = [call(">" if low.is_closed else ">=", key, low.cut)] if first else []
+            sides += [call("<=" if high.is_closed else "<", key, high.cut)] if stop < count else []
+            ranges = self.ranges(self.singles)
+            if len(excepted := self.singles[~mask[count:-1] & (first <= ranges) & (ranges < stop)]):
+                sides += [call("!=", key, value) for value in excepted]
+            parts.append(joined("and", sides or [call("not", call("missing", key))]))
+        parts += [In(key, listed)] if len(listed := self.singles[mask[count:-1]]) else []
+        return joined("or", parts + [call("missing", key)] * bool(mask[-1]) or [call("<", 1, 0)])
 
 
 def is_stepwise(expression: Expression) -> bool:

@@ -73,7 +73,7 @@ class Sums:
                 return None
         elif not isinstance(form, Linear):
             return None
-        return cls.of(Expansion(apply).scores(), space)
+        return cls.of(Expansion(apply, most_listed=None).scores(), space)
 
     @property
     def is_card(self) -> bool:

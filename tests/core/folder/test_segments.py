@@ -241,8 +241,8 @@ def test_records_are_written_as_the_golden_journal_has_them(tmp_path):
 def test_a_later_version_is_refused(run, make, tmp_path):
     (tmp_path / "run").mkdir()
     with appending(tmp_path / "run/journal.bin", 0) as appender:
-        appender.append({"kind": "format", "format": "copista-run", "version": 2})
-    with pytest.raises(copista.InputError, match="run folder has version 2"):
+        appender.append({"kind": "format", "format": "copista-run", "version": 3})
+    with pytest.raises(copista.InputError, match="run folder has version 3"):
         run(make())
 
 

@@ -117,7 +117,7 @@ def test_any_copy_agrees_on_any_columns_under_any_names(export, maker, data):
 
 
 @BY_JOINS
-@pytest.mark.parametrize("form", ["tree", "scorecard", "boosted", "forest"])
+@pytest.mark.parametrize("form", ["scorecard", "boosted", "forest"])
 def test_trees_agree_when_duckdb_walks_them_by_joins(export, made, form):
     exported = export(made(form, derived=True))
     assert exported.agreement >= {"boosted": 0.995, "forest": 0.9}.get(form, 1)

@@ -9,6 +9,7 @@ import pytest
 import copista
 from copista.forms import Encoder, Link, Scaled, Trees
 from copista.plugin import Export, Exporter, resolve
+from copista.programs import Programmed
 from copista.testing import check_exporter
 from copista_plugins.exporters.python import Python
 from copista_plugins.exporters.sql import dialects
@@ -47,13 +48,15 @@ def spoil(monkeypatch):
 @pytest.mark.parametrize(
     ("form", "right", "wrong"),
     [
-        ("tree", "value <= _THRESHOLD", "value < _THRESHOLD"),
-        ("boosted", 'array.array("f", _features(row))', 'array.array("d", _features(row))'),
-        ("tree", "value != value and _MISSING_LEFT[node]", "False"),
-        ("scorecard", "scores.index(max(scores))", "-1 - scores[::-1].index(max(scores))"),
+        ("tree", " <= ", " < "),
+        ("boosted", "value <= threshold", "value < threshold"),
+        ("boosted", 'array.array("f", features)', 'array.array("d", features)'),
+        ("boosted", "value != value and missing_left[node]", "False"),
+        ("scorecard", "max(values)", "min(values)"),
         ("linear", "(value - shift) / scale", "(value - shift) / scale * 1.02"),
-        ("network", "_spelling(value), 0)", "_spelling(value), 2)"),
-        ("linear", "return LABELS[", "return 'no such label' or LABELS["),
+        ("network", "_spelling(value), -1)", "_spelling(value), 2)"),
+        ("linear", "else labels[int(value)]", "else 'no such label'"),
+        ("tree", "math.nan if step_ruled_out", "0.0 if step_ruled_out"),
     ],
 )
 def test_a_subtly_wrong_file_is_not_kept(made, spoil, refused, form, right, wrong):
@@ -64,9 +67,13 @@ def test_a_subtly_wrong_file_is_not_kept(made, spoil, refused, form, right, wron
 @pytest.mark.parametrize(
     ("form", "right", "wrong"),
     [
-        ("rules", "value <= _THRESHOLD", "value < _THRESHOLD"),
-        ("tree", "dividend / divisor if divisor else math.nan", "dividend / divisor if divisor else 0.0"),
-        ("boosted", "dividend / divisor if", "dividend / divisor * (1 + 1e-12) if"),
+        ("rules", " > ", " >= "),
+        (
+            "tree",
+            "except (ArithmeticError, ValueError):\n        return math.nan",
+            "except ArithmeticError:\n        return 0.0",
+        ),
+        ("boosted", "float(function(*values))", "float(function(*values)) * (1 + 1e-12)"),
     ],
 )
 def test_nor_is_one_with_a_wrong_rule_or_derived_column(made, spoil, refused, form, right, wrong):
@@ -77,9 +84,9 @@ def test_nor_is_one_with_a_wrong_rule_or_derived_column(made, spoil, refused, fo
 @pytest.mark.parametrize(
     ("step", "right", "wrong", "said"),
     [
-        (None, "1 / (1 + ", "1.001 / (1 + ", "disagreed with the copy"),
+        (None, "truediv, 1.0,", "truediv, 1.001,", "disagreed with the copy"),
         (0.01, "+ 0.5)", "+ 0.45)", "disagreed with the copy"),
-        (0.01, "bisect_right([", "bisect_left([", "It gave 'A', not 'B'"),
+        (0.01, "bisect_right(", "bisect_left(", "It gave 'A', not 'B'"),
         (None, "def predict_scores(", "def scores(", r"did not give 1 score\(s\) for each"),
     ],
 )
@@ -123,6 +130,8 @@ def test_an_exporter_is_given_only_what_it_declares(made, tmp_path, monkeypatch)
     monkeypatch.setattr(copista.plugin, "LabelsOnly", LabelsOnly, raising=False)
     path, name = tmp_path / "copy.txt", "copista.plugin:LabelsOnly"
     assert made("rules").export(path, name=name).agreement == 1
+    with pytest.raises(copista.InputError, match="cannot hold a program"):
+        attrs.evolve(made("rules"), copy=Programmed(made("rules").program, 3)).export(path, name=name)
     with pytest.raises(copista.InputError, match="cannot compute derived columns"):
         made("rules", derived=True).export(path, name=name)
     with pytest.raises(copista.InputError, match="cannot hold a copy made from scores"):
@@ -137,9 +146,13 @@ def test_the_test_kit_passes_a_sound_exporter(exporter):
 @pytest.mark.parametrize(
     ("right", "wrong", "said"),
     [
-        ("value <= _THRESHOLD", "value < _THRESHOLD", "tried on a trees copy, .* disagreed with the copy"),
-        ("if divisor else math.nan", "if divisor else 1.0", "tried on a linear copy with a ratio"),
-        ("+ 0.5)", ")", "tried on a linear copy of a rounded and clipped number"),
+        ("value <= threshold", "value < threshold", "tried on a trees copy, .* disagreed with the copy"),
+        (
+            "ValueError):\n        return math.nan",
+            "ValueError):\n        return 1.0",
+            "tried on a linear copy with a ratio",
+        ),
+        ("+ 0.5)", ")", "tried on a formula with tables and rounding"),
     ],
 )
 def test_the_test_kit_names_the_copy_on_which_an_exporter_fails(right, wrong, said):
@@ -156,7 +169,10 @@ def test_the_test_kit_names_the_copy_on_which_an_exporter_fails(right, wrong, sa
 
 @pytest.mark.parametrize(
     ("changes", "said"),
-    [({"run": Exporter.run}, "could not be run"), ({"supports": ("scores",)}, "It may list: original scores")],
+    [
+        ({"run": Exporter.run}, "could not be run"),
+        ({"supports": ("scores",)}, "It may list: programs, original scores"),
+    ],
 )
 def test_the_test_kit_wants_a_runtime_and_known_words(changes, said):
     with pytest.raises(AssertionError, match=said):
@@ -210,12 +226,6 @@ def test_refusals(made, refused, form, name, settings, said):
 )
 def test_names_and_sizes_that_a_format_cannot_hold(maker, refused, name, made, said):
     refused(maker(**made).linear(), name, said)
-
-
-def test_an_unknown_activation(maker, refused):
-    make = maker()
-    fitted = make.network().fitted
-    refused(make.model(fitted.encoder, attrs.evolve(fitted.form, activation="step")), "copy.c", 'with "step" cannot')
 
 
 def test_a_folder_that_is_absent(maker, tmp_path):

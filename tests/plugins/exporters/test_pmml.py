@@ -13,13 +13,13 @@ TWO = ("approve", "decline")
 PROBABILITY = (1, Link("logistic"), (0.5,))
 APPLICANTS = {
     "age": {"type": "integer", "min": 18, "max": 90, "missing": 0.1},
-    "job": {"type": "categorical", "levels": ["<cook> & co", "vet"]},
+    "job": {"type": "categorical", "levels": ["<cook> & co", "vet"], "missing": 0.1},
     "owner": {"type": "boolean", "missing": 0.1},
 }
 ROWS = [
     {"age": 24.0, "job": "vet", "owner": True},
     {"age": 25.0, "job": "<cook> & co", "owner": False},
-    {"age": None, "job": "pilot", "owner": None},
+    {"age": None, "job": None, "owner": None},
 ]
 
 

@@ -36,7 +36,9 @@ SPACE = copista.Space.from_dict(
 AMOUNT, COUNT, RATE, JOB, GRADE, OWNER = map(Cell, range(6))
 MODES = ["half up", "half even", "half away", "down", "up"]
 EVERY_FORMAT = pytest.mark.parametrize(
-    "target", ["onnx", "py", "c", "sqlite", "duckdb", "postgresql", "pmml", "pmml in JPMML", "xlsx", "dmn"], indirect=True
+    "target",
+    ["onnx", "py", "c", "sqlite", "duckdb", "postgresql", "pmml", "pmml in JPMML", "xlsx", "dmn"],
+    indirect=True,
 )
 
 
@@ -131,6 +133,8 @@ def test_a_random_program_agrees(export, seed, guess):
 @EVERY_FORMAT
 def test_a_tariff_agrees_to_the_cent(export):
     base = Step("base", AMOUNT * 1.375 + 120)
-    premium = Round(base * ByLevel(GRADE, [0, 1, 2], [1.1, 0.95, 1.35]) * ByBand(COUNT, [2], [1, 1.25]), 0.01, slack=1e-9)
+    premium = Round(
+        base * ByLevel(GRADE, [0, 1, 2], [1.1, 0.95, 1.35]) * ByBand(COUNT, [2], [1, 1.25]), 0.01, slack=1e-9
+    )
     copy = ProgrammedRegressor(Program([Output("score", "number", [premium])]), cutoffs=Cutoffs((), decides=False))
     assert export(model_of(copy)).score_error < 1e-9

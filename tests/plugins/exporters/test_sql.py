@@ -68,15 +68,15 @@ def policy(maker):
 
 def test_a_rule_list_reads_as_a_person_would_write_it(policy, database, tmp_path):
     query = policy.export(tmp_path / "policy.sql", dialect=database[0], check=False).path.read_text()
-    assert '("loan" / NULLIF("value", 0))' in query
+    assert '"loan" / NULLIF("value", 0) AS "loan / value"' in query
     assert query[query.rindex("CASE") :].splitlines()[1:8] == [
+        """    WHEN "ruled out" THEN NULL""",
         """    WHEN "score" < 580 THEN 'decline'""",
         """    WHEN "score" IS NULL THEN 'refer'""",
         """    WHEN "loan / value" < 0.8 AND "region" IN ('north', 'west') THEN 'approve'""",
         """    WHEN ("loan / value" > 0.95 OR "loan / value" IS NULL) THEN 'decline'""",
         """    WHEN "loan" < 0 THEN 'decline'""",
         """    WHEN "value" <= 0 THEN 'approve'""",
-        """    ELSE 'refer'""",
     ]
 
 
@@ -110,7 +110,7 @@ def test_levels_are_compared_byte_by_byte_under_any_collation(maker, database, p
         connection.execute("SET default_collation = 'nocase'")
     collations = {"sqlite": ["NOCASE", "RTRIM"], "duckdb": ["NOCASE", "NOACCENT"], "postgresql": ["pg_temp.loose"]}
     for column in ["job TEXT", *(f"job TEXT COLLATE {collation}" for collation in collations[dialect])]:
-        assert predictions(model, column, ["'cook'", "'Cook'", "'cook '", "'cóok'"]) == ["yes", "no", "no", "no"]
+        assert predictions(model, column, ["'cook'", "'Cook'", "'cook '", "'cóok'"]) == ["yes", "no", None, None]
 
 
 @pytest.fixture
@@ -139,7 +139,7 @@ def test_a_zoned_date_on_plain_and_zoned_columns(afternoon, database, prediction
     if dialect != "sqlite":
         connection.execute("SET TimeZone = 'Asia/Tokyo'")
     model = afternoon(NEW_YORK)
-    assert predictions(model, f"seen {kind}", [f"'{before}'", f"'{after}'", "NULL"]) == ["before", "after", "before"]
+    assert predictions(model, f"seen {kind}", [f"'{before}'", f"'{after}'", "NULL"]) == ["before", "after", None]
     assert [model.predict({"seen": moment})[0] for moment in (before, after)] == ["before", "after"]
 
 

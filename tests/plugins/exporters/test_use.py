@@ -16,8 +16,8 @@ from copista_plugins.exporters.sql import joins
 
 COLUMNS = {
     "net income": {"type": "integer", "min": 0, "max": 100, "missing": 0.1},
-    "job": {"type": "categorical", "levels": ["cook", "01"]},
-    "owner": {"type": "boolean"},
+    "job": {"type": "categorical", "levels": ["cook", "01"], "missing": 0.1},
+    "owner": {"type": "boolean", "missing": 0.1},
     "opened": {"type": "date", "min": "2020-01-01", "max": "2025-01-01", "format": "%d/%m/%Y"},
 }
 NEW_YEAR = 1_704_067_200  # 2024, in seconds since 1970
@@ -25,9 +25,10 @@ ROWS = [
     (51, "cook", False, "2023-12-31", "rich"),
     (50, "cook", False, "2023-12-31", "cook"),
     (None, "01", True, "2023-12-31", "owner"),
-    (7, "pilot", False, "2024-01-02", "new"),
+    (7, "01", False, "2024-01-02", "new"),
+    (7, "pilot", False, "2024-01-02", None),
     (7, None, None, "2024-01-01", "none"),
-    (7, "01", False, None, "none"),
+    (7, "01", False, None, None),
 ]
 LABELS = [row[-1] for row in ROWS]
 
@@ -78,9 +79,9 @@ def test_onnx_takes_one_input_for_each_column(model, tmp_path):
         name: own[:, None] for name, own in zip(COLUMNS, [*cells, np.array(list(map(seconds, opened)))], strict=True)
     }
     session = onnxruntime.InferenceSession(path)
-    assert session.run(["prediction"], feed)[0].tolist() == LABELS
+    assert session.run(["prediction"], feed)[0].tolist() == [label or "" for label in LABELS]
     alone = [{name: feed[name][[at]] for name in reversed(feed)} for at in range(len(ROWS))]
-    assert [session.run(None, row)[0][0] for row in alone] == LABELS
+    assert [session.run(None, row)[0][0] for row in alone] == [label or "" for label in LABELS]
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
@@ -94,7 +95,7 @@ def test_c_links_several_copies_and_allocates_nothing(model, maker, tmp_path):
         #include "loan.c"
         #include "other.c"
         int main(void) {
-            struct loan_row row = {.in_net_income = NAN, .in_job = "pilot", .in_owner = 0, .in_opened = 1704067201};
+            struct loan_row row = {.in_net_income = NAN, .in_job = "01", .in_owner = 0, .in_opened = 1704067201};
             return puts(loan_predict(&row)) < 0;
         }
     """)
@@ -148,7 +149,7 @@ def test_duckdb_keeps_the_order_across_its_threads(model, maker, tmp_path, monke
         result = connection.execute(query).df()
     assert list(result) == [*table, "prediction"]
     assert np.array_equal(result["id"], table["id"])
-    assert np.array_equal(result["prediction"], table["output"])
+    assert result["prediction"].fillna("").tolist() == table["output"].fillna("").tolist()
 
 
 @pytest.fixture
@@ -215,3 +216,14 @@ def test_sql_gives_scores_before_the_label(banded, database, tmp_path):
     result = connection.execute(banded.export(tmp_path / "pd.sql", dialect=dialect, check=False).path.read_text())
     assert [column[0] for column in result.description] == ["value", "income", "predicted_score", "prediction"]
     assert result.fetchall() == [("z", 35, 0.35, "B"), ("a", 34, 0.34, "A"), ("z", 35, 0.35, "B")]
+
+
+def test_with_guess_a_row_that_is_ruled_out_gets_an_answer(export, model):
+    assert export(model, guess=True).agreement == 1
+
+
+def test_only_the_levels_of_columns_that_are_read_are_listed(export, maker):
+    make = maker(columns=COLUMNS | {"mail": {"type": "categorical", "levels": ["ann@example.org", "bo@example.org"]}})
+    blocks = (Scaled(0), Indicators(4, (0.0, 1.0)))
+    exported = export(make.model(Encoder(blocks), Linear(np.array([[0.0, 1, -1], [0, 0, 0], [0, 0, 0]]), np.zeros(3))))
+    assert b"example.org" not in exported.path.read_bytes()

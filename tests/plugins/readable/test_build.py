@@ -78,12 +78,3 @@ def test_the_first_of_150_rules_wins_when_float32_adds_their_trees():
 @given(trees)
 def test_a_tree(root):
     assert np.array_equal(BUILDER.tree(root).predict(POINTS), by_tree(root))
-
-
-@quick
-@given(st.lists(st.tuples(conditions, st.integers(-5, 5)), max_size=6), st.permutations([0, 1, 2]), st.integers(1, 2))
-def test_a_card_gives_the_band_of_its_total(lines, order, count):
-    cuts, bands = [0, 3][:count], order[: count + 1]
-    totals = sum((points * condition.holds(POINTS) for condition, points in lines), np.zeros(len(POINTS)))
-    expected = np.array(bands)[np.searchsorted(cuts, totals, side="right")]
-    assert np.array_equal(BUILDER.card(lines, cuts, bands).predict(POINTS), expected)

@@ -60,12 +60,12 @@ def test_a_row_is_explained_by_the_rule_that_decided(rule_list):
         ("region", '"north"', 'region in {"north", "east"}'),
     ]
     assert str(explanation).endswith("Rule 2 is the first that holds.")
-    assert str(rule_list.explain(ROW | {"region": "south"})) == '"approve", because no rule holds.'
+    assert str(rule_list.explain(ROW | {"region": "south"})).endswith("No rule holds.")
     rows = pd.DataFrame([ROW, ROW | {"region": "south"}, ROW | {"score": 579}], index=list("abc"))
     assert top_reasons(rule_list, rows, 2).to_dict("split") == {
         "index": ["a", "b", "c"],
         "columns": ["reason_1", "reason_2"],
-        "data": [["ltv", "region"], [None, None], ["score", None]],
+        "data": [["ltv", "region"], ["score", "region"], ["score", None]],
     }
 
 
@@ -78,8 +78,16 @@ def test_a_tree_mentions_missing_only_where_it_can_occur(model_of):
         '|   value <= 0.1  ->  "refer"',
         '|   value > 0.1 or missing  ->  "approve"',
     ]
-    with pytest.warns(copista.CopistaWarning, match="missing"):
-        assert model.explain(ROW | {"score": np.nan}).reasons[0].condition == "score >= 580 or missing"
+    with pytest.raises(copista.InputError, match="no decision"):
+        model.explain(ROW | {"score": np.nan})
+
+
+def card(space, lines, cuts, bands):
+    """As a fitted card is kept: band k scores k times the total, less the first k cuts."""
+    slopes, bias = np.zeros(len(bands)), np.zeros(len(bands))
+    slopes[bands], bias[bands] = np.arange(len(bands)), -np.cumsum([0, *(cut - 0.5 for cut in cuts)])
+    builder = attrs.evolve(BUILDER, space=space, classes=len(bands), derived=BUILDER.derived * (space is SPACE))
+    return builder.trees([Fork(condition, points * slopes, 0 * slopes) for condition, points in lines], bias, "softmax")
 
 
 CARD = [
@@ -91,7 +99,7 @@ CARD = [
 
 
 def test_a_card_with_bands_has_one_column_of_points(model_of):
-    text = model_of(BUILDER.card(CARD, [20, 50], [1, 2, 0]), SPACE, LABELS).describe()
+    text = model_of(card(SPACE, CARD, [20, 50], [1, 2, 0]), SPACE, LABELS).describe()
     assert [" ".join(line.split()) for line in text.splitlines() if line][1:] == [
         'A total of 50 or more gives "approve", any other of 20 or more gives "refer", and any other gives "decline".',
         "ltv is loan / value.",
@@ -107,7 +115,7 @@ def test_a_card_with_bands_has_one_column_of_points(model_of):
 
 
 def test_a_cards_reasons_are_ranked_by_the_points_lost(model_of):
-    model = model_of(attrs.evolve(BUILDER, classes=2).card(CARD, [50], [1, 0]), SPACE, LABELS[:2])
+    model = model_of(card(SPACE, CARD, [50], [1, 0]), SPACE, LABELS[:2])
     assert 'A total of 50 or more gives "approve"' in model.describe()
     explanation = model.explain(ROW | {"score": 600})
     assert explanation.label == "decline"
@@ -124,5 +132,5 @@ def test_one_long_line_does_not_widen_the_others(model_of):
     space = copista.Space.from_dict(
         {"kind": {"type": "categorical", "levels": levels}, "x": {"type": "real", "min": 0, "max": 1}}
     )
-    card = Builder(space, 2).card([(Condition(0, "in", tuple(range(6))), 3), (Condition(1, "<", 0.5), 4)], [5], [0, 1])
-    assert len(model_of(card, space, LABELS[:2]).describe().splitlines()[-1]) < 30
+    fitted = card(space, [(Condition(0, "in", tuple(range(6))), 3), (Condition(1, "<", 0.5), 4)], [5], [0, 1])
+    assert len(model_of(fitted, space, LABELS[:2]).describe().splitlines()[-1]) < 30

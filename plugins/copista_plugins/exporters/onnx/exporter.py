@@ -10,7 +10,7 @@ from copista.plugin import Array, Export, Exporter, Trial, TrialResult
 from copista.programs import Output
 from copista_plugins.exporters.results import trial_result
 from copista_plugins.exporters.runtimes import library, reported
-from copista_plugins.exporters.values import Input, inputs, spelled, typed_labels
+from copista_plugins.exporters.values import Input, inputs, typed_labels, unused
 
 
 @attrs.frozen
@@ -67,6 +67,9 @@ def _answers(output: Output, tensor: Array) -> list[Any]:
 def _tensor(source: Input, cells: Any) -> Array:
     if source.kind != "text":
         return np.array(source.doubles(cells))
-    levels = set(map(spelled, getattr(source.column, "values", ())))
-    absent = max(levels) + "?" if "" in levels and source.column.type != "constant" else ""
-    return np.array([absent if text is None else text for text in source.texts(cells)], dtype=object)
+    return np.array([missing_text(source) if text is None else text for text in source.texts(cells)], dtype=object)
+
+
+def missing_text(source: Input) -> str:
+    """What stands for a missing value in a column of text."""
+    return unused("<missing>", source.levels) if "" in source.levels else ""

@@ -7,6 +7,7 @@ import numpy as np
 
 from copista.forms import Block, Indicators, Scaled
 from copista.programs import Apply, ByLevel, Call, Cell, Expression, If, In, Number, Part, Program, Step
+from copista_plugins.exporters.onnx.exporter import missing_text
 from copista_plugins.exporters.onnx.forms import outputs_of
 from copista_plugins.exporters.onnx.graph import ML, Graph
 from copista_plugins.exporters.source import LARGEST
@@ -94,7 +95,7 @@ class Tensors:
             return value
         codes = np.array([*range(len(levels)), -1, np.nan])
         if source.kind == "text":
-            known = {"": len(levels) + 1} | {level: at for at, level in enumerate(levels)}
+            known = {missing_text(source): len(levels) + 1} | {level: at for at, level in enumerate(levels)}
             listed = {"keys_strings": list(known), "values_int64s": list(known.values())}
             position = graph.add("LabelEncoder", value, domain=ML, default_int64=len(levels), **listed)
             return graph.add("Gather", codes, position)

@@ -36,7 +36,7 @@ class Document:
         self._names = Names([*self._model.space.names, *(result.name for result in self._results)])
         self._fields = Expressions(inputs(self._model), self._names)
         self._target, self._any_field = self._names.free("target"), self._model.space.names[0]
-        self._labels = _labels_of(self._results[0 if self._model.outputs else -1])
+        self._labels = self._labels_of(self._results[-1])
 
     def text(self) -> str:
         """The XML."""
@@ -63,7 +63,10 @@ class Document:
             case (Call("argmax", (Part(apply), Part())),) if is_label_alone and isinstance(apply.form, Linear):
                 weights, bias = apply.form.weights @ [[-1.0], [1]], np.diff(apply.form.bias)
                 (lead,) = Expansion(attrs.evolve(apply, form=Linear(weights, bias))).scores()
-                return models.regression(fields, lead, self._labels), [_label_output(self._results[0])]
+                return models.regression(fields, lead, self._labels), [
+                    *self._reading_all(),
+                    self._label_output(self._results[0]),
+                ]
 
         totals = self._totals()
         fields.given = {node: self._names.free(node.name if isinstance(node, Step) else "output") for node in totals}
@@ -113,28 +116,34 @@ class Document:
         kind = {"optype": "categorical", "dataType": "string", "feature": "reasonCode"}
         ranks = range(1, min(len(card.terms), _MOST_REASONS) + 1) if card and not self._model.outputs else ()
         reasons = [element("OutputField", name=self._names.free(f"reason_{rank}"), **kind, rank=rank) for rank in ranks]
-        return body, [*outputs, *results, *reasons]
+        return body, [*self._reading_all(), *outputs, *results, *reasons]
 
     def _last_model(self) -> tuple[Body, list[str]]:
         """The model that gives the prediction. With several outputs, the output fields give them all."""
         *scores, prediction = self._results
         if self._model.outputs:
-            return models.tree(self._fields, Number(0)), list(map(self._result_output, self._results))
+            return models.tree(self._fields, Number(0)), [
+                *self._reading_all(),
+                *map(self._result_output, self._results),
+            ]
         (value,), copy = prediction.values, self._model.copy
-        outputs = list(map(self._result_output, scores))
+        outputs = [*self._reading_all(), *map(self._result_output, scores)]
         if prediction.type == "number":
-            return models.regression(self._fields, Step("number", value)), [_number_output(prediction.name, None)]
+            return models.regression(self._fields, Step("number", value)), [
+                *outputs,
+                _number_output(prediction.name, None),
+            ]
         is_tree = self._fields.given or (isinstance(copy, Fitted) and isinstance(copy.form, Trees))
         if isinstance(value, If) and all(map(_is_code, (*value.values, value.otherwise))) and not is_tree:
-            return models.rule_set(self._fields, value, self._labels), [*outputs, _label_output(prediction)]
-        return models.tree(self._fields, value, self._labels), [*outputs, _label_output(prediction)]
+            return models.rule_set(self._fields, value, self._labels), [*outputs, self._label_output(prediction)]
+        return models.tree(self._fields, value, self._labels), [*outputs, self._label_output(prediction)]
 
     def _result_output(self, result: Output) -> str:
         fields = self._fields
         if result.type == "number":
             return _number_output(result.name, field(fields.number_field(result.values[0])))
         if result.type == "label":
-            return _label_output(result, _label_of(fields.number_field(result.values[0]), _labels_of(result)))
+            return self._label_output(result, _label_of(fields.number_field(result.values[0]), self._labels_of(result)))
         flags = [fields.field_of(If([value], [1], 0), "member") for value in result.values]
         texts = [""]
         for at, (flag, label) in enumerate(zip(flags, result.labels, strict=True)):
@@ -144,6 +153,22 @@ class Document:
         empty = _label_of(fields.field_of(Number(0)), [""])
         joined = apply("concat", empty, empty, *texts[1:])
         return _output(result.name, joined, optype="categorical", dataType="string")
+
+    def _label_output(self, result: Output, expression: str | None = None) -> str:
+        return _output(result.name, expression, optype="categorical", dataType=data_type(self._labels_of(result)[0]))
+
+    def _labels_of(self, result: Output) -> tuple[Any, ...]:
+        """The labels in one type. Evaluators hold an integer in 32 bits, and pypmml makes false of no boolean."""
+        labels = typed_labels(result.labels)
+        is_too_large = any(isinstance(label, int) and abs(label) >= 2**31 for label in labels)
+        could_mislead = not self._export.guess and any(isinstance(label, bool) for label in labels)
+        return tuple(map(spelled, labels)) if is_too_large or could_mislead else labels
+
+    def _reading_all(self) -> list[str]:
+        """An output field that reads each checked column. JPMML checks a value only when it is read."""
+        names = [self._model.space.names[at] for at in self._model.program.columns if not self._export.guess]
+        counts = [apply("if", apply("isMissing", field(name)), 1, 0) for name in names]
+        return [_number_output(self._names.free("missing values"), apply("sum", 0, *counts), False)] if names else []
 
     def _target_field(self, body: Body) -> str:
         if body.function == "regression":
@@ -158,13 +183,6 @@ def _is_code(node: Expression) -> bool:
     return isinstance(node, Number) and node.value is not None
 
 
-def _labels_of(result: Output) -> tuple[Any, ...]:
-    """The labels in one type. Evaluators hold an integer in 32 bits, so larger ones are text."""
-    labels = typed_labels(result.labels)
-    is_too_large = any(isinstance(label, int) and abs(label) >= 2**31 for label in labels)
-    return tuple(map(spelled, labels)) if is_too_large else labels
-
-
 def _label_of(code: str, labels: Sequence[Any]) -> str:
     """The expression for the label whose code is in a field. The last band only gives the others an end."""
     cuts = [at + 0.5 for at in range(len(labels))]
@@ -177,10 +195,6 @@ def _transformations(definitions: Mapping[str, str]) -> list[str]:
         for name, expression in definitions.items()
     ]
     return [element("LocalTransformations", *derived)] if derived else []
-
-
-def _label_output(result: Output, expression: str | None = None) -> str:
-    return _output(result.name, expression, optype="categorical", dataType=data_type(_labels_of(result)[0]))
 
 
 def _number_output(name: str, expression: str | None, is_final: bool = True) -> str:

@@ -15,7 +15,6 @@ from copista_plugins.exporters.results import results_of, trial_result
 from copista_plugins.exporters.runtimes import library, reported
 from copista_plugins.exporters.values import Input, inputs
 
-
 _NO_INTEGER = -(2**63)  # what pypmml gives for a label that is an integer, if the row is invalid
 
 

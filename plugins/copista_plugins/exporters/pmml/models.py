@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from copista import Space
-from copista.programs import ByBand, ByLevel, Call, Cell, Expression, If, In, Number, Step
+from copista.programs import ByBand, ByLevel, Call, Cell, Expression, If, Number, Step
 from copista_plugins.exporters.pmml.expressions import Expressions
 from copista_plugins.exporters.pmml.fields import keys_of
 from copista_plugins.exporters.pmml.markup import TRUE, element
@@ -143,8 +143,6 @@ def scorecard(fields: Expressions, card: Sums, reasons_for: str | None = None) -
 
 
 def _lines(term: Term) -> list[tuple[Expression, float]]:
-    """The sets of levels or special values, and then the ranges. What is left is missing."""
-    cells, points, ranges = term.cells, term.values[:, 0], len(term.cells.ends)
-    singles = [(cells.singles[points[ranges:-1] == own], own) for own in dict.fromkeys(points[ranges:-1].tolist())]
-    lines: list[tuple[Expression, float]] = [(In(cells.quantity, members), own) for members, own in singles]
-    return lines + list(zip(cells.conditions()[:ranges], points.tolist(), strict=False))
+    """The last line, which is left out, is for a missing value and whatever has its points."""
+    lines = [mask for mask in term.cells.lines(term.values) if not mask[-1]]
+    return [(term.cells.condition(mask), float(term.values[mask.argmax(), 0])) for mask in lines]

@@ -8,12 +8,13 @@ import numpy as np
 from copista.features import quoted
 from copista.forms import FittedRegressor
 from copista.plugin import Array, Points
-from copista_plugins.readable.text.direction import BACKGROUND, Direction
+from copista_plugins.readable.text.direction import BACKGROUND, Direction, without_noise
 from copista_plugins.readable.text.explanation import Explanation
 from copista_plugins.readable.text.subject import Subject
-from copista_plugins.readable.text.terms import Term
-from copista_plugins.readable.text.totals import Totals, point_size
+from copista_plugins.readable.text.terms import Line
+from copista_plugins.readable.text.totals import Totals
 from copista_plugins.readable.text.words import table
+from copista_plugins.tabulating import Sums
 
 
 @attrs.frozen(eq=False)
@@ -21,8 +22,9 @@ class Additive:
     """The words for a copy whose outputs are `base` plus one term for each column."""
 
     subject: Subject
-    terms: list[Term]
+    terms: list[Line]
     base: Array
+    sums: Sums
 
     def describe(self) -> str:
         """A line for each range, set of levels or slope, with its points."""
@@ -79,11 +81,11 @@ class Additive:
                 contributions[:, at] = own - (weights @ lines.T).min(axis=1)
             else:
                 contributions[:, at] = own - weights @ self._means[at]
-        return contributions / self._totals.point + 0.0
+        return without_noise(contributions, self._spread) / self._totals.point + 0.0
 
     @cached_property
-    def _by_column(self) -> dict[int, list[Term]]:
-        by_column: dict[int, list[Term]] = {}
+    def _by_column(self) -> dict[int, list[Line]]:
+        by_column: dict[int, list[Line]] = {}
         for term in self.terms:
             by_column.setdefault(term.column, []).append(term)
         return by_column
@@ -93,14 +95,17 @@ class Additive:
         background = self.subject.extended(self.subject.background(BACKGROUND))
         return {at: _added(terms, background[:, at]).mean(axis=0) for at, terms in self._by_column.items()}
 
+    @property
+    def _spread(self) -> float:
+        return 0.0 if self._is_card else self._direction.spread
+
     @cached_property
     def _is_card(self) -> bool:
         return all(term.origin is None for term in self.terms)
 
     @cached_property
     def _totals(self) -> Totals:
-        lines = np.array([term.scores for term in self.terms]).reshape(-1, len(self.base))
-        return Totals.of(self.subject, lines, self.base, whole=self._is_card and point_size(lines) is not None)
+        return Totals.of(self.subject, self.sums, self.base)
 
     @cached_property
     def _direction(self) -> Direction:
@@ -125,5 +130,5 @@ class Additive:
         return f"With the {base[code]} and {base[rival]} of every row, the totals are: {listed}."
 
 
-def _added(terms: list[Term], values: Array) -> Array:
+def _added(terms: list[Line], values: Array) -> Array:
     return np.asarray(np.sum([term.added(values) for term in terms], axis=0))

@@ -11,6 +11,14 @@ from copista.plugin import Array, Points, Regressor
 from copista_plugins.readable.text.subject import Subject
 
 BACKGROUND = 2_048  # points that stand for the rows of the space
+_NOISE = 0.002  # of the outputs' standard deviation. A copy's own errors give columns that it should not read as much.
+
+
+def without_noise(contributions: Array, spread: float) -> Array:
+    """With 0 for each contribution that is too small to be a reason, unless it is the largest of its row."""
+    sizes = np.abs(contributions)
+    is_noise = (sizes < _NOISE * spread) & (sizes < 0.1 * sizes.max(axis=1, keepdims=True, initial=0))
+    return np.where(is_noise, 0, contributions)
 
 
 @attrs.frozen(eq=False)
@@ -36,9 +44,18 @@ class Direction:
         best, second = (quoted(self.subject.labels[int(codes[0])]) for codes in self._two_best(outputs))
         return f"towards {best} and away from {second}"
 
-    @cached_property
+    @property
+    def spread(self) -> float:
+        """How much the outputs vary over the space."""
+        return float(self._background.std(axis=0).max())
+
+    @property
     def _typical(self) -> Array:
-        return np.asarray(self.subject.outputs(self.subject.background(BACKGROUND)).mean(axis=0))
+        return np.asarray(self._background.mean(axis=0))
+
+    @cached_property
+    def _background(self) -> Array:
+        return self.subject.outputs(self.subject.background(BACKGROUND))
 
     @cached_property
     def _axis(self) -> Array | None:

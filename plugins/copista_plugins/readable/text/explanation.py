@@ -23,6 +23,16 @@ class Reason:
     """How far it pushed the row towards its label, from the `baseline`; None in one tree or a rule list."""
 
 
+@attrs.frozen
+class StepValue:
+    """One line of a row's calculation."""
+
+    name: str
+    value: str
+    origin: str
+    """The step's formula, or the line of its table that holds for the row."""
+
+
 @attrs.frozen(repr=False)
 class Explanation:
     """The copy's reasons, which need not be the original's. Print it to read them."""
@@ -36,8 +46,13 @@ class Explanation:
     """Among several classes, the label with the second total, and its points for each reason."""
     baseline: str = ""
     """A sentence that says what the contributions are measured from; empty if the reasons have none."""
+    steps: tuple[StepValue, ...] = ()
+    """For a copy that is a calculation, its steps in order. They are printed in place of the reasons."""
 
     def __repr__(self) -> str:
+        if self.steps:
+            rows = [[f"  {printable(step.name)}", step.value, step.origin] for step in self.steps]
+            return "\n".join([f"{quoted(self.label)}, because:", *table(rows, 3)])
         if not self.reasons:
             return f"{quoted(self.label)}, {self._conclusion or 'as for every row.'}"
         figures = self._figures()

@@ -8,12 +8,11 @@ import numpy as np
 from copista.features import printable
 from copista.forms import Fitted, Trees
 from copista.plugin import Array, Points
-from copista_plugins.readable.text.direction import BACKGROUND, Direction
+from copista_plugins.readable.text.direction import BACKGROUND, Direction, without_noise
 from copista_plugins.readable.text.explanation import Explanation
 from copista_plugins.readable.text.sampled_shapley import SampledShapley
 from copista_plugins.readable.text.subject import Subject
 from copista_plugins.readable.text.tree_shap import TreeShap
-from copista_plugins.readable.text.words import cell
 
 _MOST_REASONS = 5
 _SAMPLED_BACKGROUND = 64
@@ -31,8 +30,9 @@ class Ranking:
         (contributions,), reasons = self.contributions(point), []
         for at in np.argsort(-contributions, kind="stable")[:_MOST_REASONS]:
             if contributions[at] > 0:
-                column, value = self.subject.space.columns[at], extended[0, at]
-                condition = f"{printable(column.name)} {'is' if np.isnan(value) else '='} {cell(column, value)}"
+                quantity, value, wording = self.subject.quantities[at], extended[0, at], self.subject.wording
+                sign = "is" if np.isnan(value) else "="
+                condition = f"{printable(wording.name(quantity))} {sign} {wording.value(quantity, value)}"
                 reasons.append(self.subject.reason(extended, at, condition, contribution=float(contributions[at])))
         direction = self._direction.words(point)
         baseline = f"A contribution is how far a column moves the row {direction}, from the average row of the space."
@@ -43,9 +43,9 @@ class Ranking:
         """Each column's Shapley value, as (rows, columns)."""
         copy, weights = self.subject.copy, self._direction.weights(points)
         values = self._method.values(copy.encoder.encode(points) if isinstance(copy, Fitted) else points, weights)
-        contributions = np.zeros((len(points), len(self.subject.space.columns)))
+        contributions = np.zeros((len(points), len(self.subject.quantities)))
         np.add.at(contributions.T, self._method.columns, values.T)
-        return contributions
+        return without_noise(contributions, self._direction.spread)
 
     @cached_property
     def _direction(self) -> Direction:

@@ -1,69 +1,91 @@
 """A rule list, as numbered lines and as the rule that decides a row."""
 
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import attrs
 import numpy as np
 
 from copista.features import quoted
-from copista.forms import Encoder, Rules
 from copista.plugin import Array, Points
+from copista.programs import Evaluator, Expression, If, call
 from copista_plugins.readable.text.explanation import Explanation
-from copista_plugins.readable.text.splits import Splits
 from copista_plugins.readable.text.subject import Subject
+from copista_plugins.tabulating import quantities_of
 
 
 @attrs.frozen(eq=False)
 class RuleList:
-    """The words for a copy that is a rule list."""
+    """The words for a copy that is a rule list, or for the rules with which a program starts."""
 
     subject: Subject
-    encoder: Encoder
-    rules: Rules
+    rules: If
 
     def describe(self) -> str:
         """One line for each rule."""
-        *outcomes, otherwise = (quoted(self.subject.labels[code]) for code in self.rules.outcomes)
-        if not outcomes:
-            return f"Every row gets {otherwise}."
-        count, width = len(outcomes), len(str(len(outcomes)))
+        count = len(self.rules.conditions)
         lead = f"A list of {count:,} rule{'s' * (count > 1)}. The first rule that holds for the row decides."
-        lines = [f"{at + 1:>{width}}. if {self._conditions(at)} then {label}" for at, label in enumerate(outcomes)]
-        return "\n".join([lead, *self.subject.definitions(), "", *lines, f"{'':{width}}  otherwise {otherwise}"])
+        lines = self.lines(lambda code: quoted(self.subject.labels[int(getattr(code, "value", 0))]))
+        return "\n".join([lead, *self.subject.definitions(), "", *lines])
+
+    def lines(self, result: Callable[[Expression], str]) -> list[str]:
+        """`result` gives the words for what a rule gives."""
+        width, words = len(str(len(self.rules.conditions))), self.subject.wording.condition
+        pairs = enumerate(zip(self.rules.conditions, self.rules.values, strict=True), 1)
+        lines = [f"{number:>{width}}. if {words(test)} then {result(value)}" for number, (test, value) in pairs]
+        return [*lines, f"{'':{width}}  otherwise {result(self.rules.otherwise)}"]
+
+    def deciding(self, points: Points) -> Array:
+        """The position of the first rule that holds for each point, or the number of rules."""
+        return np.asarray(
+            np.column_stack([Evaluator(self.rules.conditions)(points), np.ones(len(points))]).argmax(axis=1)
+        )
 
     def explain(self, point: Points) -> Explanation:
-        """The conditions of the rule that decided."""
-        (rule,), extended = self.rules.deciding(self.encoder.encode(point)), self.subject.extended(point)
-        if rule == len(self._masks):
-            return Explanation(self.subject.label(point), (), "because no rule holds." if rule else "")
+        """The conditions of the rule that decided or, if none did, those that kept the rules from holding."""
+        (rule,), extended, subject = self.deciding(point), self.subject.extended(point), self.subject
         reasons = [
-            self.subject.reason(extended, at, self._splits.cells[at].condition(mask, extended[0, at]))
-            for at, mask in self._masks[rule].items()
+            subject.reason(extended, at, subject.wording.condition(condition, extended[0, at]))
+            for at, condition in self._grounds(rule, self._held(point)[0])
         ]
-        return Explanation(self.subject.label(point), tuple(reasons), f"Rule {rule + 1} is the first that holds.")
+        conclusion = f"Rule {rule + 1} is the first that holds." if rule < len(self._parts) else "No rule holds."
+        return Explanation(subject.label(point), tuple(reasons), conclusion)
 
     def contributions(self, points: Points) -> Array:
-        """Numbers that rank the columns of the deciding rule in the order in which it names them."""
-        ranks = np.zeros((self.rules.size, len(self.subject.space.columns)))
-        for rule, masks in enumerate(self._masks):
-            ranks[rule, list(masks)] = np.arange(len(masks), 0, -1)
-        return np.asarray(ranks[self.rules.deciding(self.encoder.encode(points))])
+        """Numbers that rank the columns in the order in which `explain` names them."""
+        cases, positions = np.unique(
+            np.column_stack([self.deciding(points), self._held(points)]), axis=0, return_inverse=True
+        )
+        ranks = np.zeros((len(cases), len(self.subject.quantities)))
+        for own, (rule, *held) in zip(ranks, cases, strict=True):
+            columns = list(dict.fromkeys(at for at, _ in self._grounds(int(rule), held)))
+            own[columns] = np.arange(len(columns), 0, -1)
+        return np.asarray(ranks[positions.ravel()])
 
     @cached_property
-    def _splits(self) -> Splits:
-        return Splits.of(self.rules, self.encoder, self.subject.space)
+    def _parts(self) -> list[list[tuple[int, Expression]]]:
+        """For each rule, its conditions with their columns."""
+        parts = [self.subject.wording.parts(condition) for condition in self.rules.conditions]
+        return [
+            [(self.subject.quantities.index(at), part) for part in some for at in quantities_of(part)[:1]]
+            for some in parts
+        ]
 
-    @cached_property
-    def _masks(self) -> list[dict[int, Array]]:
-        """For each rule, the cells of each of its columns that meet it."""
-        masks: list[dict[int, Array]] = [{} for _ in range(self.rules.size - 1)]
-        for rule, by_column in enumerate(masks):
-            for condition in self.rules.conditions(rule):
-                at = self._splits.column(condition)
-                by_column[at] = self._splits.passing(condition) & by_column.get(at, True)
-        return masks
+    def _held(self, points: Points) -> Array:
+        return Evaluator([part for parts in self._parts for _, part in parts])(points)
 
-    def _conditions(self, rule: int) -> str:
-        parts = [self._splits.cells[at].alternatives(mask) for at, mask in self._masks[rule].items()]
-        bracketed = "({})" if len(parts) > 1 else "{}"
-        return " and ".join(bracketed.format(" or ".join(part)) if len(part) > 1 else part[0] for part in parts)
+    def _grounds(self, rule: int, held: Sequence[float] | Array) -> list[tuple[int, Expression]]:
+        if rule < len(self._parts):
+            return self._parts[rule]
+        flags = iter(held)
+        failed = [[part for part in parts if not next(flags)] for parts in self._parts]
+        rivals = [some for some, value in zip(failed, self.rules.values, strict=True) if value != self.rules.otherwise]
+        # The rule that came nearest to holding gives all its failed conditions, and each other rule one more.
+        rivals.sort(key=len)
+        counts = Counter(at for some in rivals for at, _ in some)
+        grounds = rivals[0] if rivals else []
+        for some in rivals[1:]:
+            if not set(some) & set(grounds) and some:
+                grounds = [*grounds, max(some, key=lambda part: counts[part[0]])]
+        return [(at, call("not", condition)) for at, condition in grounds]

@@ -11,8 +11,10 @@ from copista import Space
 from copista.features import printable, quoted
 from copista.forms import Fitted, FittedRegressor
 from copista.plugin import Array, Copy, Points, Regressor, Scored
+from copista.programs import Apply, Cell, Evaluator, Expression, If, Plain, Program, Programmed, ProgrammedOutputs, Step
 from copista_plugins.readable.text.explanation import Reason
-from copista_plugins.readable.text.words import cell, formula
+from copista_plugins.readable.text.wording import Wording
+from copista_plugins.tabulating import as_cards, quantities_of, with_named_choices
 
 
 @attrs.frozen(eq=False)
@@ -23,17 +25,42 @@ class Subject:
     inputs: Space
     """The columns of the points."""
     labels: Sequence[Any]
-    order: Sequence[int]
-    """The class codes, in the order of their sorted labels."""
 
     @cached_property
-    def space(self) -> Space:
+    def program(self) -> Program:
+        """The copy as a program, with a step for each table."""
+        assert isinstance(self.copy, Plain)
+        return with_named_choices(as_cards(self.copy.lowered(self.inputs), self.inputs, self.labels), self.inputs)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.inputs, self.program.steps if isinstance(self.copy, Programmed) else {})
+
+    @cached_property
+    def derived(self) -> list[Step]:
+        """The quantities that a reason may name beside the columns: derived columns, or the steps that rules test."""
+        if isinstance(self.copy, Fitted):
+            return [one.lowered() for one in self.copy.encoder.derived]
+        value = self.program.outputs[0].values[0] if isinstance(self.copy, Programmed) else None
+        value = value.value if isinstance(value, Step) else value
+        return (
+            [one for one in quantities_of(*value.conditions) if isinstance(one, Step)] if isinstance(value, If) else []
+        )
+
+    @cached_property
+    def quantities(self) -> list[Expression]:
         """The columns of the points, and then the derived ones."""
-        return self.copy.encoder.extended_space(self.inputs) if isinstance(self.copy, Fitted) else self.inputs
+        return [*map(Cell, range(len(self.inputs.columns))), *self.derived]
+
+    @cached_property
+    def apply(self) -> Apply:
+        """The form of a fitted copy, on `quantities`."""
+        assert isinstance(self.copy, Fitted)
+        return Apply.of(self.quantities, self.copy.encoder.blocks, self.copy.form)
 
     def extended(self, points: Points) -> Points:
-        """The points, with their derived columns."""
-        return self.copy.encoder.extended(points) if isinstance(self.copy, Fitted) else points
+        """The points, with a column for each of `quantities`."""
+        return np.hstack([points, Evaluator(self.derived)(points)])
 
     def background(self, size: int) -> Points:
         """The same points each time, spread evenly over each column's distribution."""
@@ -51,7 +78,9 @@ class Subject:
         return np.eye(len(self.labels))[self.copy.predict(points)]
 
     def label(self, point: Points) -> Any:
-        """What `model.predict` gives for one point."""
+        """What `model.predict` gives for one point. With several outputs, a mapping."""
+        if isinstance(self.copy, ProgrammedOutputs):
+            return {name: answers.tolist()[0] for name, answers in self.copy.answers(point).items()}
         if isinstance(self.copy, Regressor) and not self.copy.cutoffs.decides:
             return float(self.copy.original_scores(point)[0, 0])
         return self.labels[int(self.copy.predict(point)[0])]
@@ -69,15 +98,12 @@ class Subject:
 
     def reason(self, point: Points, at: int, condition: str, **figures: float) -> Reason:
         """The reason that speaks of one column of an extended point."""
-        column = self.space.columns[at]
-        return Reason(column.name, cell(column, point[0, at]), condition, **figures)
+        quantity = self.quantities[at]
+        return Reason(self.wording.name(quantity), self.wording.value(quantity, point[0, at]), condition, **figures)
 
     def definitions(self) -> list[str]:
         """A line for each derived column that the form reads, unless its name is its formula."""
-        assert isinstance(self.copy, Fitted)
-        read, lines = {block.column for block in self.copy.encoder.blocks}, []
-        for at, derived in enumerate(self.copy.encoder.derived, len(self.inputs.columns)):
-            name, text = printable(derived.name), formula(derived.expression, self.inputs.names)
-            if at in read and name != text:
-                lines.append(f"{name} is {text}.")
-        return lines
+        pairs = [
+            (printable(one.name), self.wording.formula(one.value)) for one in self.derived if one in self.apply.inputs
+        ]
+        return [f"{name} is {text}." for name, text in pairs if name != text]

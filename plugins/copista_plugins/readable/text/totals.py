@@ -12,8 +12,7 @@ from copista.forms import FittedRegressor, Link
 from copista.plugin import Array
 from copista_plugins.readable.text.subject import Subject
 from copista_plugins.readable.text.words import number
-
-_FINEST_POINT = 2.0**-12
+from copista_plugins.tabulating import Sums, bands_of, point_size
 
 
 @attrs.frozen(eq=False)
@@ -31,14 +30,14 @@ class Totals:
     """What one point adds to an output."""
 
     @classmethod
-    def of(cls, subject: Subject, lines: Array, base: Array, whole: bool) -> Self:
-        """`lines` has the outputs of each line of the table. `whole` says that they have a `point_size`."""
+    def of(cls, subject: Subject, sums: Sums, base: Array) -> Self:
+        """`base` has the outputs of every row."""
         labels, each = subject.labels, np.eye(len(base))
         if isinstance(subject.copy, FittedRegressor):
             headings = list(map(quoted, labels)) if len(base) == len(labels) > 1 else ["points"] * len(base)
             return cls(headings, each, [*_link_words(subject.copy.link), *_cutoff_words(subject)], shows_base=True)
-        point = (point_size(lines) if whole else None) or 1.0
-        bands = _bands(lines, base, subject.order, whole)
+        point, whole = (size, True) if sums.is_card and (size := point_size(sums.lines)) else (1.0, False)
+        bands = bands_of(sums, labels)
         if bands is None:
             rule = "The label with the highest total is given; in a tie, the one furthest left."
             return cls(list(map(quoted, labels)), each / point, [rule], shows_base=True, point=point)
@@ -49,27 +48,6 @@ class Totals:
     def points(self, outputs: Array) -> Array:
         """The printed points for these outputs."""
         return np.asarray(outputs @ self.conversion + 0.0)
-
-
-def point_size(lines: Array) -> float | None:
-    """The greatest power of two, up to 1, of which all the outputs are whole multiples."""
-    point = 1.0
-    while point >= _FINEST_POINT and np.any(lines % point):
-        point /= 2
-    return point if point >= _FINEST_POINT else None
-
-
-def _bands(lines: Array, base: Array, order: Sequence[int], whole: bool) -> list[int] | None:
-    """The classes from low totals to high ones, if one total decides among them."""
-    if len(base) == 2:
-        rises = lines[:, order[1]] - lines[:, order[0]]
-        # Points count towards the later label, unless a card would then have none above zero.
-        return list(order[::-1] if whole and rises.max() <= 0 and rises.min() < 0 else order)
-    if len(base) < 2 or not whole:
-        return None
-    bands = np.argsort(np.abs(lines).sum(axis=0), kind="stable")
-    steps, cuts = np.diff(lines[:, bands], axis=1), -np.diff(base[bands])
-    return bands.tolist() if np.all(steps == steps[:, :1]) and np.all(np.diff(cuts) > 0) else None
 
 
 def _band_words(labels: Sequence[Any], bands: list[int], cuts: Array, whole: bool) -> str:

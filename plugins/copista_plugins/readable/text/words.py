@@ -3,9 +3,8 @@
 import datetime
 import math
 from collections.abc import Sequence
-from typing import Any
 
-from copista.features import printable, quoted
+from copista.features import quoted
 from copista.plugin import Column, Leveled, Ordered
 
 DAY = 86_400.0
@@ -13,7 +12,6 @@ DAY = 86_400.0
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _WIDEST = 70  # a longer text sticks out of its column, so that it does not widen every other line
-_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
 
 
 def number(value: float) -> str:
@@ -22,8 +20,8 @@ def number(value: float) -> str:
     return f"{exact:,}" if abs(value) >= 10_000 else str(exact)
 
 
-def cell(column: Column, value: float) -> str:
-    """A cell of a point, in its column's own terms."""
+def cell(column: Column | None, value: float) -> str:
+    """A cell of a point, in its column's own terms. A quantity that is computed has no column."""
     if math.isnan(value):
         return "missing"
     if isinstance(column, Leveled):
@@ -31,19 +29,7 @@ def cell(column: Column, value: float) -> str:
     if isinstance(column, Ordered) and column.type == "date":
         moment = _EPOCH + datetime.timedelta(seconds=float(value))
         return str(moment.date() if column.line.step == DAY and not value % DAY else moment)
-    return number(float(value))
-
-
-def formula(expression: tuple[Any, ...], names: Sequence[str], least: int = 0) -> str:
-    """A derived column's expression. It is bracketed if its operator's precedence is below `least`."""
-    operator, *operands = expression
-    if operator == "column":
-        return printable(names[operands[0]])
-    if operator == "number":
-        return number(float(operands[0]))
-    precedence = _PRECEDENCE[operator]
-    text = f"{formula(operands[0], names, precedence)} {operator} {formula(operands[1], names, precedence + 1)}"
-    return f"({text})" if precedence < least else text
+    return number(float(value) if column else float(f"{value:.12g}"))
 
 
 def table(rows: Sequence[Sequence[str]], words: int) -> list[str]:

@@ -1,0 +1,198 @@
+"""The original's own constants: the shortest decimals with which a formula still gives every answer."""
+
+from collections.abc import Iterator
+
+import attrs
+import numpy as np
+
+from copista.plugin import Array
+from copista_plugins.formulas.fitting import Effort, Fit, fitted
+from copista_plugins.formulas.nodes import Curve, Gate, Node, Product, Sum, Table, add, is_constant
+from copista_plugins.formulas.posterior import Posterior
+from copista_plugins.formulas.tidying import tidied
+from copista_plugins.formulas.trees import evaluated, replaced, scaled, scaling_count, scaling_nodes, shared_nodes
+from copista_plugins.probing import simplest
+from copista_plugins.probing.round_numbers import digits
+
+_DEVIATIONS = 4.5  # within which a constant is sure to lie
+_ANCHORS = np.array([float(f"{value}e-2") for value in range(100, 1000)])  # every number of three digits, from 1 to 10
+
+
+def with_round_constants(fit: Fit, effort: Effort) -> Fit:
+    """The fit must miss few rows. A constant that has no short decimal keeps as many digits as the answers show."""
+    fit = _with_plain_gates(fit, effort)
+    for turn in range(len(list(_scalable(fit)))):
+        fit = _with_round_scale(fit, turn)
+    gates = [node for node in fit.tape.nodes if isinstance(node, Gate)]
+    held = replaced(
+        fit.root, {gate: _HeldGate(children=gate.children, is_open=fit.values[gate] > 0.5) for gate in gates}
+    )
+    rounded = _rounded(Fit(held, fit.sample), effort)
+    while gate := next((node for node in rounded.tape.nodes if isinstance(node, _HeldGate)), None):
+        rounded = Fit(
+            replaced(rounded.root, {gate: _gate_like(gate.children[0], gate.is_open, rounded, gate)}), fit.sample
+        )
+    return Fit(tidied(rounded.root), fit.sample)
+
+
+def length(fit: Fit) -> int:
+    """How many digits its constants have."""
+    return sum(digits(value) for value in fit.tape.constants.tolist() if value)
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class _HeldGate(Node):
+    """A gate that stays as it is in each row, while the constants behind it are changed."""
+
+    is_open: Array
+
+    def value(self, *arguments: object) -> Array:
+        return self.is_open.astype(float)
+
+    def by_children(self, *arguments: object) -> list[float]:
+        return [0.0]
+
+
+def _gate_like(child: Node, is_open: Array, fit: Fit, old: Node) -> Gate:
+    """A sharp gate on `child` that opens as nearly as it can in the same rows. Only rows that it matters in count."""
+    matters = fit.tape.derivatives(fit.sample, fit.tape.constants, fit.values, np.ones(len(fit.sample)))[0][old] != 0
+    values, is_open = evaluated(child, fit.sample)[matters].round(9), is_open[matters]
+    distinct, positions = np.unique(values, return_inverse=True)
+    if len(distinct) < 2:
+        return Gate(children=[child], constants=[0, -50])
+    at = int(np.cumsum(np.bincount(positions, 1.0 - 2 * is_open))[:-1].argmax())
+    low, high = distinct[at : at + 2]
+    threshold = simplest(low + (high - low) / 1e3, high)
+    return Gate(children=[child], constants=[threshold, -50])
+
+
+def _with_plain_gates(fit: Fit, effort: Effort) -> Fit:
+    """A gate on a weighted sum of terms is most likely on their plain sum, or on its negative."""
+    for turn in range(sum(isinstance(node, Gate) for node in fit.tape.nodes)):
+        gate = [node for node in fit.tape.nodes if isinstance(node, Gate)][turn]
+        terms = gate.children[0].children if isinstance(gate.children[0], Sum) else ()
+        if terms and all(isinstance(term, Product) and is_constant(term.children[0]) for term in terms):
+            weights = np.array([term.children[0].constants[0] for term in terms])
+            signs = np.rint(weights / np.abs(weights).max())
+            pairs = zip(terms, signs, strict=True)
+            plain = add(
+                *(term.but(children=[Table(constants=[sign]), *term.children[1:]]) for term, sign in pairs if sign)
+            )
+            trial = Fit(replaced(fit.root, {gate: _gate_like(plain, fit.values[gate] > 0.5, fit, gate)}), fit.sample)
+            effort.note(fit.tape, fit.sample, 2)
+            fit = trial if trial.misses <= fit.misses else fit
+    return fit
+
+
+def _scalable(fit: Fit) -> Iterator[tuple[Node, Node, list[Node]]]:
+    """Each node that can make up for a change in the scale of a child, with that child and the nodes that scale it."""
+    shared = shared_nodes(fit.root)
+    for node in fit.tape.nodes:
+        parts = [(child, part) for child in node.children if (part := scaling_nodes(child, shared))]
+        if isinstance(node, Product):
+            # The base takes what is left over, as it has the most freedom.
+            base = max(parts, key=lambda pair: not isinstance(pair[0], Table) or is_constant(pair[0]), default=None)
+            yield from ((node, *pair) for pair in parts if pair is not base)
+        elif isinstance(node, Curve):
+            yield from ((node, *pair) for pair in parts)
+
+
+def _with_round_scale(fit: Fit, turn: int) -> Fit:
+    """The same formula, with one part at the scale at which its constants are roundest."""
+    parts, shared = list(_scalable(fit)), shared_nodes(fit.root)
+    parent, child, scaling = parts[turn]
+    places = np.concatenate([fit.tape.places[node].start + np.arange(scaling_count(node)) for node in scaling])
+    values, margins = fit.tape.constants[places], _DEVIATIONS * Posterior(fit).deviations[places]
+    is_known = margins < 0.01 * np.abs(values)
+    if not is_known.any():
+        return fit
+    factor = _roundest_scale(values[is_known], margins[is_known], prefers_one=isinstance(parent, Curve))
+    if isinstance(parent, Curve):
+        constants = [*parent.constants[: parent.count + 1] / factor, *parent.knots * factor]
+        return Fit(
+            replaced(fit.root, {parent: parent.but(children=[scaled(child, factor, shared)], constants=constants)}),
+            fit.sample,
+        )
+    moved = [one for node, one, _ in parts if node is parent]
+    base = next(one for one in parent.children if one not in moved and scaling_nodes(one, shared))
+    changes = {child: scaled(child, factor, shared), base: scaled(base, 1 / factor, shared)}
+    return Fit(replaced(fit.root, changes), fit.sample)
+
+
+def _roundest_scale(values: Array, margins: Array, prefers_one: bool) -> float:
+    """Try each scale that gives the best known value three digits or fewer, and count the digits of the others."""
+    sizes = np.abs(values)
+    margins = np.maximum(margins, 1e-11 * sizes)
+    anchor = int((margins / sizes).argmin())
+    scales = _ANCHORS / sizes[anchor]
+    tried, slack = np.outer(scales, sizes), np.outer(scales, margins + sizes * margins[anchor] / sizes[anchor])
+    units = 10.0 ** np.floor(np.log10(tried))[:, :, None] / 10.0 ** np.arange(13)
+    nearest = np.rint(tried[:, :, None] / units) * units
+    counts = (np.abs(nearest - tried[:, :, None]) <= slack[:, :, None]).argmax(axis=2)
+    is_one = np.isclose(np.take_along_axis(nearest / units, counts[:, :, None], 2)[:, :, 0], 1)
+    rounded = np.take_along_axis(nearest, counts[:, :, None], 2)[:, :, 0]
+    # Of two scales that are as round, the one that keeps the values near a power of ten is likelier.
+    centres = np.log10(tried).mean(axis=1)
+    costs = counts.sum(axis=1) - (1.5 if prefers_one else 0.5) * is_one.any(axis=1) + np.abs(centres - np.rint(centres))
+    best = int(costs.argmin())
+    precisions = 1 / margins**2
+    scale = float((rounded[best] * sizes) @ precisions / (sizes**2 @ precisions))
+    ones = rounded[best][is_one[best]]
+    power = np.log10(ones.min()) if prefers_one and len(ones) else np.rint(centres[best])
+    return float(scale / 10.0 ** np.rint(power))
+
+
+def _rounded(fit: Fit, effort: Effort) -> Fit:
+    """Fix one constant after another, the one that is most clearly round first. The others move to suit it."""
+    tape, sample = fit.tape, fit.sample
+    posterior, tolerance = Posterior(fit), sample.ending.tolerance
+    # Rows that share a constant may share their rounding error too, so one row's margin is also tried.
+    jacobian = np.abs(tape.derivatives(sample, tape.constants, fit.values, 1.0 * ~sample.is_limited)[1])
+    widest = tolerance / np.maximum(jacobian.max(axis=1), 1e-300)
+    counted, ranks = ~fit.is_missed, _ranks(fit)
+
+    def excess(constants: Array) -> float:
+        effort.note(tape, sample, 0.2)
+        errors = np.abs(sample.residuals(tape.values(sample, constants)[fit.root]))[counted]
+        return float(np.nan_to_num(errors / tolerance - 1 - 1e-6, nan=1e9).clip(0).sum())
+
+    current, waiting = excess(posterior.constants), list(range(len(tape.constants)))
+    while waiting:
+        constants, deviations = posterior.constants, posterior.deviations
+        margins = np.maximum(_DEVIATIONS * deviations, 1e-12 * np.abs(constants))
+        options = {at: list(_options(constants[at], margins[at], widest[at])) for at in waiting}
+        at = min(waiting, key=lambda at: (_chance(options[at][0], max(margins[at], widest[at])), ranks[at]))
+        waiting.remove(at)
+        for value in options[at]:
+            if (trial := excess(posterior.surprise(np.array([at]), value)[1])) <= 1.5 * current + 0.3:
+                posterior.impose(np.array([at]), value)
+                current = trial
+                break
+    is_fixed = ~np.isnan(posterior.fixed)
+    rounded = Fit(tape.formula(posterior.constants), sample)
+    return rounded if is_fixed.all() else fitted(rounded.root, sample, effort, held=is_fixed)
+
+
+def _options(value: float, margin: float, widest: float) -> Iterator[float]:
+    """Round values near an estimate, the roundest first."""
+    reaches = (max(margin, 1.05 * widest), margin, margin / 4, margin / 30, abs(value) / 20, abs(value) / 300)
+    near = {simplest(value - reach, value + reach) for reach in reaches if reach <= reaches[0] and np.isfinite(reach)}
+    yield from sorted(near or {value}, key=lambda one: (digits(one) if one else 0, abs(one - value)))
+
+
+def _chance(value: float, margin: float) -> float:
+    """How likely so round a number is to lie within the margin by chance. A constant that is free comes first."""
+    if not value:
+        return 0.0
+    return margin / 10.0 ** (np.floor(np.log10(abs(value))) - digits(value) + 1)
+
+
+def _ranks(fit: Fit) -> Array:
+    """Of constants that are free to be 0, a table's lowest value comes first, and a lone constant last."""
+    ranks = np.full(len(fit.tape.constants), 2.0)
+    for node, place in fit.tape.places.items():
+        if isinstance(node, Table) and not is_constant(node):
+            ranks[place] = np.argsort(
+                np.argsort(np.abs(node.constants) if (node.constants < 0).all() else node.constants)
+            ) / len(node.constants)
+    return ranks

@@ -1,0 +1,150 @@
+"""Rounds of searching, asking about what the formula gets wrong, and testing, until one passes or none is likely to."""
+
+import logging
+
+import attrs
+import numpy as np
+
+from copista.plugin import Array, Points, Run
+from copista_plugins.formulas.draws import allowed, neighbours, spread_rows
+from copista_plugins.formulas.edges import at_cuts, located
+from copista_plugins.formulas.evidence import cases_of
+from copista_plugins.formulas.fitting import Effort, Fit
+from copista_plugins.formulas.nodes import Node, Switch, Table
+from copista_plugins.formulas.rounding import Finished, finished
+from copista_plugins.formulas.sample import Ending, Sample
+from copista_plugins.formulas.search import Search
+from copista_plugins.formulas.survey import Survey
+from copista_plugins.formulas.trees import walk
+from copista_plugins.probing import AnswerLog, Outcome, Tester, is_answered, keys
+
+_FIRST_ROWS, _MORE_ROWS, _MOST_ROWS = 1_200, 300, 4_000  # that a formula is fitted to
+_MOST_ROUNDS = 25
+_FIRST_EFFORT, _ROUND_EFFORT, _MOST_EFFORT = 8.0, 12.0, 90.0
+_CLOSE = 0.02  # a mean error, as a share of a constant's. A formula that is further off is not worth more queries.
+_MOST_STALLS = 4
+_POOL = 3_000  # rows among which the test cases are sought
+
+log = logging.getLogger(__name__)
+
+
+@attrs.frozen(eq=False)
+class Finding:
+    """The best formula. It has an outcome if it has passed its tests."""
+
+    formula: Finished
+    outcome: Outcome | None = None
+
+
+class Rounds:
+    """The rows of the survey's scans crowd around a few others, so they are fitted only once they show a mistake."""
+
+    def __init__(self, run: Run, answers: AnswerLog, survey: Survey, rows: Points) -> None:
+        self._run, self._answers, self._survey, self._effort = run, answers, survey, Effort()
+        self._budget = run.remaining
+        self._rows: dict[bytes, int] = {}
+        self._tester = Tester(run, answers, kept_back=min(300, run.remaining // 20), agree=self._agree)
+        self._add(rows)
+        self._add(spread_rows(run, min(_FIRST_ROWS - len(rows), run.remaining // 12), survey.grids.values()))
+
+    def find(self) -> Finding | None:
+        """None if no formula comes close."""
+        search = self._search(_FIRST_EFFORT)
+        starts = search.starts()
+        fit, stalls = search.grown(starts.pop(0)), 0
+        if fit.misses and starts and not search.is_spent:
+            fit = min(fit, search.grown(starts.pop(0)), key=lambda one: one.cost)
+        for _ in range(_MOST_ROUNDS):
+            log.debug(
+                "round: %.0f s, %d of %d missed, error %.5f, %d queries",
+                self._effort.spent,
+                fit.misses,
+                len(fit.sample),
+                fit.error,
+                self._budget - self._run.remaining,
+            )
+            if fit.misses and (self._is_hopeless(fit, stalls) or not self._tester.remaining):
+                break
+            root = located(fit, self._survey, self._answers) if fit.misses < len(fit.sample) / 2 else fit.root
+            if fit.misses:
+                self._look_into(fit)
+            elif not self._overlooked(root):
+                formula = finished(self._search().simplest(self._search().fitted(root)), self._run.space, self._effort)
+                if (outcome := self._tested(formula)).is_passed:
+                    return Finding(formula, outcome)
+                if not outcome.mistakes:
+                    break
+                self._add_with_neighbours(np.array([point for point, _ in outcome.mistakes]))
+            search = self._search()
+            before = search.fitted(root)
+            fit = search.grown(before)
+            stalls = stalls + 1 if fit.misses and fit.noise.surprise > 0.8 * before.noise.surprise else 0
+            if stalls and fit.misses > len(fit.sample) / 10:
+                search = self._search()
+                other = search.starts()
+                fit = min(fit, search.grown(other[(stalls - 1) % len(other)]), key=lambda one: one.cost)
+        if fit.error > _CLOSE:
+            return None
+        return Finding(
+            finished(self._search().simplest(fit), self._run.space, self._effort, fit.misses < len(fit.sample) / 10)
+        )
+
+    def _is_hopeless(self, fit: Fit, stalls: int) -> bool:
+        is_far = fit.error > _CLOSE and fit.misses > 0.8 * len(fit.sample)
+        is_late = self._effort.spent > _MOST_EFFORT or self._run.remaining < 0.3 * self._budget
+        return is_late or stalls >= _MOST_STALLS or (is_far and (stalls > 0 or not self._survey.grids))
+
+    def _search(self, effort: float = _ROUND_EFFORT) -> Search:
+        rows = list(self._rows.values())[-_MOST_ROWS:]
+        answers = self._answers.answers[:, -1]
+        self._ending = Ending.of(answers[list(self._rows.values())], answers)
+        sample = Sample(self._answers.points[rows], answers[rows], self._ending)
+        return Search(sample, self._survey, self._effort, self._effort.spent + effort)
+
+    def _add(self, points: Points) -> None:
+        """Ask about some rows, and fit them from now on."""
+        points = points[is_answered(self._answers.ask(points))]
+        self._rows |= dict(zip(keys(points), self._answers.positions(points), strict=True))
+
+    def _add_with_neighbours(self, mistakes: Points) -> None:
+        self._add(mistakes[:_MORE_ROWS])
+        self._add(neighbours(self._run, mistakes, min(20 * len(mistakes), _MORE_ROWS // 2)))
+
+    def _look_into(self, fit: Fit) -> None:
+        """Scan the columns from a row that the formula misses, and ask about more rows."""
+        missed = fit.sample.points[fit.is_missed & ~fit.sample.is_limited]
+        if len(missed):
+            self._survey.extend(self._answers, self._run.rng.permutation(missed)[:1], self._ending.step)
+        self._add(neighbours(self._run, fit.sample.points[fit.is_missed], min(20 * fit.misses, _MORE_ROWS // 3)))
+        self._add(self._spread(fit.root, _MORE_ROWS // 2))
+
+    def _overlooked(self, root: Node) -> bool:
+        """Whether the formula misses an answer that it was not fitted to, or one of a few new ones. Those are added."""
+        self._answers.ask(self._spread(root, _MORE_ROWS))
+        everything = Fit(root, Sample(self._answers.points, self._answers.answers[:, -1], self._ending))
+        if everything.misses:
+            self._add_with_neighbours(self._run.rng.permutation(self._answers.points[everything.is_missed])[:40])
+        return bool(everything.misses)
+
+    def _spread(self, root: Node, size: int) -> Points:
+        return spread_rows(self._run, size, [node.grid for node in walk(root) if isinstance(node, Table | Switch)])
+
+    def _agree(self, predicted: Array, answers: Array) -> Array:
+        """A number that lies halfway may be rounded either way, since the order of the arithmetic cannot be seen."""
+        return np.asarray(np.abs(predicted[:, -1] - answers[:, -1]) <= 2.001 * self._ending.tolerance)
+
+    def _tested(self, formula: Finished) -> Outcome:
+        run, root = self._run, formula.fit.root
+
+        def targeted(size: int) -> Points:
+            rows = self._spread(root, size)
+            return np.concatenate(
+                [rows[size // 3 :], allowed(run, at_cuts(root, rows[: size // 3], run.space, run.rng))]
+            )
+
+        if (outcome := self._tester.test(formula.predict, targeted)).is_passed:
+            real = set(keys(run.rows))
+            pool = self._spread(root, _POOL)
+            pool = pool[[key not in real for key in keys(pool)]]
+            self._tester.add_cases(formula.predict, cases_of(formula, pool, run.space), outcome)
+        return outcome
