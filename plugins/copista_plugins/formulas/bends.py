@@ -11,7 +11,7 @@ from copista_plugins.formulas.fitting import Fit
 from copista_plugins.formulas.linear import Linearised, Move
 from copista_plugins.formulas.nodes import Curve, Extreme, Function, Gate, Node, Sum, add, constant, multiply, weighted
 from copista_plugins.formulas.terms import gate, quantities
-from copista_plugins.formulas.trees import cloned, evaluated, replaced, scaled, shared_nodes, walk
+from copista_plugins.formulas.trees import cloned, evaluated, replaced, scaled, walk
 
 _NEW_KNOTS = np.array([0.02, 0.06, *np.linspace(0.1, 0.9, 9), 0.94, 0.98])  # quantiles
 _MORE_KNOTS = np.array([0.003, 0.01, *np.linspace(0.02, 0.98, 41), 0.99, 0.997])
@@ -53,9 +53,10 @@ def new_knots(linear: Linearised) -> Iterator[Move]:
 def joint_effects(linear: Linearised) -> Iterator[Move]:
     """Moves for the terms of a sum that act together. The products of pairs of terms show which those are."""
     fit = linear.fit
+    subtotals = {node.children[0] for node in fit.tape.nodes if isinstance(node, Gate)}
     for node in fit.tape.nodes:
         gradient = linear.gradients[node]
-        if not isinstance(node, Sum) or not gradient.any():
+        if not isinstance(node, Sum) or node in subtotals or not gradient.any():
             continue
         terms = [term for term in node.children if np.ptp(fit.values[term][gradient != 0]) > 0]
         if not 2 <= len(terms) <= _MOST_TERMS:
@@ -72,11 +73,30 @@ def joint_effects(linear: Linearised) -> Iterator[Move]:
             knot, share, _ = _best_knot(linear, gradient, direction @ scores, _NEW_KNOTS[2:-2])
             build = partial(_forked, fit, node, terms, direction / spreads, knot, is_greatest=strengths[at] > 0)
             yield Move("fork", share, sum(len(one.constants) for one in walk(node)) / 2, build)
-        for at, term in enumerate(terms if len(terms) > 2 else ()):
-            others = np.delete(np.arange(len(terms)), at)
-            share, weights = linear.regression(scores[others] * scores[at] * gradient)
-            build = partial(_gated, fit, term, [terms[other] for other in others], weights, spreads[others])
-            yield Move("subtotal", share, len(terms), build)
+        for term in terms if len(terms) > 2 else ():
+            yield from _subtotal(linear, term, [other for other in terms if other is not term], gradient)
+
+
+def _subtotal(linear: Linearised, term: Node, others: list[Node], gradient: Array) -> Iterator[Move]:
+    """One term counts in another way where the sum of some others is high. They are chosen one at a time."""
+    values = linear.fit.values
+    vectors = np.array([gradient, gradient * (values[term] - values[term].mean())])
+
+    def judged(chosen: list[Node]) -> tuple[float, float]:
+        subtotal = np.sum([values[one] for one in chosen], axis=0)
+        knots = np.quantile(subtotal, _NEW_KNOTS[1:-1])
+        sides = (subtotal > knots[:, None]) * 1.0
+        shares = sum(linear.explained_by_each((sides - sides.mean(axis=1, keepdims=True)) * one) for one in vectors)
+        return float(np.max(shares)), float(knots[np.argmax(shares)])
+
+    chosen, share, knot = list[Node](), 0.0, 0.0
+    while rest := [other for other in others if other not in chosen]:
+        (better, at), best = max(((judged([*chosen, other]), other) for other in rest), key=lambda pair: pair[0])
+        if better <= 1.03 * share:
+            break
+        chosen, share, knot = [*chosen, best], better, at
+    if len(chosen) > 1:
+        yield Move("subtotal", share, 3, partial(_gated, linear.fit, term, add(*chosen), knot))
 
 
 def _forked(fit: Fit, node: Sum, terms: Sequence[Node], weights: Array, knot: float, is_greatest: bool) -> Node:
@@ -93,15 +113,8 @@ def _forked(fit: Fit, node: Sum, terms: Sequence[Node], weights: Array, knot: fl
     return replaced(fit.root, {node: Extreme(children=branches, is_greatest=is_greatest)})
 
 
-def _gated(fit: Fit, term: Node, others: Sequence[Node], weights: Array, spreads: Array) -> Node:
-    """The formula in which one term counts only where a weighted sum of the others is high."""
-    is_used = np.abs(weights) > 0.15 * np.abs(weights).max()
-    parts = [
-        weighted(weight / spread, other)
-        for other, weight, spread, used in zip(others, weights, spreads, is_used, strict=True)
-        if used
-    ]
-    subtotal = add(*parts)
-    values = evaluated(subtotal, fit.sample)
-    condition = gate(subtotal, float(np.median(values)), 2 * values.std())
-    return replaced(fit.root, {term: multiply(scaled(term, 2, shared_nodes(fit.root)), condition)})
+def _gated(fit: Fit, term: Node, subtotal: Node, threshold: float) -> Node:
+    condition = gate(subtotal, threshold, evaluated(subtotal, fit.sample).std())
+    return replaced(
+        fit.root, {term: add(multiply(term, add(constant(1), weighted(0, condition))), weighted(0, condition))}
+    )

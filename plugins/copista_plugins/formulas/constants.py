@@ -7,31 +7,31 @@ import numpy as np
 
 from copista.plugin import Array
 from copista_plugins.formulas.fitting import Effort, Fit, fitted
-from copista_plugins.formulas.nodes import Curve, Gate, Node, Product, Sum, Table, add, is_constant
-from copista_plugins.formulas.posterior import Posterior
+from copista_plugins.formulas.nodes import Curve, Gate, Node, Product, Sum, Table, is_constant
+from copista_plugins.formulas.posterior import Posterior, free_scales
 from copista_plugins.formulas.tidying import tidied
-from copista_plugins.formulas.trees import evaluated, replaced, scaled, scaling_count, scaling_nodes, shared_nodes
+from copista_plugins.formulas.trees import rebuilt, replaced, scaled, scaling_count, scaling_nodes, shared_nodes
 from copista_plugins.probing import simplest
 from copista_plugins.probing.round_numbers import digits
 
+_FREE = 0.05  # nats. A change that costs less is one that the answers cannot tell.
 _DEVIATIONS = 4.5  # within which a constant is sure to lie
 _ANCHORS = np.array([float(f"{value}e-2") for value in range(100, 1000)])  # every number of three digits, from 1 to 10
 
 
 def with_round_constants(fit: Fit, effort: Effort) -> Fit:
     """The fit must miss few rows. A constant that has no short decimal keeps as many digits as the answers show."""
-    fit = _with_plain_gates(fit, effort)
-    for turn in range(len(list(_scalable(fit)))):
-        fit = _with_round_scale(fit, turn)
     gates = [node for node in fit.tape.nodes if isinstance(node, Gate)]
-    held = replaced(
-        fit.root, {gate: _HeldGate(children=gate.children, is_open=fit.values[gate] > 0.5) for gate in gates}
-    )
-    rounded = _rounded(Fit(held, fit.sample), effort)
+
+    def held(old: Node, node: Node) -> Node:
+        return _HeldGate(children=node.children, is_open=fit.values[old] > 0.5) if old in gates else node
+
+    rounded = _with_plain_offsets(Fit(rebuilt(fit.root, held), fit.sample))
+    for turn in range(len(list(_scalable(rounded)))):
+        rounded = _with_round_scale(rounded, turn)
+    rounded = _rounded(rounded, effort)
     while gate := next((node for node in rounded.tape.nodes if isinstance(node, _HeldGate)), None):
-        rounded = Fit(
-            replaced(rounded.root, {gate: _gate_like(gate.children[0], gate.is_open, rounded, gate)}), fit.sample
-        )
+        rounded = Fit(replaced(rounded.root, {gate: _sharp(gate, rounded)}), fit.sample)
     return Fit(tidied(rounded.root), fit.sample)
 
 
@@ -53,10 +53,11 @@ class _HeldGate(Node):
         return [0.0]
 
 
-def _gate_like(child: Node, is_open: Array, fit: Fit, old: Node) -> Gate:
-    """A sharp gate on `child` that opens as nearly as it can in the same rows. Only rows that it matters in count."""
-    matters = fit.tape.derivatives(fit.sample, fit.tape.constants, fit.values, np.ones(len(fit.sample)))[0][old] != 0
-    values, is_open = evaluated(child, fit.sample)[matters].round(9), is_open[matters]
+def _sharp(gate: _HeldGate, fit: Fit) -> Gate:
+    """The gate that opens as nearly as it can in the same rows. Only rows in which it matters count."""
+    (child,) = gate.children
+    matters = fit.tape.derivatives(fit.sample, fit.tape.constants, fit.values, np.ones(len(fit.sample)))[0][gate] != 0
+    values, is_open = fit.values[child][matters].round(9), gate.is_open[matters]
     distinct, positions = np.unique(values, return_inverse=True)
     if len(distinct) < 2:
         return Gate(children=[child], constants=[0, -50])
@@ -66,22 +67,29 @@ def _gate_like(child: Node, is_open: Array, fit: Fit, old: Node) -> Gate:
     return Gate(children=[child], constants=[threshold, -50])
 
 
-def _with_plain_gates(fit: Fit, effort: Effort) -> Fit:
-    """A gate on a weighted sum of terms is most likely on their plain sum, or on its negative."""
-    for turn in range(sum(isinstance(node, Gate) for node in fit.tape.nodes)):
-        gate = [node for node in fit.tape.nodes if isinstance(node, Gate)][turn]
-        terms = gate.children[0].children if isinstance(gate.children[0], Sum) else ()
-        if terms and all(isinstance(term, Product) and is_constant(term.children[0]) for term in terms):
-            weights = np.array([term.children[0].constants[0] for term in terms])
-            signs = np.rint(weights / np.abs(weights).max())
-            pairs = zip(terms, signs, strict=True)
-            plain = add(
-                *(term.but(children=[Table(constants=[sign]), *term.children[1:]]) for term, sign in pairs if sign)
-            )
-            trial = Fit(replaced(fit.root, {gate: _gate_like(plain, fit.values[gate] > 0.5, fit, gate)}), fit.sample)
-            effort.note(fit.tape, fit.sample, 2)
-            fit = trial if trial.misses <= fit.misses else fit
-    return fit
+def _with_plain_offsets(fit: Fit) -> Fit:
+    """Where terms could trade a constant, each table's lowest value becomes 0, and then any other constant that can."""
+    posterior, ranks = Posterior(fit), _ranks(fit)
+    added = [
+        fit.tape.places[child]
+        for node in fit.tape.nodes
+        if isinstance(node, Sum)
+        for child in node.children
+        if isinstance(child, Table)
+    ]
+    for at in sorted({at for place in added for at in range(place.start, place.stop)}, key=ranks.__getitem__):
+        surprise, constants = posterior.surprise(np.array([at]), 0.0)
+        if surprise < _FREE and Fit(fit.tape.formula(constants), fit.sample).misses <= fit.misses:
+            posterior.impose(np.array([at]), 0.0)
+    return Fit(fit.tape.formula(posterior.constants), fit.sample)
+
+
+def _posterior(fit: Fit, holds_scales: bool = True) -> Posterior:
+    """With the constants that are 0 kept so."""
+    posterior = Posterior(fit, holds_scales)
+    for at in np.flatnonzero(fit.tape.constants == 0):
+        posterior.impose(np.array([at]), 0.0)
+    return posterior
 
 
 def _scalable(fit: Fit) -> Iterator[tuple[Node, Node, list[Node]]]:
@@ -97,12 +105,16 @@ def _scalable(fit: Fit) -> Iterator[tuple[Node, Node, list[Node]]]:
             yield from ((node, *pair) for pair in parts)
 
 
+def _places(fit: Fit, scaling: list[Node]) -> Array:
+    return np.concatenate([fit.tape.places[node].start + np.arange(scaling_count(node)) for node in scaling])
+
+
 def _with_round_scale(fit: Fit, turn: int) -> Fit:
     """The same formula, with one part at the scale at which its constants are roundest."""
     parts, shared = list(_scalable(fit)), shared_nodes(fit.root)
     parent, child, scaling = parts[turn]
-    places = np.concatenate([fit.tape.places[node].start + np.arange(scaling_count(node)) for node in scaling])
-    values, margins = fit.tape.constants[places], _DEVIATIONS * Posterior(fit).deviations[places]
+    places = _places(fit, scaling)
+    values, margins = fit.tape.constants[places], _DEVIATIONS * _posterior(fit).deviations[places]
     is_known = margins < 0.01 * np.abs(values)
     if not is_known.any():
         return fit
@@ -145,7 +157,17 @@ def _roundest_scale(values: Array, margins: Array, prefers_one: bool) -> float:
 def _rounded(fit: Fit, effort: Effort) -> Fit:
     """Fix one constant after another, the one that is most clearly round first. The others move to suit it."""
     tape, sample = fit.tape, fit.sample
-    posterior, tolerance = Posterior(fit), sample.ending.tolerance
+    posterior, tolerance = _posterior(fit, holds_scales=False), sample.ending.tolerance
+    margins = _DEVIATIONS * _posterior(fit).deviations + 1e-12 * np.abs(tape.constants)
+    for scaling in (*(part for _, _, part in _scalable(fit)), *free_scales(fit.root, tape.nodes)):
+        places = _places(fit, scaling)
+        at = places[
+            np.argmin(margins[places] / (np.abs(tape.constants[places]) + 1e-300) + (tape.constants[places] == 0))
+        ]
+        if posterior.deviations[at] > 100 * margins[at]:  # the scale is still free, and this constant settles it
+            posterior.impose(
+                np.array([at]), simplest(tape.constants[at] - margins[at], tape.constants[at] + margins[at])
+            )
     # Rows that share a constant may share their rounding error too, so one row's margin is also tried.
     jacobian = np.abs(tape.derivatives(sample, tape.constants, fit.values, 1.0 * ~sample.is_limited)[1])
     widest = tolerance / np.maximum(jacobian.max(axis=1), 1e-300)
@@ -156,7 +178,7 @@ def _rounded(fit: Fit, effort: Effort) -> Fit:
         errors = np.abs(sample.residuals(tape.values(sample, constants)[fit.root]))[counted]
         return float(np.nan_to_num(errors / tolerance - 1 - 1e-6, nan=1e9).clip(0).sum())
 
-    current, waiting = excess(posterior.constants), list(range(len(tape.constants)))
+    current, waiting = excess(posterior.constants), np.flatnonzero(np.isnan(posterior.fixed)).tolist()
     while waiting:
         constants, deviations = posterior.constants, posterior.deviations
         margins = np.maximum(_DEVIATIONS * deviations, 1e-12 * np.abs(constants))

@@ -18,7 +18,7 @@ from copista_plugins.formulas.trees import Tape
 
 # What each part adds to a formula's cost, in nats. A constant must buy about log(rows) to be more than chance.
 CONSTANT_COST = 7.0
-_CUT_COST, _NODE_COST, _FUNCTION_COST = 4.0, 2.0, 8.0
+_CUT_COST, _NODE_COST, _FUNCTION_COST, _LINE_COST = 4.0, 2.0, 8.0, 3.0
 
 _MISS = 1.6  # tolerances. Least squares leaves errors a little above the tolerance, even with the right formula.
 _BINS_PER_OCTAVE, _OCTAVES = 4, 48
@@ -148,7 +148,8 @@ class Fit:
 
 def _cost_of(node: Node) -> float:
     if isinstance(node, Table | Switch):
-        return _NODE_COST + sum(_CUT_COST * (len(axis.cuts) or 1) for axis in node.grid.axes)
+        axes = sum(_CUT_COST * (len(axis.cuts) or 1) for axis in node.grid.axes)
+        return _NODE_COST + axes + _LINE_COST * node.grid.lines * (len(node.grid.axes) > 1)
     return _FUNCTION_COST if isinstance(node, Function | Gate) else _NODE_COST
 
 

@@ -78,6 +78,14 @@ class Grid:
     def count(self) -> int:
         return int(self.cells.max()) + 1
 
+    @cached_property
+    def lines(self) -> int:
+        """About how many lines it takes to print: one for each run of a cell along the last axis, in distinct rows."""
+        rows = (
+            np.unique(self.cells.reshape(-1, self.cells.shape[-1]), axis=0) if self.axes else self.cells.reshape(1, 1)
+        )
+        return int(sum(len(set(row)) for row in rows.tolist()))
+
     @property
     def inputs(self) -> set[Input]:
         return {axis.input for axis in self.axes}
@@ -98,7 +106,7 @@ class Grid:
         return np.broadcast_to(self.cells[tuple(slots)], [axis.size for axis in axes])
 
     def crossed(self, other: "Grid") -> tuple["Grid", Array, Array]:
-        """The grid that separates whatever either does. For each of its cells, the cell here and the cell in `other`."""
+        """The grid that separates whatever either does. For each of its cells, the cell here and that in `other`."""
         cuts: dict[Input, set[float]] = {}
         for axis in (*self.axes, *other.axes):
             cuts.setdefault(axis.input, set()).update(axis.cuts)

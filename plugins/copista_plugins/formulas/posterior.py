@@ -14,7 +14,7 @@ _ROUNDING_PRECISION = 3.0  # rounding errors have a third of the variance of a n
 class Posterior:
     """The constants of a fit, with their covariance. Imposing a condition moves the other constants to suit it."""
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: Fit, holds_scales: bool = True) -> None:
         tape, self._fit = fit.tape, fit
         self.constants = tape.constants.copy()
         self._roots = np.sqrt(fit.noise.weights * (1 if fit.misses > len(fit.sample) / 2 else _ROUNDING_PRECISION))
@@ -30,7 +30,7 @@ class Posterior:
         self._ties = np.arange(len(self.constants))
         self.fixed = np.full(len(self.constants), np.nan)
         """The value of each constant that has been fixed."""
-        for node in free_scales(fit.root, tape.nodes):
+        for node in free_scales(fit.root, tape.nodes) if holds_scales else ():
             self._hold_scale(node)
 
     def _hold_scale(self, nodes: list[Node]) -> None:

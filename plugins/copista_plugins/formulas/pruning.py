@@ -8,7 +8,25 @@ import numpy as np
 
 from copista.plugin import Array
 from copista_plugins.formulas.fitting import CONSTANT_COST, Effort, Fit, fitted, loss_of
-from copista_plugins.formulas.nodes import Curve, Extreme, Gate, Node, Power, Product, Sum, Table, is_constant
+from copista_plugins.formulas.grids import Grid
+from copista_plugins.formulas.nodes import (
+    Curve,
+    Extreme,
+    Function,
+    Gate,
+    Node,
+    Power,
+    Product,
+    Sum,
+    Switch,
+    Table,
+    add,
+    constant,
+    filled,
+    is_constant,
+    multiply,
+    weighted,
+)
 from copista_plugins.formulas.posterior import Posterior
 from copista_plugins.formulas.tidying import tidied
 from copista_plugins.formulas.trees import replaced
@@ -108,5 +126,27 @@ def smaller_formulas(fit: Fit) -> Iterator[Node]:
         elif isinstance(node, Curve) and node.count:
             slope = np.polyfit(fit.values[node.children[0]], fit.values[node], 1)[0]
             yield replaced(fit.root, {node: Curve.of(node.children[0], slope)})
+        elif isinstance(node, Function) and isinstance(inner := node.children[0], Sum) and np.ptp(fit.values[inner]):
+            slope, intercept = np.polyfit(fit.values[inner], fit.values[node], 1)
+            yield replaced(fit.root, {node: add(constant(intercept), weighted(slope, inner))})
+        elif isinstance(node, Switch):
+            yield from (replaced(fit.root, {node: child}) for child in node.children if child.children)
+        elif isinstance(node, Product) and len(node.children) > 2:
+            for child in (child for child in node.children if not is_constant(child)):
+                yield replaced(fit.root, {child: Table(constants=[np.median(fit.values[child])])})
         elif isinstance(node, Gate):
             yield replaced(fit.root, {node: Table(constants=[fit.values[node].mean()])})
+
+
+def without_joint_tables(fit: Fit) -> Iterator[Node]:
+    """The formula with its tables by several inputs taken apart: all of them, and then each. It must be grown again."""
+    parents = {child: node for node in fit.tape.nodes for child in node.children}
+    changes: dict[Node, Node] = {}
+    for node in fit.tape.nodes:
+        if isinstance(node, Table) and len(node.grid.axes) > 1 and node.grid.count > 2:
+            is_factor = isinstance(parents.get(node), Product)
+            parts = [filled(Grid.of(axis), float(is_factor)) for axis in node.grid.axes]
+            changes[node] = (multiply if is_factor else add)(constant(np.median(fit.values[node])), *parts)
+    if len(changes) > 1:
+        yield replaced(fit.root, changes)
+    yield from (replaced(fit.root, {node: parts}) for node, parts in changes.items())

@@ -1,4 +1,4 @@
-"""Corrections that no derivative would suggest: the place of a cut, and a cell whose value has no effect as it stands."""
+"""Corrections that no derivative would suggest: the place of a cut, and a cell that has no effect as it stands."""
 
 from collections.abc import Iterator
 

@@ -47,8 +47,12 @@ def finished(fit: Fit, space: Space, effort: Effort, is_exact: bool = True) -> F
         start = fitted(flattened(add(constant(shift), fit.root)), shifted, effort) if shift else fit
         rounded = with_round_constants(pruned(start, effort, merges_cells=True), effort)
         one, wrong = _with_ending(rounded, sample, space, modes)
-        options.append((length(rounded) + 200 * wrong / len(sample), len(options), one))
-        if not wrong and length(rounded) <= 3 * len(rounded.tape.constants) and step < np.ptp(sample.answers) / 5_000:
+        options.append((length(rounded) + 200 * wrong / len(sample) + 2 * len(options), len(options), one))
+        if (
+            wrong < len(sample) / 50
+            and length(rounded) <= 3 * len(rounded.tape.constants)
+            and step < np.ptp(sample.answers) / 5_000
+        ):
             break  # a fine step is nearly always to the nearest
     return min(options)[-1]
 

@@ -20,7 +20,7 @@ from copista_plugins.probing import AnswerLog, Outcome, Tester, is_answered, key
 
 _FIRST_ROWS, _MORE_ROWS, _MOST_ROWS = 1_200, 300, 4_000  # that a formula is fitted to
 _MOST_ROUNDS = 25
-_FIRST_EFFORT, _ROUND_EFFORT, _MOST_EFFORT = 8.0, 12.0, 90.0
+_FIRST_EFFORT, _ROUND_EFFORT, _MOST_EFFORT = 16.0, 10.0, 90.0
 _CLOSE = 0.02  # a mean error, as a share of a constant's. A formula that is further off is not worth more queries.
 _MOST_STALLS = 4
 _POOL = 3_000  # rows among which the test cases are sought
@@ -49,11 +49,7 @@ class Rounds:
 
     def find(self) -> Finding | None:
         """None if no formula comes close."""
-        search = self._search(_FIRST_EFFORT)
-        starts = search.starts()
-        fit, stalls = search.grown(starts.pop(0)), 0
-        if fit.misses and starts and not search.is_spent:
-            fit = min(fit, search.grown(starts.pop(0)), key=lambda one: one.cost)
+        fit, stalls = self._search(_FIRST_EFFORT).from_scratch(), 0
         for _ in range(_MOST_ROUNDS):
             log.debug(
                 "round: %.0f s, %d of %d missed, error %.5f, %d queries",
@@ -63,13 +59,18 @@ class Rounds:
                 fit.error,
                 self._budget - self._run.remaining,
             )
-            if fit.misses and (self._is_hopeless(fit, stalls) or not self._tester.remaining):
+            if stalls >= _MOST_STALLS or not self._tester.remaining or (fit.misses and self._is_hopeless(fit, stalls)):
                 break
             root = located(fit, self._survey, self._answers) if fit.misses < len(fit.sample) / 2 else fit.root
             if fit.misses:
                 self._look_into(fit)
             elif not self._overlooked(root):
                 formula = finished(self._search().simplest(self._search().fitted(root)), self._run.space, self._effort)
+                if not self._agree(formula.predict(self._answers.points), self._answers.answers).all():
+                    log.debug("lost in rounding")
+                    stalls += 1
+                    fit = self._search().from_scratch(stalls)
+                    continue
                 if (outcome := self._tested(formula)).is_passed:
                     return Finding(formula, outcome)
                 if not outcome.mistakes:
@@ -78,11 +79,11 @@ class Rounds:
             search = self._search()
             before = search.fitted(root)
             fit = search.grown(before)
+            if fit.misses < len(fit.sample) / 5:
+                fit = self._search(_ROUND_EFFORT / 2).simplest(fit)
             stalls = stalls + 1 if fit.misses and fit.noise.surprise > 0.8 * before.noise.surprise else 0
-            if stalls and fit.misses > len(fit.sample) / 10:
-                search = self._search()
-                other = search.starts()
-                fit = min(fit, search.grown(other[(stalls - 1) % len(other)]), key=lambda one: one.cost)
+            if stalls:
+                fit = min(fit, self._search().from_scratch(stalls - 1), key=lambda one: one.cost)
         if fit.error > _CLOSE:
             return None
         return Finding(
@@ -92,7 +93,7 @@ class Rounds:
     def _is_hopeless(self, fit: Fit, stalls: int) -> bool:
         is_far = fit.error > _CLOSE and fit.misses > 0.8 * len(fit.sample)
         is_late = self._effort.spent > _MOST_EFFORT or self._run.remaining < 0.3 * self._budget
-        return is_late or stalls >= _MOST_STALLS or (is_far and (stalls > 0 or not self._survey.grids))
+        return is_late or (is_far and (stalls > 0 or not self._survey.grids))
 
     def _search(self, effort: float = _ROUND_EFFORT) -> Search:
         rows = list(self._rows.values())[-_MOST_ROWS:]

@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -9,9 +11,10 @@ from copista_plugins.formulas.bends import joint_effects, new_knots
 from copista_plugins.formulas.fitting import Effort, Fit, fitted
 from copista_plugins.formulas.linear import Linearised, Move
 from copista_plugins.formulas.nodes import Node
-from copista_plugins.formulas.pruning import pruned, smaller_formulas
+from copista_plugins.formulas.pruning import pruned, smaller_formulas, without_joint_tables
 from copista_plugins.formulas.repairs import with_moved_cuts, with_revived_cells
 from copista_plugins.formulas.sample import Sample
+from copista_plugins.formulas.segments import new_segments, with_fixed_answer
 from copista_plugins.formulas.splits import Bins, finer_tables, new_conditions
 from copista_plugins.formulas.starts import starts
 from copista_plugins.formulas.survey import Survey
@@ -19,6 +22,9 @@ from copista_plugins.formulas.terms import new_terms, sites_of
 from copista_plugins.formulas.tidying import flattened, tidied
 
 _TRIED, _TRIED_OF_A_KIND = 4, 2  # moves that are fitted in one round
+_FIRST_MOVES, _RACED_MOVES, _FEW_MISSES = 4, 2, 0.2
+_PLAIN_ADVANTAGE = 0.15  # nats a row
+_BASE_CONSTANTS = 4
 _MOST_CONSTANTS = 400
 _LEAST_GAIN = 5.0  # nats
 _PATIENCE, _LEAST_PROGRESS = 5, 0.04  # a search ends if so many moves lower the cost by less than this share
@@ -42,15 +48,25 @@ class Search:
         return fitted(flattened(root), self._sample, self._effort, steps=steps, loose=loose)
 
     def starts(self) -> list[Fit]:
-        """The fitted starts, the best first."""
+        """The fitted starts, the best first. The first that `starts` gives is the plainest, and has an advantage."""
+        plain, *others = (self.fitted(root, 5, 10) for root in starts(self._sample, self._survey))
         return sorted(
-            (self.fitted(root, 5, 10) for root in starts(self._sample, self._survey)), key=lambda fit: fit.cost
+            [plain, *others], key=lambda fit: fit.cost - _PLAIN_ADVANTAGE * len(self._sample) * (fit is plain)
         )
 
-    def grown(self, fit: Fit) -> Fit:
+    def from_scratch(self, skipped: int = 0) -> Fit:
+        """Race the starts: the worse half drops out after each few moves. `skipped` of the best are left out."""
+        fits = self.starts()
+        fits = fits[skipped % len(fits) :]
+        fits[0] = self.grown(fits[0], _FIRST_MOVES)
+        while len(fits) > 1 and fits[0].misses > _FEW_MISSES * len(self._sample):
+            fits = sorted((self.grown(fit, _RACED_MOVES) for fit in fits), key=lambda fit: fit.cost)[: len(fits) // 2]
+        return self.grown(fits[0])
+
+    def grown(self, fit: Fit, moves: int = 1_000) -> Fit:
         """The fit, improved until it misses no row or makes little progress."""
         costs = [fit.cost]
-        while fit.misses and not self.is_spent and len(fit.tape.constants) < _MOST_CONSTANTS:
+        while fit.misses and len(costs) <= moves and not self.is_spent and len(fit.tape.constants) < _MOST_CONSTANTS:
             better = next((one for one in self._attempts(fit) if one.cost < fit.cost - _LEAST_GAIN), None)
             if better is None:
                 break
@@ -77,7 +93,14 @@ class Search:
     def _simpler(self, fit: Fit) -> Fit:
         if (simpler := pruned(fit, self._effort, merges_cells=True)).cost < fit.cost - 1e-6:
             return simpler
-        return next((one for one in self._smaller(fit) if one.cost < fit.cost), fit)
+        regrown = (
+            pruned(self.grown(self.fitted(root, 10, 6), 6), self._effort, merges_cells=True)
+            for root in without_joint_tables(fit)
+            if not self.is_spent
+        )
+        return next(
+            (one for one in chain(self._smaller(fit), regrown) if one.cost < fit.cost and one.misses <= fit.misses), fit
+        )
 
     def _smaller(self, fit: Fit) -> Iterator[Fit]:
         for root in smaller_formulas(fit):
@@ -90,6 +113,8 @@ class Search:
 
     def _attempts(self, fit: Fit) -> Iterator[Fit]:
         """Ever more costly attempts at a better fit."""
+        if root := with_fixed_answer(fit, self._bins):
+            yield self.fitted(root, 10, 4)
         if (revived := with_revived_cells(fit, self._effort)) is not fit:
             revived = self.fitted(revived.root)
             if revived.cost < fit.cost - _LEAST_PROGRESS * fit.noise.surprise:
@@ -97,7 +122,7 @@ class Search:
         rounds = [self._rounds(fit, is_loose) for is_loose in (True, False)]
         best = revived
         for tries in (*rounds, *rounds):
-            best = min([best, *next(tries)], key=lambda one: one.cost)
+            best = max([best, *next(tries)], key=partial(_worth, fit))
             if best.cost < fit.cost - _LEAST_PROGRESS * fit.noise.surprise:
                 break
         else:
@@ -133,6 +158,7 @@ class Search:
             *new_terms(linear, sites, self._survey),
             *new_conditions(linear, sites, self._survey, self._bins),
             *finer_tables(linear, sites, self._survey, self._bins),
+            *new_segments(linear, self._survey, self._bins),
             *new_knots(linear),
             *joint_effects(linear),
         ]
@@ -141,3 +167,9 @@ class Search:
             if np.isfinite(move.explained) and move.promise(rows) > 0:
                 distinct.setdefault((move.kind, round(move.explained, 5)), move)
         return list(distinct.values())
+
+
+def _worth(before: Fit, after: Fit) -> float:
+    """The gain for each new constant. While errors are large, many constants gain more than the right few."""
+    added = max(len(after.tape.constants) - len(before.tape.constants), 0)
+    return (before.cost - after.cost) / (_BASE_CONSTANTS + added) if after.misses else 1e9 - after.cost

@@ -101,6 +101,8 @@ def _cell(grid: Grid, cell: int) -> Grid:
 
 def _divided(root: Node, table: Table, condition: Grid) -> Node:
     """The formula in which the rows of a condition, all in one cell of a table, have a cell of their own."""
+    if len(table.grid.inputs | condition.inputs) > _MOST_CONDITIONS:
+        return root
     grid, old, holds = table.grid.crossed(condition)
     distinct, groups = np.unique(2 * old + holds, return_inverse=True)
     return replaced(root, {table: Table(grid=grid.merged(groups), constants=table.constants[distinct // 2])})
@@ -111,7 +113,7 @@ def _starts(linear: Linearised, sites: Sequence[Site], survey: Survey) -> list[_
     regions = [_Region(site.gradient, lambda: _EVERYWHERE, partial(site.with_table, fit.root), 2) for site in sites]
     finer = []
     for table in fit.tape.nodes:
-        if isinstance(table, Table) and not is_constant(table):
+        if isinstance(table, Table) and 0 < len(table.grid.axes) <= _MOST_CONDITIONS:
             for cell, rows in enumerate(fit.sample.indicators(table.grid)):
                 vector = linear.gradients[table] * rows
                 finer.append(_Region(vector, partial(_cell, table.grid, cell), partial(_divided, fit.root, table), 1))
@@ -137,7 +139,11 @@ def new_conditions(linear: Linearised, sites: Sequence[Site], survey: Survey, bi
         for at in np.argsort(-gains)[:_KEPT]:
             region, condition = regions[at], condition_of(int(at))
             outer = region.conditions()
-            if not condition.axes or outer.cells.size * condition.cells.size > _MOST_COMBINATIONS:
+            if (
+                not condition.axes
+                or len(outer.inputs | condition.inputs) > _MOST_CONDITIONS
+                or outer.cells.size * condition.cells.size > _MOST_COMBINATIONS
+            ):
                 continue
             constants = region.constants + 0.6 + condition.axes[0].input.levels / 20
             for side in (condition, _cell(condition, 0)):
@@ -156,7 +162,7 @@ def _built(region: _Region) -> Node:
 
 
 def finer_tables(linear: Linearised, sites: Sequence[Site], survey: Survey, bins: Bins) -> Iterator[Move]:
-    """A table by all the levels of an input, a table crossed with a second input, and a curve for each of some cells."""
+    """A table by all the levels of an input, a table crossed with another input, and a curve for each of some cells."""
     fit = linear.fit
     for axis, products, squares in bins.sums(np.array([site.gradient for site in sites]), linear.residuals):
         if axis.input.levels and survey.grids.get(axis.input, WHOLE).count < axis.size:
@@ -167,7 +173,11 @@ def finer_tables(linear: Linearised, sites: Sequence[Site], survey: Survey, bins
         for grid in survey.grids.values():
             if isinstance(node, Table) and not is_constant(node) and not grid.inputs <= node.grid.inputs:
                 count = node.grid.count * grid.count
-                if count <= _MOST_CELLS and node.grid.cells.size * grid.cells.size <= _MOST_COMBINATIONS:
+                if (
+                    count <= _MOST_CELLS
+                    and len(node.grid.axes) < _MOST_CONDITIONS
+                    and node.grid.cells.size * grid.cells.size <= _MOST_COMBINATIONS
+                ):
                     cells, gradient = (
                         fit.sample.cells(node.grid) * grid.count + fit.sample.cells(grid),
                         linear.gradients[node],

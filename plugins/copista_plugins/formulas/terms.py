@@ -31,7 +31,7 @@ from copista_plugins.formulas.nodes import (
 )
 from copista_plugins.formulas.sample import Sample
 from copista_plugins.formulas.survey import Survey
-from copista_plugins.formulas.trees import replaced, walk
+from copista_plugins.formulas.trees import replaced, shared_nodes, walk
 
 _KNOT_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _GATE_QUANTILES = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85)
@@ -56,9 +56,11 @@ def sites_of(linear: Linearised) -> list[Site]:
     """The sites of a formula, without most of those that would give the same formulas as another."""
     fit = linear.fit
     parents = {child: node for node in fit.tape.nodes for child in node.children}
-    sites = []
+    sites, shared = [], shared_nodes(fit.root)
     for node in fit.tape.nodes:
         parent, gradient = parents.get(node), linear.gradients[node]
+        if isinstance(node, Gate) or (isinstance(parent, Gate) and node not in shared):
+            continue
         is_plain_factor = isinstance(parent, Product) and isinstance(node, Column | Function | Power | Curve | Gate)
         if not isinstance(parent, Sum) and not is_plain_factor:
             sites.append(Site(node, False, gradient))
@@ -153,6 +155,7 @@ def _numeric_features(fit: Fit, input: Input, is_sloped: bool) -> Iterator[Featu
             lambda: weighted(0, logarithm),
             lambda: Power(children=[column], constants=[0]),
         )
+        yield Feature("times log", np.log(values)[None], 1.6, lambda: weighted(0, logarithm))
         yield Feature("inverse", 1 / values[None], 2, lambda: weighted(0, Power(children=[column], constants=[-1])))
     elif input.low == 0 and values.min() >= 0:
         yield Feature("log", np.log1p(values)[None], 2.5, lambda: weighted(0, apply("log", add(constant(1), column))))

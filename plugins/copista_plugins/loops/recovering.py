@@ -22,6 +22,7 @@ from copista.plugin import (
 from copista_plugins.loops.alternating import Alternating
 from copista_plugins.training.cores import one_blas_thread
 
+_LEFT = " queries of the budget are left."
 _PLAIN_DRAWS = 600  # about so many of a search's first queries are plain draws, and the rest crowd around a few rows
 
 
@@ -69,6 +70,12 @@ def offers(run: Run, recoverers: Iterable[Recoverer] | None = None) -> Iterator[
         yield recoverer, recovery
 
 
+def recoverers_besides(own: Recoverer, part: Run) -> tuple[Recoverer, ...]:
+    """For a recoverer that hands on a part of its run: the others that suit the part, in their order."""
+    others = sorted((one for one in installed("recoverer") if type(one) is not type(own)), key=lambda one: one.order)
+    return tuple(one for one in others if one.suits(part))
+
+
 def copy_error(copy: Copy, data: Labelled) -> float:
     """The share of the labels that a copy misses; or its mean distance from the scores, as a share of a constant's."""
     if (scores := data.original_scores) is None:
@@ -81,7 +88,8 @@ def copy_error(copy: Copy, data: Labelled) -> float:
 def _finished(run: Run, copy: Copy, reason: str) -> Candidate:
     run.stop(reason)
     if run.remaining and reason != "budget":
-        run.notes.append(f"{run.remaining:,} queries of the budget are left.")
+        run.notes[:] = [note for note in run.notes if not note.endswith(_LEFT)]  # that of a part of the run
+        run.notes.append(f"{run.remaining:,}{_LEFT}")
     return run.candidate(copy)
 
 

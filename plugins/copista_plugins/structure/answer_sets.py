@@ -21,7 +21,8 @@ _EXTRA_COST = 0.2  # of "or missing", and of a ratio, as a share of a condition
 class AnswerSets:
     """Points that no known condition tells apart count as one answer."""
 
-    def __init__(self, vocabulary: Vocabulary, points: Points, labels: Labels) -> None:
+    def __init__(self, vocabulary: Vocabulary, points: Points, labels: Labels, keeps_mixed: bool = False) -> None:
+        """If `keeps_mixed`, such points count once for each of their labels. Otherwise they must have one label."""
         self.vocabulary = vocabulary
         self._numbers = list(vocabulary.number_conditions())
         self._levels = [vocabulary.singles(position) for position in vocabulary.leveled]
@@ -32,7 +33,8 @@ class AnswerSets:
         ]
         points = np.asfortranarray(points)
         held = np.array([np.ones(len(points), bool), *(one.holds(points) for one in [*self._numbers, *singles])])
-        self.positions = _distinct(held, labels)
+        by_label = np.vstack([held, labels == np.unique(labels)[:, None]]) if keeps_mixed else held
+        self.positions = _distinct(by_label, labels)
         """The position in `points` of each answer. Points that differ only in their labels are left out."""
         self.labels = labels[self.positions]
         self.everything = (1 << len(self.positions)) - 1

@@ -131,6 +131,15 @@ class Vocabulary:
         self.leveled = [at for at in range(len(space.columns)) if at not in self.ordered and len(self.singles(at)) > 1]
         self.cuts: list[Cut] = []
 
+    @classmethod
+    def of_facts(cls, space: Space, facts: Facts) -> "Vocabulary":
+        """With the thresholds of single columns that earlier searches have found."""
+        vocabulary = cls(space)
+        for one in facts.thresholds:
+            if one.quantity[0] == "column":
+                vocabulary.add(vocabulary.columns[one.quantity[1]], one.low, one.high)
+        return vocabulary
+
     def singles(self, position: int) -> list[float]:
         """The values of a column that lie on no line: its levels or special values, and MISSING."""
         column = self.space.columns[position]

@@ -6,7 +6,7 @@ An edge is a pair of points that differ in one column, by as little as they can,
 import attrs
 import numpy as np
 
-from copista.plugin import Array, Points
+from copista.plugin import Array, Facts, Points
 from copista_plugins.probing import NO_ANSWER, Edge, Probe, edge_between, redrawn, with_value
 from copista_plugins.structure.conditions import Cut, Quantity, Vocabulary
 from copista_plugins.structure.draws import Draws
@@ -29,8 +29,12 @@ class _Bracket:
 class EdgeFinder:
     """Its methods are probes, which add the thresholds that they find to the vocabulary."""
 
-    def __init__(self, draws: Draws, declared: list[Quantity] | None) -> None:
-        """`declared` are the space's derived columns. With None, no ratio or difference is looked for either."""
+    def __init__(self, draws: Draws, declared: list[Quantity] | None, facts: Facts) -> None:
+        """`declared` are the space's derived columns. With None, no ratio or difference is looked for either.
+
+        A bisection tries the thresholds among `facts` first.
+        """
+        self._facts = facts
         self.draws = draws
         self.vocabulary: Vocabulary = draws.vocabulary
         self._space = draws.vocabulary.space
@@ -116,6 +120,12 @@ class EdgeFinder:
         vocabulary, (low, high) = self.vocabulary, edge.bracket
         special = vocabulary.ordered[edge.column].line.special
         known = [end for cut in vocabulary.cuts_on(vocabulary.columns[edge.column]) for end in (cut.low, cut.high)]
+        known += [
+            end
+            for one in self._facts.thresholds
+            if one.quantity == ("column", edge.column)
+            for end in (one.low, one.high)
+        ]
         for cut in self._derived_cuts_between(edge.pair):
             known += np.concatenate(self.draws.at_cut(cut, edge.pair[:1], edge.column))[:, edge.column].tolist()
         if inside := sorted(value for value in known if low < value < high and value not in special):

@@ -1,32 +1,35 @@
 """For each condition of a form, a pair of rows that differ in that one thing and get different labels."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from copista import Space
 from copista.features import printable
 from copista.plugin import Points
 from copista_plugins.probing import keys, with_value
+from copista_plugins.probing.tester import Predict
 from copista_plugins.readable.text.words import cell, number
 from copista_plugins.structure.conditions import MISSING, Condition, Quantity, Side
 from copista_plugins.structure.draws import Draws
-from copista_plugins.structure.learner import Claim, Learner
+from copista_plugins.structure.learner import Claim
 
 _FIRST_TRIED = 24  # candidates for a pair, among which there usually is one
 
 
-def pairs_for(learner: Learner, draws: Draws, real_rows: Points) -> list[tuple[str, Points]]:
+def pairs_for(claims: Iterable[Claim], predict: Predict, draws: Draws, real_rows: Points) -> list[tuple[str, Points]]:
     """The words of each claim, and its pair if one is found. The first row of a pair meets the condition."""
     space, real = draws.vocabulary.space, set(keys(real_rows))
-    return [(_words(claim.subject, space), _pair_for(claim, learner, draws, real)) for claim in learner.claims()]
+    return [(_words(claim.subject, space), _pair_for(claim, predict, draws, real)) for claim in claims]
 
 
-def _pair_for(claim: Claim, learner: Learner, draws: Draws, real: set[bytes]) -> Points:
+def _pair_for(claim: Claim, predict: Predict, draws: Draws, real: set[bytes]) -> Points:
     """Two points to which the form gives different labels, or none."""
     space = draws.vocabulary.space
     for meeting, failing in _candidates(claim, draws):
         for some in (slice(_FIRST_TRIED), slice(_FIRST_TRIED, None)):
             first, second = meeting[some], failing[some]
-            usable = (learner.predict(first) != learner.predict(second)) & space.allows(first) & space.allows(second)
+            usable = (predict(first) != predict(second)) & space.allows(first) & space.allows(second)
             if claim.decides:
                 usable &= claim.decides(first)
             for position in np.flatnonzero(usable):

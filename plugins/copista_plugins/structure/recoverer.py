@@ -40,8 +40,7 @@ class Structure(Recoverer):
         if obstacle := obstacle_in(run):
             return Recovery(reason=obstacle)
         log = AnswerLog.of(run)
-        known = run.seen + run.validation
-        known = known[np.flatnonzero(~differ(run.space.snap(known.points), known.points).any(axis=1))]
+        known = valid_answers(run)
         some = known[np.sort(run.rng.permutation(len(known))[:_MOST_KNOWN])]
         log.add(some.points, some.labels)
         draws = _first_draws(run, log)
@@ -76,11 +75,17 @@ def obstacle_in(run: Run) -> str | None:
     return None
 
 
+def valid_answers(run: Run) -> Labelled:
+    """The run's answers, without those for real rows that lie outside the space's ranges."""
+    known = run.seen + run.validation
+    return known[np.flatnonzero(~differ(run.space.snap(known.points), known.points).any(axis=1))]
+
+
 def edge_finder(run: Run) -> EdgeFinder:
     """One that looks for ratios too, unless the run's target cannot compute them."""
     may_derive = run.target is None or not {"derived columns", "programs"}.isdisjoint(run.target.supports)
     declared = [Quantity(name, expression) for name, expression in run.derived.items()]
-    return EdgeFinder(Draws(Vocabulary(run.space), run.rng), declared if may_derive else None)
+    return EdgeFinder(Draws(Vocabulary(run.space), run.rng), declared if may_derive else None, run.facts)
 
 
 def _first_draws(run: Run, log: AnswerLog) -> Labelled:

@@ -149,7 +149,9 @@ class Search:
         return outcome
 
     def _add_evidence(self, learner: Learner, outcome: Outcome) -> None:
-        self._tester.add_cases(learner.predict, pairs_for(learner, self._finder.draws, self._run.rows), outcome)
+        self._tester.add_cases(
+            learner.predict, pairs_for(learner.claims(), learner.predict, self._finder.draws, self._run.rows), outcome
+        )
 
     def _unconfirmed(self, learner: Learner) -> Finding | None:
         """With no query left, a form is kept only if it explains nearly every answer and was seldom wrong."""

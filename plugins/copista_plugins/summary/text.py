@@ -90,6 +90,11 @@ def _further(result: Result) -> Iterator[str]:
 
 
 def _of_labels(fidelity: Fidelity) -> str:
+    if not fidelity.classes:  # a copy of several outputs
+        bound = _bound(fidelity, percent(fidelity.upper))
+        return wrapped(
+            f"Fidelity error: some output differs on {percent(fidelity.error)} ({bound}) of {_where(fidelity)}."
+        )
     lead = wrapped(
         f"Fidelity error: {percent(fidelity.error)} ({_bound(fidelity, percent(fidelity.upper))}) on "
         f"{_where(fidelity)}. A constant copy would have {percent(fidelity.constant_error)}."
