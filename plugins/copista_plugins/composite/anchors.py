@@ -7,11 +7,16 @@ from copista_plugins.probing import NO_ANSWER, Probe, differ
 
 MOST_COLUMNS = 4
 _CHECKS = (1, 2, 4)  # contrasts in each batch, all of which must keep the label
-_MOST_REPAIRS = 3
+_MOST_REPAIRS, _UNUSUAL = 3, 8
 
 
-def anchor_of(point: Array, label: int, contrasts: Points, rng: np.random.Generator) -> Probe[Array | None]:
-    """The columns as a mask, or None if it takes more than a few. `contrasts` are points far from the label."""
+def anchor_of(
+    point: Array, label: int, contrasts: Points, unusual: Points, rng: np.random.Generator
+) -> Probe[Array | None]:
+    """The columns as a mask, or None if it takes more than a few. `contrasts` are points far from the label.
+
+    The anchor must also hold in most of some `unusual` points. An earlier rule may decide the others.
+    """
     kept, contrast = np.zeros(len(point), dtype=bool), contrasts[rng.integers(len(contrasts))]
     for _ in range(_MOST_REPAIRS + 1):
         needed = yield from _needed(point, label, np.where(kept, point, contrast), MOST_COLUMNS - int(kept.sum()), rng)
@@ -25,7 +30,8 @@ def anchor_of(point: Array, label: int, contrasts: Points, rng: np.random.Genera
                 contrast = others[failed[0]]
                 break
         else:
-            return kept if kept.any() else None
+            labels = yield np.where(kept, point, unusual[rng.integers(len(unusual), size=_UNUSUAL)])
+            return kept if kept.any() and np.sum((labels != label) & (labels != NO_ANSWER)) <= _UNUSUAL / 4 else None
     return None
 
 

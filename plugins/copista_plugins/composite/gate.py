@@ -63,6 +63,10 @@ class Gate(Recoverer):
         if not rules.rules or share > 0.99:
             return Recovery(reason="no rule held whatever the other columns were")
         outcome = Outcome(targeted=sum(one.tests for one in search.found))
+        given = rules.predict(log.points)
+        outcome.mistakes += [
+            (log.points[at], log.answers[at]) for at in np.flatnonzero((given != NO_ANSWER) & (given != log.answers))
+        ]
         _add_cases(outcome, rules, log, finder, run, fixed)
         finder.vocabulary.share(run.facts)
         rest = run.within(is_left)
@@ -159,10 +163,11 @@ def _details(run: Run, rules: RuleList, outcome: Outcome, share: float, part: Co
     note = (
         f"The rules decide {percent(share)} of the synthetic points. Each has a sharp edge, and together they have "
         f"agreed with the original on {outcome.targeted:,} rows, most of them chosen to show them wrong. "
-        "The rest of this paragraph is about the rows that they leave."
+        + f"They get {len(outcome.mistakes):,} answers wrong, so an earlier rule is missing. " * bool(outcome.mistakes)
+        + "The rest of this paragraph is about the rows that they leave."
     )
     own = outcome.details(form, run.space, run.labels)
-    evidence = joined_evidence(form, [own, part.details], part.is_confirmed)
+    evidence = joined_evidence(form, [own, part.details], part.is_confirmed and not outcome.mistakes)
     evidence["hidden_share"] = part.details["evidence"]["hidden_share"] if part.is_confirmed else 1.0
     return {
         "family": form,

@@ -4,8 +4,8 @@ A model's region may be nearly pure, but points with the most contrary values in
 its edge moves with those values. So every test here is made on such contrasts.
 """
 
+from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 
 import attrs
 import numpy as np
@@ -20,14 +20,16 @@ from copista_plugins.structure.edges import EdgeFinder
 from copista_plugins.structure.rule_growth import RuleGrower
 from copista_plugins.structure.rule_list import Rule, RuleList
 
-_FIRST_SHARE, _SHARE_OF_EACH_RULE, _MOST_SHARE = 0.04, 0.09, 0.36  # of the budget
-_LEAST_QUERIES, _MOST_FIRST_QUERIES = 400, 1_500
-_SEEDS, _EXPLORED = 6, 200  # in one round
+# Shares of the budget: for the first rule, for each further one, and for all.
+_FIRST_SHARE, _PATIENCE, _MOST_SHARE = 0.06, 0.18, 0.42
+_LEAST_QUERIES, _MOST_FIRST_QUERIES = 400, 2_000
+_SEEDS, _EXPLORED = 8, 200  # in one round
 _MOST_RULES, _MOST_CONDITIONS = 12, 4
 _CONTRAST_SHARE = 0.2  # of the answers outside the rules: those that are furthest from a label
 _TESTS = (12, 24, 48, 70)  # points inside a rule, in batches
-_MOST_CORRECTIONS = 10
-_EDGE_PAIRS, _LEAST_SHARP = 10, 0.6
+_LONG, _LEAST_NEARBY = 3, 0.45
+_MOST_CORRECTIONS, _MOST_WRONG = 8, 0.02
+_EDGE_PAIRS, _LEAST_SHARP, _LEAST_PURE = 12, 0.25, 0.85
 
 
 @attrs.frozen
@@ -44,10 +46,15 @@ class GateSearch:
     def __init__(self, run: Run, log: AnswerLog, finder: EdgeFinder, open_label: int | None) -> None:
         self._run, self._log, self._finder, self._open_label = run, log, finder, open_label
         self._draws, self._rng, self._budget = finder.draws, run.rng, run.remaining
+        self._at_last_rule = run.remaining
         self._tried: set[bytes] = set()
         self._refuted: set[Rule] = set()
-        self._waiting: list[tuple[Array, int]] = []
-        """Anchored points whose rule has not held yet. An earlier rule may have been in its way."""
+        self._anchors, self._overruled = 0, NO_ANSWER
+        self._failed: list[Rule] = []
+        """Rules that nearly held. Their rows are unlikely to lead to another."""
+        self._excused = NO_ANSWER
+        """A label that the rule in hand may have as a rare exception, since an earlier rule may give it."""
+        self._failures: Counter[int] = Counter()
         self.found: list[Tested] = []
         self._surrogate: Surrogate
 
@@ -56,30 +63,42 @@ class GateSearch:
         return RuleList(tuple(one.rule for one in self.found), NO_ANSWER)
 
     def search(self) -> None:
-        """The more rules it has found, the longer it goes on."""
+        """It goes on for as long as it keeps finding rules."""
         while self._has_queries() and len(self.found) < _MOST_RULES and self._refit():
             before = self._run.remaining
             self._explore()
             seeds = self._seeds()
             anchors = self._log.run(
-                anchor_of(point, label, self._contrasts(label), self._rng) for point, label in seeds
+                anchor_of(point, label, self._contrasts(label), self._draws.wide(100), self._rng)
+                for point, label in seeds
             )
             for (point, label), anchor in zip(seeds, anchors, strict=True):
+                self._failures[label] += 1
                 if anchor is not None and self._is_open(point[None])[0]:
+                    self._forget_odd_cuts()
+                    slanted = self._finder.slanted
                     self._log.run([self._cuts_around(point, label, anchor)])
-                    self._pursue(point, label)
+                    if not self._forget_odd_cuts() and self._finder.slanted == slanted:
+                        self._pursue(point, label)
+            self._explain_exception()
             if self._run.remaining == before:
                 break
-        if self.found:
-            self._put_in_order()
+        self._put_in_order(is_last=True)
 
     def _has_queries(self) -> bool:
-        first = np.clip(_FIRST_SHARE * self._budget, _LEAST_QUERIES, _MOST_FIRST_QUERIES)
-        allowed = min(
-            first + _SHARE_OF_EACH_RULE * self._budget * (len(self.found) + len(self._waiting) / 4),
-            _MOST_SHARE * self._budget,
-        )
-        return bool(self._budget - self._run.remaining < allowed)
+        first = np.clip(_FIRST_SHARE * self._budget, _LEAST_QUERIES, _MOST_FIRST_QUERIES) * (1 + bool(self._anchors))
+        patience = _PATIENCE * self._budget if self.found else first
+        remaining = self._run.remaining
+        return bool(self._at_last_rule - remaining < patience and self._budget - remaining < _MOST_SHARE * self._budget)
+
+    def _forget_odd_cuts(self) -> bool:
+        """Drop the thresholds that no person would choose, which are a model's. Returns whether there were any."""
+        vocabulary, before = self._draws.vocabulary, len(self._draws.vocabulary.cuts)
+        dates = [at for at, grid in vocabulary.grids.items() if not grid.is_decimal]
+        vocabulary.cuts[:] = [
+            cut for cut in vocabulary.cuts if looks_chosen(cut.threshold) or cut.quantity.columns[0] in dates
+        ]
+        return len(vocabulary.cuts) < before
 
     def _is_open(self, points: Points) -> Array:
         return np.asarray(self.rules.firing(points)[:-1].sum(axis=0) == 0)
@@ -95,8 +114,8 @@ class GateSearch:
 
     def _contrasts(self, label: int) -> Points:
         surrogate = self._surrogate
-        others = np.flatnonzero((surrogate.labels != label) & self._is_open(surrogate.points))
-        chances = surrogate.own_chances[others, label] if label < surrogate.own_chances.shape[1] else 0 * others
+        others = np.flatnonzero(self._contradicts(surrogate.labels, label) & self._is_open(surrogate.points))
+        chances = surrogate.own_chances[others, label]
         furthest = others[np.argsort(chances + 0.02 * self._rng.random(len(others)))]
         return (
             surrogate.points[furthest[: max(int(_CONTRAST_SHARE * len(others)), 30)]]
@@ -111,11 +130,16 @@ class GateSearch:
         points = redrawn(
             usual, self._draws.wide(len(usual)), self._rng.choice([0, 0.3, 0.7], (len(usual), 1)), self._rng
         )
+        contrasts = self._contrasts(
+            int(self._rng.choice(self.rules.labels[:-1] if self.found else self._surrogate.labels))
+        )
+        mixed = redrawn(contrasts[self._rng.integers(len(contrasts), size=len(points))], points, 0.6, self._rng)
+        points = np.where(self._rng.random((len(points), 1)) < 0.5, points, mixed)
         points = points[self._is_open(points) & self._run.space.allows(points)]
         if len(points):
             chances = self._surrogate.chances(points)
             sureness = chances[:, self._open_label] if self._open_label is not None else chances.max(axis=1)
-            chosen = np.argsort(-sureness)[: len(points) // 2]
+            chosen = np.argsort(-sureness)[: 2 * len(points) // 3]
             self._log.ask(points[self._rng.permutation(chosen)[: _EXPLORED if self.found else _EXPLORED // 2]])
             self._refit()
 
@@ -126,14 +150,38 @@ class GateSearch:
         is_new = np.array([key not in self._tried for key in keys(surrogate.points)]) & (
             surrogate.labels != self._open_label
         )
-        counts = np.bincount(surrogate.labels)
-        at_random = np.argsort(
-            self._rng.exponential(size=len(chances)) * counts[surrogate.labels] ** 2.0 / (chances + 0.05) ** 2
-        )
-        orders = (np.argsort(chances, kind="stable"), at_random)
+        is_new &= ~RuleList(tuple(self._failed), NO_ANSWER).firing(surrogate.points)[:-1].any(axis=0)
+        # Each label gets about as many seeds, and fewer the longer it has led to no rule.
+        delays = np.array([(1 + self._failures[label] / _SEEDS) ** 2 for label in range(self._log.classes)])[
+            surrogate.labels
+        ]
+        at_random = self._rng.exponential(size=len(chances)) * np.bincount(surrogate.labels)[surrogate.labels]
+        orders = (np.argsort((chances + 0.03) * delays, kind="stable"), np.argsort(at_random * delays))
         chosen = dict.fromkeys(int(at) for order in orders for at in order[is_new[order]][: _SEEDS // 2])
         self._tried.update(keys(surrogate.points[list(chosen)]))
         return [(surrogate.points[at], int(surrogate.labels[at])) for at in chosen]
+
+    def _explain_exception(self) -> None:
+        """An answer that the rules get wrong may come from an earlier rule, which shows against the overruled label."""
+        log, given = self._log, self.rules.predict(self._log.points)
+        wrong = np.flatnonzero((given != NO_ANSWER) & (given != log.answers))
+        if not (new := [at for at, key in zip(wrong, keys(log.points[wrong]), strict=True) if key not in self._tried]):
+            return
+        at = self._rng.choice(new)
+        point, label, self._overruled = log.points[at], int(log.answers[at]), int(given[at])
+        self._tried.update(keys(point[None]))
+        contrasts = log.points[(given == log.answers) & (given == given[at])]
+        if (
+            len(contrasts)
+            and (anchor := log.run([anchor_of(point, label, contrasts, contrasts, self._rng)])[0]) is not None
+        ):
+            start = np.where(anchor, point, self._contrasts(label)[0])
+            log.run([self._cuts_around(start, label, anchor)])
+            self._pursue(point, label)
+        self._overruled = NO_ANSWER
+
+    def _contradicts(self, labels: Array, label: int) -> Array:
+        return np.asarray(~np.isin(labels, [label, self._excused, NO_ANSWER]))
 
     def _cuts_around(self, point: Array, label: int, anchor: Array) -> Probe[None]:
         """Find the threshold of each number in the anchor, on the way to a contrast's value."""
@@ -147,41 +195,52 @@ class GateSearch:
     def _towards(self, start: Array, label: int, column: int, value: float) -> Probe[None]:
         end = with_value(start[None], column, value)
         (other,) = yield end
-        if other not in (label, NO_ANSWER):
+        if value != start[column] and other not in (label, NO_ANSWER):
             yield from self._finder.between(start, end[0], (label, other))
 
     def _pursue(self, point: Array, label: int) -> None:
-        if not (tested := self._rule_for(point, label)):
-            self._waiting.append((point, label))
-            return
-        self.found.append(tested)
-        waiting, self._waiting = self._waiting, []
-        for other, own in waiting:
-            if self._is_open(other[None])[0] and own != label:
-                self._pursue(other, own)
+        self._anchors += 1
+        tested, self._excused = self._rule_for(point, label), NO_ANSWER
+        if tested:
+            self._failures[label] = 0
+            self.found.append(tested)
+            self._put_in_order()
+            self._at_last_rule, self._refuted = self._run.remaining, set()
 
     def _rule_for(self, point: Array, label: int) -> Tested | None:
         """Grow a rule around the point, and correct it until it passes its tests."""
-        log = self._log
+        log, last = self._log, None
         for _ in range(_MOST_CORRECTIONS):
             rule = self._grown(point, label)
             if rule is None or rule in self._refuted or not self._run.remaining:
-                return None
+                break
+            last = rule
             if len(missed := self._counter_examples(rule)):
                 inside = log.points[all_hold(rule.conditions, log.points) & (log.answers == label)]
                 log.run(self._edge_towards(inside, label, one) for one in missed[:2])
             elif not self._can_be_wider(rule, point):
-                if all(self._is_sharp(rule, at) for at in range(len(rule.conditions))):
+                if all(self._is_sharp(rule, at) for at in range(len(rule.conditions))) and self._stands_alone(rule):
                     return Tested(rule, int(np.sum(all_hold(rule.conditions, log.points) & (log.answers == label))))
                 self._refuted.add(rule)
+        self._failed += [last] if last else []
         return None
 
     def _grown(self, point: Array, label: int) -> Rule | None:
-        log, is_open = self._log, self._is_open(self._log.points)
-        points, labels = np.vstack([point, log.points[is_open]]), np.append(label, log.answers[is_open])
+        self._forget_odd_cuts()
+        log = self._log
+        counts = self._is_open(log.points) | (log.answers == self._overruled)
+        points, labels = np.vstack([point, log.points[counts]]), np.append(label, log.answers[counts])
         answers = AnswerSets(self._draws.vocabulary, points, labels, keeps_mixed=True)
-        rule = RuleGrower(answers).grown(Rule((), label), answers.everything, seed=0)
-        return rule if rule and 0 < len(rule.conditions) <= _MOST_CONDITIONS else None
+        grower, options = RuleGrower(answers), []
+        others = [one for one in np.unique(labels).tolist() if one not in (label, self._overruled, self._open_label)]
+        for excused in [NO_ANSWER, *others * (len(np.unique(labels)) > 2)]:
+            among = answers.everything & ~(answers.classes[excused] if excused != NO_ANSWER else 0)
+            rule = grower.grown(Rule((), label), among, seed=0)
+            is_short = rule and 0 < len(rule.conditions) <= _MOST_CONDITIONS
+            if rule and is_short and np.mean(labels[all_hold(rule.conditions, points)] == label) >= _LEAST_PURE:
+                options.append((len(rule.conditions), len(options), excused, rule))
+        *_, self._excused, rule = min(options, default=(NO_ANSWER, None))
+        return rule
 
     def _inside(self, conditions: tuple[Condition, ...], label: int, size: int, columns: list[int]) -> Points:
         """Points that meet the conditions and no rule so far. Most take all but these columns from a contrast."""
@@ -194,7 +253,7 @@ class GateSearch:
         for size in _TESTS:
             points = self._inside(rule.conditions, rule.label, size, _columns_of(rule))
             labels = self._log.ask(points)
-            if (is_wrong := (labels != rule.label) & (labels != NO_ANSWER)).any():
+            if (is_wrong := self._contradicts(labels, rule.label)).any():
                 return np.asarray(points[is_wrong])
         return points[:0]
 
@@ -215,12 +274,21 @@ class GateSearch:
             inside, outside = (below, above) if condition.below else (above, below)
             kept = np.flatnonzero(all_hold(others, inside) & all_hold(others, outside) & self._is_open(outside))
             yield inside[kept[:_EDGE_PAIRS]], outside[kept[:_EDGE_PAIRS]]
-        for value in vocabulary.singles(column) if len(starts) else ():
+        is_special = not isinstance(condition, Side) and column in vocabulary.ordered
+        for value in vocabulary.singles(column) if len(starts) and not is_special else ():
             outside = with_value(starts[:3], column, np.nan if value == MISSING else value)
             if not condition.holds(outside).any():
                 yield starts[:3], outside
         if not isinstance(condition, Side) and column in vocabulary.ordered:
-            outside = with_value(starts, column, self._run.space.draw(len(starts), self._rng)[:, column])
+            line, (value,) = vocabulary.ordered[column].line, condition.values
+            # A model may be sure at a special value only because the value is so extreme.
+            nearest = np.clip(value, line.low, line.high)
+            values = (
+                self._run.space.draw(len(starts), self._rng)[:, column]
+                if value == MISSING or nearest == value or condition.negated
+                else nearest
+            )
+            outside = with_value(starts, column, values)
             yield starts[~condition.holds(outside)], outside[~condition.holds(outside)]
 
     def _can_be_wider(self, rule: Rule, point: Array) -> bool:
@@ -238,36 +306,53 @@ class GateSearch:
         return grown is None or set(grown.conditions) != set(rule.conditions)
 
     def _is_sharp(self, rule: Rule, at: int) -> bool:
-        """Whether most contrasts lose the label just outside the condition, at a round threshold."""
-        condition, batches = rule.conditions[at], list(self._beyond(rule, at))
-        if isinstance(condition, Side):
-            if (
-                not looks_chosen(condition.cut.threshold)
-                and self._run.space.columns[condition.quantity.columns[0]].type != "date"
-            ):
-                return False
-            batches = batches[:1]
+        """Whether many contrasts lose the label just outside the condition."""
+        batches = list(self._beyond(rule, at))[: 1 if isinstance(rule.conditions[at], Side) else None]
         labels = self._log.ask(np.concatenate([self._log.points[:0], *(outside for _, outside in batches)]))
         return bool(len(labels := labels[labels != NO_ANSWER]) and np.mean(labels != rule.label) >= _LEAST_SHARP)
 
-    def _put_in_order(self) -> None:
-        """Ask where rules with different labels overlap. Each rule is then placed as soon as it makes no mistake."""
-        log, waiting = self._log, list(self.found)
+    def _stands_alone(self, rule: Rule) -> bool:
+        """Whether ordinary rows just outside a long rule lose its label about as often as others do.
+
+        Where a card's lowest points meet, no row can pass either. But then few do nearby.
+        """
+        if len(rule.conditions) < _LONG:
+            return True
+        nearby = [
+            self._draws.inside((*rule.without(at).conditions, self._draws.vocabulary.opposite(one)), 12)
+            for at, one in enumerate(rule.conditions)
+        ]
+        rates = []
+        for points in (np.concatenate(nearby), self._draws.wide(60)):
+            labels = self._log.ask(points[self._is_open(points)])
+            rates.append(np.sum((labels != rule.label) & (labels != NO_ANSWER)) / max(np.sum(labels != NO_ANSWER), 1))
+        return bool(rates[0] >= _LEAST_NEARBY * rates[1])
+
+    def _put_in_order(self, is_last: bool = False) -> None:
+        """Ask where the latest rule overlaps others, and place each rule as soon as it makes the fewest mistakes.
+
+        The last time, a rule that still makes many is dropped.
+        """
+        log, waiting = self._log, sorted(self.found, key=lambda one: len(one.rule.conditions))
         pairs = [(a.rule, b.rule) for at, a in enumerate(waiting) for b in waiting[:at] if a.rule.label != b.rule.label]
         log.ask(
             np.concatenate([log.points[:0], *(self._draws.inside(a.conditions + b.conditions, 6) for a, b in pairs)])
         )
-        answers = AnswerSets(self._draws.vocabulary, log.points, log.answers, keeps_mixed=True)
-        grower, left, self.found = RuleGrower(answers), answers.everything, []
+        left, self.found = np.ones(len(log), dtype=bool), []
 
-        def mistakes(among: int, one: Tested) -> int:
-            return (grower.covered(one.rule) & among & ~answers.classes[one.rule.label]).bit_count()
+        def mistakes(one: Tested) -> int:
+            return int(np.sum(all_hold(one.rule.conditions, log.points) & left & (log.answers != one.rule.label)))
 
         while waiting:
-            waiting.remove(first := min(waiting, key=partial(mistakes, left)))
-            if not mistakes(left, first) and grower.covered(first.rule) & left:
+            waiting.remove(first := min(waiting, key=mistakes))
+            covered = np.sum(all_hold(first.rule.conditions, log.points) & left)
+            if covered and (not is_last or mistakes(first) <= _MOST_WRONG * covered):
+                # A condition may only have kept out the rows of a rule that is now before it.
+                for at in reversed(range(len(first.rule.conditions))):
+                    shorter = attrs.evolve(first, rule=first.rule.without(at))
+                    first = shorter if shorter.rule.conditions and mistakes(shorter) == mistakes(first) else first
                 self.found.append(first)
-                left &= ~grower.covered(first.rule)
+                left &= ~all_hold(first.rule.conditions, log.points)
 
 
 def _columns_of(rule: Rule) -> list[int]:

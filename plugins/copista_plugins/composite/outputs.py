@@ -30,7 +30,7 @@ from copista_plugins.loops.recovering import Recovering, copy_error
 
 _FIRST_DRAWS, _FIRST_SHARE = 1_000, 0.08
 _WEIGHT_OF_A_NUMBER = 2.0  # in the division of the budget, beside 1 for a label or a member of a set
-_OVERDRAFT = 2.0  # a recovery returns what it does not need, so each may draw on more than its share
+_FIRST_PASS = 0.65  # of its share, for a label. A short rule needs no more, and what is left goes to the harder parts.
 _MOST_MEMBERS = 50
 _PASSES = 3
 
@@ -90,7 +90,12 @@ class _Copier:
         self._parts: dict[str, CopiedPart] = {}
         self._known: dict[Expression, Read] = {}
         """Each condition on an output that has been copied in this pass, with the way to read it from an answer."""
-        self._weight_left, self._used = 0.0, list[str]()
+        self._used: list[str] = []
+        self._settled: set[str] = set()
+        self._followers: set[str] = set()
+        """The parts that follow from others."""
+        self._weights: dict[str, float] = {}
+        self._weight_left = 0.0
 
     @property
     def is_confirmed(self) -> bool:
@@ -114,9 +119,13 @@ class _Copier:
 
     def outputs(self) -> list[Output]:
         """One pass over all the outputs."""
-        run, self._known, self._used = self._run, {}, []
+        run, used = self._run, self._used
+        self._known, self._used = {}, []
+        self._settled = {title for title in used if self._parts[title].is_confirmed and _is_right(self._parts[title])}
         weights = {"label": 1.0, "number": _WEIGHT_OF_A_NUMBER}
         self._weight_left = sum(weights.get(kind) or len(_members(run, name)) for name, kind in run.outputs.items())
+        if used:
+            self._weight_left = sum(self._weights[title] for title in used if title not in self._settled)
         makers = {"set": self._set, "label": self._label, "number": self._number}
         made = {name: make(name) for kind, make in makers.items() for name, own in run.outputs.items() if own == kind}
         return [made[name] for name in run.outputs]
@@ -177,40 +186,30 @@ class _Copier:
             test: np.array([own(fields) for fields in run.labels])[run.seen.labels] for test, own in self._known.items()
         }
         if (code := rules_on(facts, answers, range(len(known)))) is not None:
-            self._weight_left -= weight
+            self._weight_left -= 0 if title in self._followers else weight
+            self._followers.add(title)
             return code, known
         return self._copied(title, run.of_output(read, "labels"), weight or 1.0).code(labels()), labels()
 
     def _copied(self, title: str, whole: Run, weight: float) -> CopiedPart:
-        share = min(_OVERDRAFT * weight / max(self._weight_left + weight * (_OVERDRAFT - 1), weight), 1)
-        self._weight_left -= weight
         self._used.append(title)
         earlier = self._parts.get(title)
-        if earlier and _is_right(earlier, whole):
-            return earlier
-        if earlier and not whole.remaining and "evidence" in earlier.details:
-            return earlier
+        if title in self._settled or (earlier and not whole.remaining and "evidence" in earlier.details):
+            return self._parts[title]
+        share = weight / max(self._weight_left, weight) * (_FIRST_PASS if not earlier and weight == 1 else 1)
+        self._weight_left -= weight
         part = whole.within(queries=int(share * whole.remaining))
         candidate = part.complete(Recovering())
-        self._parts[title] = CopiedPart.of(candidate.copy, part, candidate.task.labels)
+        self._parts[title], self._weights[title] = CopiedPart.of(candidate.copy, part, candidate.task.labels), weight
         return self._parts[title]
 
 
 _ALWAYS = call("<", 0, 1)
 
 
-def _is_right(part: CopiedPart, run: Run) -> bool:
-    """Whether a recovered form gives every answer that the run has by now."""
-    if "evidence" not in part.details:
-        return False
-    if run.learn_from == "scores":
-        return copy_error(part.copy, run.seen) < 1e-3
-    return bool(
-        np.all(
-            np.array(part.labels, object)[part.copy.predict(run.seen.points)]
-            == np.array(run.labels, object)[run.seen.labels]
-        )
-    )
+def _is_right(part: CopiedPart) -> bool:
+    """Whether it gives every answer that its run has by now, or for a number all but a rounding step."""
+    return copy_error(part.copy, part.run.seen) <= (1e-4 if part.run.learn_from == "scores" else 0)
 
 
 def _holds(code: Expression) -> Expression:

@@ -7,11 +7,10 @@ import attrs
 import numpy as np
 from scipy.special import expit
 
-from copista.plugin import Array, Labelled, Recoverer, Recovery, Run
+from copista.plugin import Array, Labelled, Points, Recoverer, Recovery, Run
 from copista.programs import If, Output, Program, Programmed
 from copista_plugins.composite.parts import CopiedPart, joined_evidence
 from copista_plugins.loops.recovering import Recovering
-from copista_plugins.probing import looks_chosen
 from copista_plugins.structure.conditions import Among, Condition, Side, Vocabulary
 from copista_plugins.structure.copies import CopyBuilder
 from copista_plugins.structure.draws import Draws
@@ -22,7 +21,8 @@ from copista_plugins.structure.sums import MOST_WEIGHTS, Slope, Sums, card_featu
 _LEAST_QUERIES, _LEAST_ANSWERS, _MOST_ANSWERS = 3_000, 1_000, 6_000
 _FITTED = 4  # conditions, of those that promise the most
 _LEAST_SHARE = 0.05  # of the answers, in a segment
-_MOST_LOSS = 0.45  # as a share of the loss of one sum for all rows
+_REASSIGNMENTS = 2
+_MOST_LOSS = 0.65  # as a share of the loss of one sum for all rows
 _RIDGE, _NEWTON_STEPS = 0.02, 12
 
 
@@ -39,13 +39,12 @@ class Segments(Recoverer):
         if obstacle := _obstacle_in(run):
             return Recovery(reason=obstacle)
         vocabulary = Vocabulary.of_facts(run.space, run.facts)
-        vocabulary.cuts = [cut for cut in vocabulary.cuts if looks_chosen(cut.threshold)]
         if (condition := _best_condition(vocabulary, valid_answers(run)[-_MOST_ANSWERS:])) is None:
             return Recovery(reason="")
         parts = []
         for side, queries in ((condition, run.remaining // 2), (vocabulary.opposite(condition), None)):
             part = run.within(side.holds, queries)
-            candidate = part.complete(Recovering((Structure(),)))
+            candidate = part.complete(Recovering((Structure(only_sums=True),)))
             parts.append(CopiedPart.of(candidate.copy, part, candidate.task.labels))
         fitted = CopyBuilder([condition], Draws(vocabulary, run.rng), 2).rule_list(
             RuleList((Rule((condition,), 0),), 1)
@@ -110,8 +109,27 @@ def _best_condition(vocabulary: Vocabulary, data: Labelled) -> Condition | None:
     promising = sorted(_candidates(vocabulary, data, gradients), key=promise, reverse=True)[:_FITTED]
     losses = {condition: loss_of(condition) for condition in promising if promise(condition)}
     best = min(losses, key=losses.__getitem__, default=None)
+    if isinstance(best, Among) and best.quantity.columns[0] in vocabulary.leveled:
+        for _ in range(_REASSIGNMENTS):
+            best = _reassigned(best, vocabulary, data.points, table, targets)
+        losses[best] = loss_of(best)
     is_imperfect = loss > 0.03 * len(data)
     return best if best and is_imperfect and losses[best] < _MOST_LOSS * loss else None
+
+
+def _reassigned(condition: Among, vocabulary: Vocabulary, points: Points, table: Array, targets: Array) -> Among:
+    """Each level goes to the side whose weights suit its rows best. Both sides are fitted without half of the rows."""
+    inside, (position,) = condition.holds(points), condition.quantity.columns
+    is_fitted, losses = np.arange(len(points)) % 2 == 0, np.zeros((2, len(points)))
+    for half in (is_fitted, ~is_fitted):
+        for own, side in zip(losses, (inside, ~inside), strict=True):
+            scores = table[~half] @ _weights(table[side & half], targets[side & half])
+            own[~half] = np.minimum(np.logaddexp(0, scores) - targets[~half] * scores, 3)
+    rows = {
+        value: Among(condition.quantity, frozenset([value])).holds(points) for value in vocabulary.singles(position)
+    }
+    values = frozenset(value for value, own in rows.items() if losses[0, own].sum() < losses[1, own].sum())
+    return Among(condition.quantity, values) if 0 < len(values) < len(rows) else condition
 
 
 def _candidates(vocabulary: Vocabulary, data: Labelled, gradients: Array) -> Iterator[Condition]:
@@ -129,10 +147,14 @@ def _candidates(vocabulary: Vocabulary, data: Labelled, gradients: Array) -> Ite
 
 def _regression(table: Array, targets: Array) -> tuple[float, Array]:
     """The log loss of a logistic regression, and its chances."""
+    scores = table @ _weights(table, targets)
+    return float(np.sum(np.logaddexp(0, scores) - targets * scores)), expit(scores)
+
+
+def _weights(table: Array, targets: Array) -> Array:
     weights, identity = np.zeros(table.shape[1]), np.eye(table.shape[1])
     for _ in range(_NEWTON_STEPS):
         chances = expit(table @ weights)
         curvature = table.T @ (table * (chances * (1 - chances) + 1e-3)[:, None]) + _RIDGE * identity
         weights += np.linalg.solve(curvature, table.T @ (targets - chances) - _RIDGE * weights)
-    scores = table @ weights
-    return float(np.sum(np.logaddexp(0, scores) - targets * scores)), expit(scores)
+    return weights

@@ -143,7 +143,12 @@ class Fit:
     @cached_property
     def cost(self) -> float:
         """The length of a message that gives the formula and then the answers, in nats. Lower is better."""
-        return self.noise.surprise + CONSTANT_COST * len(self.tape.constants) + sum(map(_cost_of, self.tape.nodes))
+        parts = CONSTANT_COST * len(self.tape.constants) + sum(map(_cost_of, self.tape.nodes))
+        # A gate is meant to become a condition, and not to serve as a smooth curve.
+        blurred = sum(
+            np.sum(np.abs(self.values[node] - 0.5) < 0.45) for node in self.tape.nodes if isinstance(node, Gate)
+        )
+        return float(self.noise.surprise + parts + blurred)
 
 
 def _cost_of(node: Node) -> float:

@@ -1,5 +1,6 @@
 """Rounds of searching, asking about what the formula gets wrong, and testing, until one passes or none is likely to."""
 
+import itertools
 import logging
 
 import attrs
@@ -20,9 +21,12 @@ from copista_plugins.probing import AnswerLog, Outcome, Tester, is_answered, key
 
 _FIRST_ROWS, _MORE_ROWS, _MOST_ROWS = 1_200, 300, 4_000  # that a formula is fitted to
 _MOST_ROUNDS = 25
-_FIRST_EFFORT, _ROUND_EFFORT, _MOST_EFFORT = 16.0, 10.0, 90.0
+_ATTEMPT_EFFORT, _ROUND_EFFORT, _MOST_EFFORT = 3.5, 8.0, 110.0
+_FIRST_ATTEMPTS, _LATER_ATTEMPTS, _ATTEMPT_ROWS, _FEW_MISSES = 6, 3, 1_000, 0.02
+_PLANS = ((0, True), (0, False), (1, False), (1, True), (2, False), (3, False), (2, True), (4, False))
+"""For each fresh search, the rank of its start and whether it is plain."""
 _CLOSE = 0.02  # a mean error, as a share of a constant's. A formula that is further off is not worth more queries.
-_MOST_STALLS = 4
+_MOST_STALLS, _FEW_INPUTS = 6, 10
 _POOL = 3_000  # rows among which the test cases are sought
 
 log = logging.getLogger(__name__)
@@ -41,7 +45,7 @@ class Rounds:
 
     def __init__(self, run: Run, answers: AnswerLog, survey: Survey, rows: Points) -> None:
         self._run, self._answers, self._survey, self._effort = run, answers, survey, Effort()
-        self._budget = run.remaining
+        self._budget, self._plans = run.remaining, itertools.cycle(_PLANS)
         self._rows: dict[bytes, int] = {}
         self._tester = Tester(run, answers, kept_back=min(300, run.remaining // 20), agree=self._agree)
         self._add(rows)
@@ -49,7 +53,7 @@ class Rounds:
 
     def find(self) -> Finding | None:
         """None if no formula comes close."""
-        fit, stalls = self._search(_FIRST_EFFORT).from_scratch(), 0
+        fit, stalls = self._afresh(_FIRST_ATTEMPTS), 0
         for _ in range(_MOST_ROUNDS):
             log.debug(
                 "round: %.0f s, %d of %d missed, error %.5f, %d queries",
@@ -69,7 +73,7 @@ class Rounds:
                 if not self._agree(formula.predict(self._answers.points), self._answers.answers).all():
                     log.debug("lost in rounding")
                     stalls += 1
-                    fit = self._search().from_scratch(stalls)
+                    fit = self._afresh(_LATER_ATTEMPTS)
                     continue
                 if (outcome := self._tested(formula)).is_passed:
                     return Finding(formula, outcome)
@@ -83,7 +87,7 @@ class Rounds:
                 fit = self._search(_ROUND_EFFORT / 2).simplest(fit)
             stalls = stalls + 1 if fit.misses and fit.noise.surprise > 0.8 * before.noise.surprise else 0
             if stalls:
-                fit = min(fit, self._search().from_scratch(stalls - 1), key=lambda one: one.cost)
+                fit = min(fit, self._afresh(_LATER_ATTEMPTS), key=lambda one: one.cost)
         if fit.error > _CLOSE:
             return None
         return Finding(
@@ -92,15 +96,33 @@ class Rounds:
 
     def _is_hopeless(self, fit: Fit, stalls: int) -> bool:
         is_far = fit.error > _CLOSE and fit.misses > 0.8 * len(fit.sample)
+        is_small = len(self._survey.relevant) <= _FEW_INPUTS
         is_late = self._effort.spent > _MOST_EFFORT or self._run.remaining < 0.3 * self._budget
-        return is_late or (is_far and (stalls > 0 or not self._survey.grids))
+        return is_late or (is_far and stalls >= (2 if is_small else 1 if self._survey.grids else 0))
 
-    def _search(self, effort: float = _ROUND_EFFORT) -> Search:
+    def _afresh(self, attempts: int) -> Fit:
+        """The best of some short searches, each from another start and on other rows.
+
+        A search that takes a right path ends within seconds, and one that does not seldom finds its way back.
+        """
+        fits = []
+        for _ in range(attempts):
+            rank, is_plain = next(self._plans)
+            search = self._search(_ATTEMPT_EFFORT, _ATTEMPT_ROWS, is_plain)
+            starts = search.starts()
+            own = search.grown(starts[rank % len(starts)])
+            fits.append(self._search().fitted(own.root, 6))
+            if own.misses <= _FEW_MISSES * len(own.sample) or self._effort.spent > _MOST_EFFORT:
+                break
+        return min(fits, key=lambda fit: fit.cost)
+
+    def _search(self, effort: float = _ROUND_EFFORT, size: int = _MOST_ROWS, is_plain: bool = False) -> Search:
         rows = list(self._rows.values())[-_MOST_ROWS:]
+        rows = rows if size >= len(rows) else self._run.rng.permutation(rows)[:size].tolist()
         answers = self._answers.answers[:, -1]
         self._ending = Ending.of(answers[list(self._rows.values())], answers)
         sample = Sample(self._answers.points[rows], answers[rows], self._ending)
-        return Search(sample, self._survey, self._effort, self._effort.spent + effort)
+        return Search(sample, self._survey, self._effort, self._effort.spent + effort, is_plain)
 
     def _add(self, points: Points) -> None:
         """Ask about some rows, and fit them from now on."""

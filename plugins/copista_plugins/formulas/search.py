@@ -16,13 +16,13 @@ from copista_plugins.formulas.repairs import with_moved_cuts, with_revived_cells
 from copista_plugins.formulas.sample import Sample
 from copista_plugins.formulas.segments import new_segments, with_fixed_answer
 from copista_plugins.formulas.splits import Bins, finer_tables, new_conditions
-from copista_plugins.formulas.starts import starts
+from copista_plugins.formulas.starts import starts, with_other_links
 from copista_plugins.formulas.survey import Survey
 from copista_plugins.formulas.terms import new_terms, sites_of
 from copista_plugins.formulas.tidying import flattened, tidied
 
 _TRIED, _TRIED_OF_A_KIND = 4, 2  # moves that are fitted in one round
-_FIRST_MOVES, _RACED_MOVES, _FEW_MISSES = 4, 2, 0.2
+_FLEXIBLE = ("gate", "fork", "square", "inverse")
 _PLAIN_ADVANTAGE = 0.15  # nats a row
 _BASE_CONSTANTS = 4
 _MOST_CONSTANTS = 400
@@ -35,8 +35,9 @@ log = logging.getLogger(__name__)
 class Search:
     """Looks for a formula that gives the answers of one sample. It asks the original nothing."""
 
-    def __init__(self, sample: Sample, survey: Survey, effort: Effort, limit: float) -> None:
-        """It stops once the effort has reached `limit`."""
+    def __init__(self, sample: Sample, survey: Survey, effort: Effort, limit: float, is_plain: bool = False) -> None:
+        """It stops once the effort has reached `limit`. If it `is_plain`, it makes none of the most flexible moves."""
+        self._is_plain = is_plain
         self._sample, self._survey, self._effort, self._limit = sample, survey, effort, limit
         self._bins = Bins(sample, survey)
 
@@ -53,15 +54,6 @@ class Search:
         return sorted(
             [plain, *others], key=lambda fit: fit.cost - _PLAIN_ADVANTAGE * len(self._sample) * (fit is plain)
         )
-
-    def from_scratch(self, skipped: int = 0) -> Fit:
-        """Race the starts: the worse half drops out after each few moves. `skipped` of the best are left out."""
-        fits = self.starts()
-        fits = fits[skipped % len(fits) :]
-        fits[0] = self.grown(fits[0], _FIRST_MOVES)
-        while len(fits) > 1 and fits[0].misses > _FEW_MISSES * len(self._sample):
-            fits = sorted((self.grown(fit, _RACED_MOVES) for fit in fits), key=lambda fit: fit.cost)[: len(fits) // 2]
-        return self.grown(fits[0])
 
     def grown(self, fit: Fit, moves: int = 1_000) -> Fit:
         """The fit, improved until it misses no row or makes little progress."""
@@ -115,6 +107,8 @@ class Search:
         """Ever more costly attempts at a better fit."""
         if root := with_fixed_answer(fit, self._bins):
             yield self.fitted(root, 10, 4)
+        if fit.misses > len(self._sample) / 2:
+            yield from (self.fitted(root, 5, 5) for root in with_other_links(fit.root, self._sample))
         if (revived := with_revived_cells(fit, self._effort)) is not fit:
             revived = self.fitted(revived.root)
             if revived.cost < fit.cost - _LEAST_PROGRESS * fit.noise.surprise:
@@ -158,13 +152,17 @@ class Search:
             *new_terms(linear, sites, self._survey),
             *new_conditions(linear, sites, self._survey, self._bins),
             *finer_tables(linear, sites, self._survey, self._bins),
-            *new_segments(linear, self._survey, self._bins),
+            *(() if self._is_plain else new_segments(linear, self._survey, self._bins)),
             *new_knots(linear),
             *joint_effects(linear),
         ]
         distinct: dict[tuple[str, float], Move] = {}
         for move in sorted(moves, key=lambda move: -move.promise(rows)):
-            if np.isfinite(move.explained) and move.promise(rows) > 0:
+            if (
+                not (self._is_plain and move.kind in _FLEXIBLE)
+                and np.isfinite(move.explained)
+                and move.promise(rows) > 0
+            ):
                 distinct.setdefault((move.kind, round(move.explained, 5)), move)
         return list(distinct.values())
 

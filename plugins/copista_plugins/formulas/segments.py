@@ -20,23 +20,27 @@ _MOST_CONDITIONS = 3
 
 
 def new_segments(linear: Linearised, survey: Survey, bins: Bins) -> Iterator[Move]:
-    """The terms of a sum that are not tables, once for each side of a condition or for each cell of a small table."""
+    """The terms of a sum, with or without its tables, once for each side of a condition or each cell of a table."""
     fit, shared = linear.fit, shared_nodes(linear.fit.root)
     for node in fit.tape.nodes:
-        terms = [term for term in node.children if term.children] if isinstance(node, Sum) else []
-        inner = [one for term in terms for one in walk(term)]
-        places = [fit.tape.places[one] for one in inner if len(one.constants) and not isinstance(one, Column)]
-        if not places or any(one in shared and len(one.constants) for one in inner) or not linear.gradients[node].any():
-            continue
-        vectors = np.vstack([linear.gradients[node], *(linear.jacobian[place] for place in places)])
-        gains, condition_of = bins.best_conditions(vectors, linear.residuals)
-        found = [condition_of(int(at)) for at in np.argsort(-gains)[:4]]
-        for grid in (*found, *survey.grids.values(), *_halves(survey)):
-            if 1 < grid.count <= _MOST_SEGMENTS and (grid.count - 1) * len(vectors) <= _MOST_CONSTANTS:
-                own = np.concatenate([vectors * rows for rows in fit.sample.indicators(grid)[1:]])
-                yield Move(
-                    "segment", linear.regression(own)[0], len(own), partial(_segmented, fit.root, node, terms, grid)
-                )
+        varying = [term for term in node.children if not is_constant(term)] if isinstance(node, Sum) else []
+        for terms in dict.fromkeys((tuple(term for term in varying if term.children), tuple(varying))):
+            if not any(one in shared and len(one.constants) for term in terms for one in walk(term)):
+                yield from _segments_of(linear, node, list(terms), survey, bins)
+
+
+def _segments_of(linear: Linearised, node: Node, terms: list[Node], survey: Survey, bins: Bins) -> Iterator[Move]:
+    fit, inner = linear.fit, [one for term in terms for one in walk(term)]
+    places = [fit.tape.places[one] for one in inner if len(one.constants) and not isinstance(one, Column)]
+    if not places or not linear.gradients[node].any():
+        return
+    vectors = np.vstack([linear.gradients[node], *(linear.jacobian[place] for place in places)])
+    gains, condition_of = bins.best_conditions(vectors, linear.residuals)
+    found = [condition_of(int(at)) for at in np.argsort(-gains)[:4]]
+    for grid in (*found, *survey.grids.values(), *_halves(survey)):
+        if 1 < grid.count <= _MOST_SEGMENTS and (grid.count - 1) * len(vectors) <= _MOST_CONSTANTS:
+            own = np.concatenate([vectors * rows for rows in fit.sample.indicators(grid)[1:]])
+            yield Move("segment", linear.regression(own)[0], len(own), partial(_segmented, fit.root, node, terms, grid))
 
 
 def _halves(survey: Survey) -> Iterator[Grid]:

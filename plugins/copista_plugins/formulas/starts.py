@@ -5,10 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from copista_plugins.formulas.grids import Input
-from copista_plugins.formulas.nodes import Extreme, Node, Table, add, apply, constant, filled, multiply, weighted
+from copista_plugins.formulas.nodes import (
+    Extreme,
+    Function,
+    Node,
+    Table,
+    add,
+    apply,
+    constant,
+    filled,
+    multiply,
+    weighted,
+)
 from copista_plugins.formulas.sample import Sample
 from copista_plugins.formulas.survey import Survey
 from copista_plugins.formulas.terms import column_node
+from copista_plugins.formulas.trees import evaluated, walk
 
 _CERTAINTIES = (1.0, 100.0)  # a probability, and a percentage
 _INVERSES = {"logistic": lambda share: np.log(share / (1 - share)), "hazard": lambda share: np.log(-np.log1p(-share))}
@@ -62,3 +74,15 @@ def _envelope(sample: Sample, survey: Survey, input: Input, is_below: bool) -> N
     )
     slope, intercept = np.linalg.lstsq(np.c_[centres, np.ones(len(bands))], edges)[0]
     return add(constant(intercept), weighted(slope, column))
+
+
+def with_other_links(root: Node, sample: Sample) -> Iterator[Node]:
+    """The formula with its outermost link exchanged. Links differ little, so a wrong one often wins early."""
+    link = next((node for node in reversed(walk(root)) if isinstance(node, Function) and node.name != "log"), None)
+    top = next((top for top in _CERTAINTIES if top >= sample.answers.max()), None)
+    if link is not None and top is not None and sample.answers.min() >= 0:
+        inner = evaluated(link.children[0], sample)
+        for name, inverse in _INVERSES.items():
+            if name != link.name:
+                shift = np.median(inverse(np.clip(sample.answers / top, 1e-4, 1 - 1e-4)) - inner)
+                yield weighted(top, apply(name, add(constant(shift), link.children[0])))

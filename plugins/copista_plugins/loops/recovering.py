@@ -50,7 +50,7 @@ class Recovering(Loop):
         candidate = ordinary.step(run)
         if not (candidate and candidate.task.final and run.state["rivals"] and len(run.validation)):
             return candidate
-        best = min([candidate.copy, *run.state["rivals"]], key=lambda copy: copy_error(copy, run.validation))
+        best = min([*run.state["rivals"], candidate.copy], key=lambda copy: copy_error(copy, run.validation))
         return candidate if best is candidate.copy else run.candidate(best)
 
 

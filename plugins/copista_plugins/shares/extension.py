@@ -80,7 +80,7 @@ class UnknownShares(Extension):
 
     def warnings(self, outcome: Outcome) -> Iterator[str]:
         fidelity = outcome.model.fidelity
-        if not fidelity or not fidelity.size or fidelity.exact:
+        if not fidelity or not fidelity.classes or not fidelity.size or fidelity.exact:
             return
         counts = np.sum(fidelity.confusion, axis=1)
         if len(counts) > 1 and _ENOUGH_POINTS <= counts.max() >= _NEARLY_ALL * fidelity.size:

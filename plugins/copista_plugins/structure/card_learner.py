@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from copista.forms import Fitted
 from copista.plugin import Array, Labels, Points
+from copista.programs import Plain
 from copista_plugins.probing import AnswerLog
 from copista_plugins.structure.answer_sets import AnswerSets
 from copista_plugins.structure.close_calls import CloseCalls
@@ -13,12 +13,14 @@ from copista_plugins.structure.conditions import Among, Condition
 from copista_plugins.structure.copies import CopyBuilder
 from copista_plugins.structure.draws import Draws
 from copista_plugins.structure.learner import Claim, Learner
+from copista_plugins.structure.ramps import Ramps
 from copista_plugins.structure.short_sums import with_whole_points
 from copista_plugins.structure.sum_learner import SumLearner
 from copista_plugins.structure.sums import MOST_WEIGHTS, Slope, Sums, card_features
 
 _SETTLED = 0.06  # the share of the latest answers that the weights got wrong, below which a short card is sought
 _QUERIES_PER_WEIGHT = 15  # the least in which the points can be found
+_RAMP_STEPS, _RAMP_MARGINS = 2, (0.03, 0.008, 0.002, 0.0003)
 _MOST_BANDS = 8
 _MOST_POINTS = 100.0  # on one line of a card whose points are not whole
 
@@ -32,6 +34,7 @@ class CardLearner(Learner):
         super().__init__(log, draws)
         self._vocabulary = draws.vocabulary
         self._sums = SumLearner(log, draws)
+        self._ramps = Ramps(draws.vocabulary)
         self._fitted = 0
         self._form: Sums = self._sums.form
 
@@ -43,7 +46,7 @@ class CardLearner(Learner):
     def fit(self, thorough: bool) -> None:
         log, sums = self._log, self._sums
         surprises = self.predict(log.points[self._fitted :]) != log.answers[self._fitted :]
-        sums.fit(card_features(self._vocabulary), self._ranks()[:, None])
+        self._fit_weights()
         self._form, self._fitted = sums.form, len(log)
         self.is_short = sums.estimate.is_feasible and (thorough or surprises.sum() <= _SETTLED * len(surprises))
         if self.is_short:
@@ -57,6 +60,19 @@ class CardLearner(Learner):
         distinct = AnswerSets(self._vocabulary, log.points, log.answers).positions
         self.size = 2 * lines + 1 + 2 * len(np.intersect1d(self.misfits, distinct))
 
+    def _fit_weights(self) -> None:
+        """With ramps, their limits are moved a few times, and then rounded as far as the answers allow."""
+        ramps, sums = self._ramps, self._sums
+        ramps.notice()
+        features, loadings = card_features(self._vocabulary), self._ranks()[:, None]
+        for _ in range(_RAMP_STEPS if ramps.ramps else 0):
+            sums.fit((*features, *ramps.features(with_steps=True)), loadings)
+            ramps.move(sums.form)
+        for own in dict.fromkeys(ramps.rounded(share) for share in _RAMP_MARGINS):
+            sums.fit((*features, *own), loadings)
+            if sums.estimate.is_feasible:
+                break
+
     def predict(self, points: Points) -> Labels:
         return self._form.predict(points)
 
@@ -64,9 +80,10 @@ class CardLearner(Learner):
         starts = CloseCalls.drawn(self._form, self._draws, 400).points
         return (Claim(condition, starts) for condition, _ in self._lines())
 
-    def copy(self, classes: int) -> Fitted:
+    def copy(self, classes: int) -> Plain:
         lines = self._lines()
-        return CopyBuilder([condition for condition, _ in lines], self._draws, classes).card(self._form, lines)
+        builder = CopyBuilder([condition for condition, _ in lines], self._draws, classes)
+        return builder.card_with_ramps(self._form, lines) if self._ramps.ramps else builder.card(self._form, lines)
 
     def _lines(self) -> list[tuple[Condition, float]]:
         """The conditions that have points. The levels of a column that have the same points make one line."""

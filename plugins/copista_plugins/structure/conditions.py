@@ -11,7 +11,7 @@ import numpy as np
 from copista import Space
 from copista.forms import Derived
 from copista.plugin import Array, Facts, Leveled, Ordered, Points, Threshold
-from copista_plugins.probing import Grid, roundness, simplest
+from copista_plugins.probing import Grid, looks_chosen, roundness, simplest
 
 MISSING = math.inf
 """Stands for a missing value in a set of values."""
@@ -133,11 +133,12 @@ class Vocabulary:
 
     @classmethod
     def of_facts(cls, space: Space, facts: Facts) -> "Vocabulary":
-        """With the thresholds of single columns that earlier searches have found."""
+        """With the round thresholds of single columns that earlier searches have found."""
         vocabulary = cls(space)
         for one in facts.thresholds:
             if one.quantity[0] == "column":
                 vocabulary.add(vocabulary.columns[one.quantity[1]], one.low, one.high)
+        vocabulary.cuts = [cut for cut in vocabulary.cuts if looks_chosen(cut.threshold)]
         return vocabulary
 
     def singles(self, position: int) -> list[float]:
@@ -200,7 +201,9 @@ class Vocabulary:
 
     def _threshold(self, quantity: Quantity, low: float, high: float) -> float:
         if quantity.is_derived:
-            return simplest(low, high)
+            # A ratio that is known the other way up than the original has it may differ in its last digit.
+            margin = 1e-12 * abs(high)
+            return simplest(low - margin, high + margin)
         is_decimal = self.grids[quantity.columns[0]].is_decimal
         return low if is_decimal and roundness(low) > roundness(high) else high
 

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 
+import attrs
 import numpy as np
 
-from copista.forms import Block, Derived, Encoder, Fitted, Indicators, Linear, Scaled
+from copista.forms import Block, Derived, Encoder, Fitted, FittedRegressor, Indicators, Linear, Scaled
+from copista.programs import ByBand, ByLevel, Cell, Expansion, Output, Program, Programmed, Step, joined
+from copista_plugins import tabulating
 from copista_plugins.readable import build, conditions
 from copista_plugins.structure.conditions import MISSING, Among, Condition, Quantity, Side
 from copista_plugins.structure.draws import Draws
 from copista_plugins.structure.rule_list import RuleList, Split, Tree
-from copista_plugins.structure.sums import Slope, Sums
+from copista_plugins.structure.sums import Ramp, Slope, Sums
 
 _TYPICAL_LEAD = 4.0  # in log-odds. Labels do not show the scale of a linear model, so its copy is given a usual one.
 
@@ -41,6 +44,31 @@ class CopyBuilder:
         slopes[: len(form.loadings)], bias[: len(form.loadings)] = form.loadings[:, 0], form.constants
         stumps = [build.Fork(self._condition(condition), points * slopes, 0 * slopes) for condition, points in lines]
         return self._builder.trees(stumps or [0 * slopes], bias, "softmax")
+
+    def card_with_ramps(self, form: Sums, lines: list[tuple[Condition, float]]) -> Programmed:
+        """A program: a table for each column, a line for each ramp, and the bands of their total."""
+        space, none = self._vocabulary.space, np.zeros(1)
+        stumps = [build.Fork(self._condition(condition), np.array([points]), none) for condition, points in lines]
+        fitted = attrs.evolve(self._builder, classes=1).trees(stumps or [none], none, "softmax")
+        (points,) = FittedRegressor(fitted.encoder, fitted.form).lowered(space).outputs[0].values
+        sums = tabulating.Sums.of(
+            Expansion.of_program(Program([Output("points", "number", [points.operands[0]])])).outputs[0].values, space
+        )
+        assert sums
+        terms = sums.tables(np.ones(1))
+        for ramp, rise in zip(form.features, form.weights[:, 0].tolist(), strict=True):
+            if isinstance(ramp, Ramp) and rise:
+                cell, special = Cell(ramp.quantity.columns[0]), ramp.column.line.special
+                line = ByBand(
+                    cell,
+                    [ramp.low, ramp.high],
+                    [0, (cell - ramp.low) * float(f"{rise / ramp.scale:.12g}"), float(f"{rise:.12g}")],
+                    0,
+                )
+                terms.append(ByLevel(cell, special, [0] * len(special), line) if special else line)
+        bands = np.argsort(form.loadings[:, 0])
+        label = ByBand(Step("points", joined("+", terms)), -np.diff(form.constants[bands]).round(10), bands)
+        return Programmed(Program([Output("label", "label", [label])]), self._builder.classes)
 
     def _branch(self, tree: Tree) -> build.Branch:
         if not isinstance(tree, Split):

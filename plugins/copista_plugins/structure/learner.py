@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 import attrs
 import numpy as np
 
-from copista.forms import Fitted
 from copista.plugin import Array, Labels, Points
+from copista.programs import Plain
 from copista_plugins.probing import AnswerLog
 from copista_plugins.structure.conditions import Condition, Quantity
 from copista_plugins.structure.draws import Draws
@@ -61,5 +61,5 @@ class Learner(ABC):
         """The parts of the form, in the order in which it is read."""
 
     @abstractmethod
-    def copy(self, classes: int) -> Fitted:
+    def copy(self, classes: int) -> Plain:
         """The form as a copy that can be saved, exported and described."""

@@ -1,11 +1,11 @@
 """The recoverer of rule lists, trees, points cards and linear models."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
-from copista.plugin import Labelled, Leveled, Recoverer, Recovery, Run
+from copista.plugin import Labelled, Leveled, Recoverer, Recovery, Run, setting
 from copista_plugins.loops.recovering import Recovering
 from copista_plugins.probing import NO_ANSWER, AnswerLog, differ
 from copista_plugins.structure.conditions import Quantity, Vocabulary
@@ -28,6 +28,7 @@ class Structure(Recoverer):
     """Tests whether the original is a rule list, a tree, a points card or a linear model, and recovers it if so."""
 
     order: ClassVar[float] = 10
+    only_sums: bool = setting(False, help="look only for a card or a linear model, from the thresholds known so far")
 
     def suits(self, run: Run) -> bool:
         needed = np.clip(_QUERIES_PER_COLUMN * len(run.space.columns), _LEAST_BUDGET, _AMPLE_BUDGET)
@@ -48,14 +49,17 @@ class Structure(Recoverer):
             return Recovery(reason="all of its draws got one label")
 
         finder = edge_finder(run)
-        search = Search(run, log, finder, draws)
+        if self.only_sums:
+            finder.vocabulary.cuts += Vocabulary.of_facts(run.space, run.facts).cuts
+        search = Search(run, log, finder, draws, self.only_sums)
         finding = search.find()
         finder.vocabulary.share(run.facts)
         if finding is None:
             return Recovery(reason=search.obstacle)
         learner, outcome = finding.learner, finding.outcome
         details = outcome.details(learner.name, run.space, run.labels)
-        copy = attrs.evolve(learner.copy(len(run.labels)), details=details)
+        copy: Any = learner.copy(len(run.labels))
+        copy = attrs.evolve(copy, details=details)
         return Recovery(copy=copy, reason=outcome.reason(learner.name))
 
 

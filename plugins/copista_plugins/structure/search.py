@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from copista.plugin import Labelled, Run
-from copista_plugins.probing import AnswerLog, Outcome, Tester
+from copista_plugins.probing import AnswerLog, Outcome, Tester, looks_chosen
 from copista_plugins.structure.card_learner import CardLearner
 from copista_plugins.structure.edges import EdgeFinder
 from copista_plugins.structure.evidence import pairs_for
@@ -39,12 +39,13 @@ class Finding:
 class Search:
     """Rounds of fitting, testing and probing the mistakes, until a form passes or none is likely to."""
 
-    def __init__(self, run: Run, log: AnswerLog, finder: EdgeFinder, draws: Labelled) -> None:
+    def __init__(self, run: Run, log: AnswerLog, finder: EdgeFinder, draws: Labelled, only_sums: bool) -> None:
         """`draws` are labelled draws from the reference, of two classes or more."""
         self._run = run
         self._log = log
         self._finder = finder
         self._draws = draws
+        self._only_sums = only_sums
         self._budget = run.remaining
         self._forms = ("linear", "trees") if run.forms is None else run.forms
         self._tester = Tester(run, log, kept_back=min(_MOST_EVIDENCE, self._budget // 20))
@@ -82,10 +83,15 @@ class Search:
         has_been_tried = bool(self._finder.edges)
         if has_been_tried or "trees" not in self._forms:
             return None
+        if self._only_sums and self._finder.vocabulary.cuts:
+            return self._rounds([CardLearner(log, draws)])
         survey = Survey(log, self._finder, self._draws.points, self._draws.labels)
         if not survey.is_promising(first_wave=int(np.clip(self._budget // 600, 6, 16))):
             self.obstacle = _SLANTED if self._finder.is_mostly_slanted else "the original has too many thresholds"
-            return None
+            card = CardLearner(log, draws)
+            odd = {cut.quantity for cut in draws.vocabulary.cuts if not looks_chosen(cut.threshold)}
+            may_be_ramp = len(odd) == 1 and not self._finder.slanted and self._budget >= _AMPLE_BUDGET
+            return self._rounds([card]) if may_be_ramp and card.is_affordable(self._budget) else None
         usual = int(np.bincount(self._draws.labels).argmax())
         learners: list[Learner] = [RuleLearner(log, draws, usual), TreeLearner(log, draws, usual)]
         if (card := CardLearner(log, draws)).is_affordable(self._budget):
@@ -126,14 +132,16 @@ class Search:
         """Why to give up, if at all. `history` has each round's best size, and the answers that it left unexplained."""
         sizes, unexplained = zip(*history, strict=True)
         vocabulary = self._finder.vocabulary
-        if looks_written_by_hand(vocabulary):
+        if self._only_sums:
+            is_long = False  # a card's size counts its mistakes, which fall as its thresholds are found
+        elif looks_written_by_hand(vocabulary):
             is_long = len(sizes) > 3 and sizes[-1] > _MOST_SIZE_BY_HAND
         elif not looks_trained(vocabulary) and self._budget >= _AMPLE_BUDGET:
             is_long = len(sizes) > 1 and sizes[-1] > _MOST_SIZE_IF_UNKNOWN
         else:
             is_growing = len(sizes) in (3, 4) and sizes[-1] > max(_LARGE, _GROWTH * sizes[-2])
             is_long = is_growing or sizes[-1] > _MOST_SIZE * (1 if 1 < len(sizes) < 6 else 2)
-        is_noisy = len(sizes) > 5 and min(unexplained[-4:]) >= _NOISE
+        is_noisy = len(sizes) > (9 if self._only_sums else 5) and min(unexplained[-4:]) >= _NOISE
         is_far_off = looks_trained(vocabulary) and unexplained[-1] > _FAR_OFF * len(self._log)
         if is_long or len(vocabulary.cuts) > _MOST_CUTS:
             return "the form kept growing"

@@ -8,13 +8,15 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from copista.plugin import Array, Labels
+from copista_plugins.probing import simplest
 from copista_plugins.structure.conditions import Vocabulary
-from copista_plugins.structure.sums import Sums
+from copista_plugins.structure.sums import Ramp, Sums
 from copista_plugins.structure.version_space import Centre, centre
 
 _PLAUSIBLE = 3.5  # standard deviations between two weights that may yet be equal
 _MOST_SOLVES = 14
 _MOST_POINTS = 2_000  # for one line of a card
+_TIE = 1e-9  # a total that is this near to a cut-off reaches it
 _ZERO = -1  # the group of the weights that are zero
 
 
@@ -56,7 +58,12 @@ def with_whole_points(card: Sums, table: Array, labels: Labels) -> Sums | None:
     if not weights.any():
         return None
     sizes = np.geomspace(1, _MOST_POINTS, 2_500)
-    options = np.unique(np.rint(np.outer(sizes, weights / np.abs(weights).max())), axis=0)
+    is_ramp = np.array([isinstance(feature, Ramp) for feature in card.features])
+    widths = np.array([getattr(feature, "scale", 1.0) for feature in card.features])
+    scaled = np.outer(sizes, weights / np.abs(weights).max())
+    # A ramp's points for each unit of its column get two digits.
+    units = np.where(is_ramp, widths * 10.0 ** (np.floor(np.log10(np.abs(scaled) / widths + 1e-300)) - 1), 1)
+    options = np.unique(np.rint(scaled / units) * units, axis=0)
     options = options[np.argsort(np.abs(options).sum(axis=1), kind="stable")]
     bands = [np.unique(table[ranks[labels] == rank][:, weights != 0], axis=0) for rank in range(len(ranks))]
     for chunk in np.array_split(options, len(options) // 200 + 1):
@@ -65,6 +72,9 @@ def with_whole_points(card: Sums, table: Array, labels: Labels) -> Sums | None:
         bottoms = np.array([total.min(axis=0, initial=np.inf) for total in totals[1:]])
         if len(fitting := np.flatnonzero(np.all((tops < bottoms) & np.isfinite(tops - bottoms), axis=0))):
             cut_offs = np.floor((tops + bottoms)[:, fitting[0]] / 2 - 0.25) + 0.5
+            if is_ramp.any():
+                ends = zip(tops[:, fitting[0]], bottoms[:, fitting[0]], strict=True)
+                cut_offs = np.array([simplest(top + 2 * _TIE, bottom + _TIE) - _TIE for top, bottom in ends])
             constants = -np.concatenate([[0], np.cumsum(cut_offs)])[ranks]
             return card.with_parameters(chunk[fitting[0]] + 0.0, constants)
     return None

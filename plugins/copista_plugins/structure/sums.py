@@ -38,6 +38,25 @@ class Slope:
         return np.where(is_off_line, 0, (cells - self.shift) / self.scale)
 
 
+@attrs.frozen
+class Ramp(Slope):
+    """The feature that rises evenly from 0 at `low` to 1 at `high`, and is level beyond them."""
+
+    low: float
+    high: float
+
+    @cached_property
+    def shift(self) -> float:
+        return self.low
+
+    @cached_property
+    def scale(self) -> float:
+        return self.high - self.low
+
+    def values(self, points: Points) -> Array:
+        return np.clip(super().values(points), 0, 1)
+
+
 Feature: TypeAlias = Slope | Condition
 
 MOST_WEIGHTS = 400
@@ -133,7 +152,7 @@ class Sums:
     @cached_property
     def _plain_slopes(self) -> tuple[list[int], list[int], Array, Array]:
         """The slopes of columns with no special value: their positions, columns, shifts and scales."""
-        slopes = {at: one for at, one in enumerate(self.features) if isinstance(one, Slope)}
+        slopes = {at: one for at, one in enumerate(self.features) if type(one) is Slope}
         slopes = {at: one for at, one in slopes.items() if not one.column.line.special}
         shifts, scales = np.array([(one.shift, one.scale) for one in slopes.values()]).reshape(-1, 2).T
         return list(slopes), [one.quantity.columns[0] for one in slopes.values()], shifts[:, None], scales[:, None]
