@@ -67,7 +67,11 @@ class Auto(CopyHypothesis):
         """Judge the families on the points that have come since the last fit, and fit those that keep up."""
         if "race" not in task.state:
             first, *others = self._candidates(task)
-            task.state["race"] = ScoreRace(first, others) if task.learn_from == "scores" else _Race([first], others)
+            task.state["race"] = (
+                ScoreRace(first, others, self.families == _FAMILIES and "network" in (task.forms or ["network"]))
+                if task.learn_from == "scores"
+                else _Race([first], others)
+            )
         race: _Race | ScoreRace = task.state["race"]
         if isinstance(race, ScoreRace):
             return race.fit(task)

@@ -45,9 +45,9 @@ class Tree(CopyHypothesis):
         return Fitted(encoder, Trees.joined([plain(tree, tree.value[:, 0] * (1 / len(trees))) for tree in trees]))
 
     def _fit_scores(self, regression: Regression) -> Fitted:
-        encoder, values = regression.tree_encoder(), regression.targets.values
-        middle, spread = values.mean(axis=0), values.std(axis=0).mean() or 1.0
-        standardised = (values - middle) / spread
+        encoder, targets = regression.tree_encoder(), regression.targets
+        middle, spread = targets.middle, targets.spread
+        standardised = (targets.values - middle) / spread
         trees = self._grown(regression.task, encoder, standardised if len(middle) > 1 else standardised[:, 0])
         form = Trees.joined([plain(tree, tree.value[:, :, 0] * (spread / len(trees))) for tree in trees])
         return regression.copy(encoder, attrs.evolve(form, bias=middle, link="softmax"))

@@ -1,6 +1,5 @@
 """Two small networks that need no torch. The capacity of both is the width of the first layer."""
 
-import itertools
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from typing import ClassVar
@@ -9,12 +8,12 @@ import attrs
 import numpy as np
 
 from copista.forms import Encoder, Fitted, Form, Kernel, Linear, Network, Scaled
-from copista.plugin import Array, CopyHypothesis, Task, setting
+from copista.plugin import CopyHypothesis, Task, setting
 from copista_plugins.hypotheses.capacities import doublings
 from copista_plugins.hypotheses.regression import OFFERS
-from copista_plugins.hypotheses.score_nets import MOST_DEVIATIONS, fit_rbf, fit_relu
+from copista_plugins.hypotheses.score_nets import features_of, fit_rbf, fit_relu
 from copista_plugins.training.classification import train_on_labels
-from copista_plugins.training.layers import Dense, Layer, ProjectedDense, RadialBasis
+from copista_plugins.training.layers import Dense, Layer, ProjectedDense, RadialBasis, dense_layers, random_matrices
 
 _LEAST_STEPS = 60
 # Budgets, and the factors on their steps.
@@ -55,7 +54,7 @@ class _Net(CopyHypothesis):
         if progress is None or progress.copy is not task.previous or _is_better_afresh(task, progress.encoder):
             encoder = Encoder.standardised(task.space, task.data)
             progress = _Progress(encoder, self._untrained(task, encoder, int(task.capacity or self.width)))
-        features = np.clip(progress.encoder.encode(task.data.points), -MOST_DEVIATIONS, MOST_DEVIATIONS)
+        features = features_of(progress.encoder, task.data.points)
         steps = self._steps(task, progress)
         train_on_labels(progress.layers, features, task.data, steps, self._rate, self.penalty, task.rng)
         progress.points, progress.copy = len(task.data), Fitted(progress.encoder, self._form(progress.layers))
@@ -103,9 +102,8 @@ class ReluNet(_Net):
 
     def _untrained(self, task: Task, encoder: Encoder, width: int) -> list[Layer]:
         widths = [encoder.width, width, *([self.second] if self.second else [])]
-        first, *later = (_random(task, above, below) for above, below in itertools.pairwise(widths))
-        hidden = [ProjectedDense(first) if encoder.width <= _MOST_PROJECTED else Dense(first), *map(Dense, later)]
-        return [*hidden, Dense(_random(task, widths[-1], _outputs(task)), activation=None)]
+        first, *later = random_matrices([*widths, _outputs(task)], 1, task.rng)
+        return [ProjectedDense(first) if encoder.width <= _MOST_PROJECTED else Dense(first), *dense_layers(later)]
 
     def _form(self, layers: Sequence[Layer]) -> Form:
         return _network(layers)
@@ -129,14 +127,8 @@ class RbfNet(_Net):
 
     def _untrained(self, task: Task, encoder: Encoder, width: int) -> list[Layer]:
         draws = encoder.encode(task.reference.draw(1024 + width, task.rng))
-        middle, thin = draws.mean(axis=0), max(32, 2 * task.classes)
-        # Two draws are mixed into each centre, so that none starts at a real row.
-        centres = middle + 0.5 * (draws[:width] + draws[-width:] - 2 * middle)
-        return [
-            RadialBasis(centres, 1 / max(float(draws.var(axis=0).sum()), 1e-3)),
-            Dense(_random(task, width, thin)),
-            Dense(10 * _random(task, thin, _outputs(task)), pace=10, activation=None),
-        ]
+        thin, last = random_matrices([width, max(32, 2 * task.classes), _outputs(task)], 1, task.rng)
+        return [RadialBasis.among(draws, width, reach=0.5), Dense(thin), Dense(10 * last, pace=10, activation=None)]
 
     def _form(self, layers: Sequence[Layer]) -> Form:
         bumps = layers[0]
@@ -154,10 +146,6 @@ def _is_better_afresh(task: Task, encoder: Encoder) -> bool:
 
 def _outputs(task: Task) -> int:
     return 1 if task.classes == 2 else task.classes
-
-
-def _random(task: Task, inputs: int, outputs: int) -> Array:
-    return task.rng.normal(0, (inputs + 1) ** -0.5, (inputs + 1, outputs))
 
 
 def _network(layers: Sequence[Layer]) -> Network:

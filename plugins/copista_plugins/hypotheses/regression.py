@@ -5,11 +5,12 @@ from typing import Self
 import attrs
 import numpy as np
 
-from copista.forms import Encoder, FittedRegressor, Form, Lookup
+from copista.forms import Encoder, FittedRegressor, Form, Linear, Lookup, Network
 from copista.plugin import Array, Labelled, Points, Regressor, Task
 from copista_plugins.hypotheses.ramps import Ramps
 from copista_plugins.hypotheses.scale import Scale, Targets
 from copista_plugins.hypotheses.scale_choice import MOST_POINTS, best_scale
+from copista_plugins.training.regression import Residuals
 
 OFFERS = ("scores", "original scores")
 _RAMPS = 100  # in the additive model by which a scale is chosen
@@ -51,6 +52,17 @@ class Regression:
     def copy(self, encoder: Encoder, form: Form) -> FittedRegressor:
         """The copy whose form gives the targets."""
         return FittedRegressor(encoder, form, link=self.scale.link, cutoffs=self.task.cutoffs)
+
+    def residuals(self, weights: Array) -> Residuals:
+        """Those of a network that gives the targets standardised. `weights` are those of the loss."""
+        return lambda batch, outputs: self.targets.standard_residuals(outputs, weights, batch)
+
+    def unstandardised(self, network: Network) -> Network:
+        """The network that gives the targets, from one that gives them standardised."""
+        *hidden, last = network.layers
+        middle, spread = self.targets.middle, self.targets.spread
+        last = Linear(last.weights * np.float32(spread), last.bias * spread + middle)
+        return attrs.evolve(network, layers=(*hidden, last))
 
     def _with_mean_targets(self, encoder: Encoder) -> Encoder:
         blocks = (self._mean_targets(block) if isinstance(block, Lookup) else block for block in encoder.blocks)

@@ -5,6 +5,7 @@ probability of exactly 0 or 1, only bounds the value behind it.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Self
 
 import attrs
@@ -37,6 +38,20 @@ class Targets:
 
     def __getitem__(self, which: Any) -> Self:
         return type(self)(self.values[which], self.sides[which], self.blur[which], self.slopes[which], self.is_relative)
+
+    @cached_property
+    def middle(self) -> Array:
+        """The mean of each output. A fit works on the values less this, in units of `spread`."""
+        return np.asarray(self.values.mean(axis=0))
+
+    @cached_property
+    def spread(self) -> float:
+        """The mean standard deviation of the outputs, or 1 if they are constant."""
+        return float(self.values.std(axis=0).mean()) or 1.0
+
+    def standard_residuals(self, outputs: Array, weights: Array, which: Any = slice(None)) -> Array:
+        """`residuals` at some of the points, in units of `spread`, for outputs that are standardised likewise."""
+        return self[which].residuals(outputs * self.spread + self.middle, weights[which]) / self.spread
 
     def residuals(self, outputs: Array, weights: Array) -> Array:
         """The outputs less the values, or 0 where an output keeps its bound. `weights` are those of the loss."""

@@ -20,16 +20,15 @@ def boost(regression: Regression, encoder: Encoder, settings: dict[str, Any], ro
     import xgboost
 
     task, targets, weights = regression.task, regression.targets, regression.weights
-    middle, spread = targets.values.mean(axis=0), float(targets.values.std(axis=0).mean()) or 1.0
     settings = {**_USUAL, **settings, "base_score": 0.0}
     features, settings["max_bin"] = binned(task, encoder, settings["max_bin"])
-    matrix = xgboost.DMatrix(features, (targets.values - middle) / spread, nthread=task.threads)
+    matrix = xgboost.DMatrix(features, (targets.values - targets.middle) / targets.spread, nthread=task.threads)
     settings |= {"nthread": task.threads, "seed": int(task.rng.integers(2**31))}
     model, curvatures = xgboost.Booster(settings, [matrix]), weights.astype(np.float32)
     for done in paced_rounds(model, rounds, task.threads):
         outputs: Array = model.predict(matrix, output_margin=True, training=True).reshape(weights.shape)
-        residuals = targets.residuals(outputs * spread + middle, weights) / spread
+        residuals = targets.standard_residuals(outputs, weights)
         if done and np.abs(residuals).max() < _EXACT:
             break
         model.boost(matrix, done, grad=(residuals * weights).astype(np.float32), hess=curvatures)
-    return RegressionBooster(encoder, model, middle, spread, regression.scale.link, task.cutoffs)
+    return RegressionBooster(encoder, model, targets.middle, targets.spread, regression.scale.link, task.cutoffs)

@@ -1,6 +1,5 @@
 """Fit the two small networks to scores."""
 
-import itertools
 from collections.abc import Sequence
 
 import attrs
@@ -13,10 +12,10 @@ from copista_plugins.hypotheses import votes
 from copista_plugins.hypotheses.network_process import NetworkProcess
 from copista_plugins.hypotheses.regression import Regression, points_around, scores_of, weights_of
 from copista_plugins.training.backpropagation import scheduled
-from copista_plugins.training.layers import Dense, RadialBasis
+from copista_plugins.training.layers import Dense, RadialBasis, dense_layers, random_matrices
 from copista_plugins.training.regression import solved_output, train_on_targets, train_with_solved_output
 
-MOST_DEVIATIONS = 1e3
+_MOST_DEVIATIONS = 1e3
 _MEMBER_WIDTH = 128
 _RELU_RATE, _RBF_RATE = 0.01, 0.08
 _MOST_IN_A_STEP, _MOST_SOLVED = 2_500, 40_000  # points
@@ -44,7 +43,7 @@ class _Progress:
         return progress
 
     def features(self, points: Array) -> Array:
-        return np.clip(self.encoder.encode(points), -MOST_DEVIATIONS, MOST_DEVIATIONS)
+        return features_of(self.encoder, points)
 
     def share_of_run(self, task: Task) -> float:
         """The share of the budget that has come since the last fit."""
@@ -53,28 +52,28 @@ class _Progress:
         return share
 
 
+def features_of(encoder: Encoder, points: Array) -> Array:
+    """Those that a network is trained on. One absurd value must not make its weights overflow."""
+    return np.clip(encoder.encode(points), -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+
+
 def fit_relu(task: Task, width: int, second: int, penalty: float, effort: float) -> FittedRegressor:
     """The mean of a few narrower networks, which errs less than one wide one. A guiding fit trains only the first."""
     regression = Regression.of(task)
-    progress, targets = _Progress.of(regression), regression.targets
+    progress = _Progress.of(regression)
     features = progress.features(task.data.points)
-    middle, spread = targets.values.mean(axis=0), float(targets.values.std(axis=0).mean()) or 1.0
-    weights = _point_weights(features, regression.weights)
-
-    def residuals(batch: Array, outputs: Array) -> Array:
-        return targets[batch].residuals(outputs * spread + middle, weights[batch]) / spread
-
+    weights = point_weights(features, regression.weights)
+    residuals = regression.residuals(weights)
     count, steps = -(-width // _MEMBER_WIDTH), effort * 16 * task.budget**0.56
     share = progress.share_of_run(task)
     for at in range(count if task.final else 1):
         if at == len(progress.members):
             widths = [width // count, *([-(-second // count)] if second else [])]
-            progress.members.append(_untrained(task, [features.shape[1], *widths, progress.outputs]))
+            matrices = random_matrices([features.shape[1], *widths, progress.outputs], 0.3, task.rng)
+            progress.members.append(dense_layers(matrices))
         own_steps = max(int(steps * (1 if task.final else 2 * share)), 100)
         train_on_targets(progress.members[at], features, residuals, weights, own_steps, _RELU_RATE, penalty, task.rng)
-    *hidden, last = _mean_network(progress.members[: count if task.final else 1])
-    last = Linear(last.weights * np.float32(spread), last.bias * spread + middle)
-    network = Network((*hidden, last))
+    network = regression.unstandardised(_mean_network(progress.members[: count if task.final else 1]))
     if task.final and len(task.validation) >= _LEAST_VALIDATION and len(task.data) <= _MOST_FOR_PROCESS:
         network = _taught_by_process(regression, progress, network, int(_TEACHING_STEPS * steps))
     return regression.copy(progress.encoder, network)
@@ -96,18 +95,18 @@ def _taught_by_process(regression: Regression, progress: _Progress, network: Net
         return network
     features = np.concatenate([features, progress.features(points_around(task, _TAUGHT_POINTS * len(features)))])
     values = _PROCESS_SHARE * process.predict(features) + (1 - _PROCESS_SHARE) * network.scores(features)
-    weights = _point_weights(features, weights_of(regression.scale.targets(link.apply(values))))
+    weights = point_weights(features, weights_of(regression.scale.targets(link.apply(values))))
     spread = float(values.std(axis=0).mean()) or 1.0
     values = (values / spread).astype(np.float32)
     *matrices, last = (np.vstack([layer.weights, layer.bias]) for layer in network.layers)
-    layers = [*map(Dense, matrices), Dense(last / spread, activation=None)]
+    layers = dense_layers([*matrices, last / spread])
     train_on_targets(layers, features, lambda at, own: own - values[at], weights, steps, _TEACHING_RATE, 1, task.rng)
     *hidden, output = (layer.plain() for layer in layers)
     taught = Network((*hidden, Linear(output.weights * np.float32(spread), output.bias * spread)))
     return taught if error(taught.scores(held_out)) < most_error else network
 
 
-def _point_weights(features: Array, weights: Array) -> Array:
+def point_weights(features: Array, weights: Array) -> Array:
     """A point far from the others is fitted worse, and would otherwise pull the hardest."""
     lengths = (features**2).sum(axis=1, keepdims=True)
     weights = weights / (1 + lengths / (np.median(lengths) or 1))
@@ -121,11 +120,8 @@ def fit_rbf(task: Task, width: int, effort: float) -> FittedRegressor:
     features = progress.features(task.data.points)
     values = votes.summed_margins(scores) if are_votes else regression.targets.values
     if progress.basis is None:
-        # Two draws are mixed into each centre, so that none starts at a real row.
         draws = progress.features(task.reference.draw(1024 + 2 * width, task.rng))
-        middle = draws.mean(axis=0)
-        centres = middle + 0.4 * (draws[:width] + draws[-width:] - 2 * middle)
-        progress.basis = RadialBasis(centres, 1 / max(float(draws.var(axis=0).sum()), 1e-3))
+        progress.basis = RadialBasis.among(draws, width, reach=0.4)
     basis, share = progress.basis, progress.share_of_run(task)
     steps = max(int(effort * 4 * task.budget**0.45 * (share + 1.5 * task.final)), 15)
     for step in range(steps):
@@ -138,17 +134,12 @@ def fit_rbf(task: Task, width: int, effort: float) -> FittedRegressor:
     return regression.copy(progress.encoder, Kernel(basis.matrix.T.copy(), basis.gamma, head))
 
 
-def _untrained(task: Task, widths: Sequence[int]) -> list[Dense]:
-    matrices = [task.rng.normal(0, 0.3 / np.sqrt(ins + 1), (ins + 1, outs)) for ins, outs in itertools.pairwise(widths)]
-    return [*map(Dense, matrices[:-1]), Dense(matrices[-1], activation=None)]
-
-
-def _mean_network(members: Sequence[Sequence[Dense]]) -> list[Linear]:
-    """The layers of one network whose outputs are the mean of the members'."""
+def _mean_network(members: Sequence[Sequence[Dense]]) -> Network:
+    """One network whose outputs are the mean of the members'."""
     first, *middle, last = zip(*([layer.plain() for layer in member] for member in members), strict=True)
     layers = [Linear(np.hstack([one.weights for one in first]), np.hstack([one.bias for one in first]))]
     for side_by_side in middle:
         weights = linalg.block_diag(*(one.weights for one in side_by_side))
         layers.append(Linear(weights, np.hstack([one.bias for one in side_by_side])))
     weights, bias = np.vstack([one.weights for one in last]), np.sum([one.bias for one in last], axis=0)
-    return [*layers, Linear(weights / len(members), bias / len(members))]
+    return Network((*layers, Linear(weights / len(members), bias / len(members))))

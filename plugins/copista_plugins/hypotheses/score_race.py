@@ -5,6 +5,7 @@ import numpy as np
 
 from copista.plugin import Copy, Labelled, Regressor, Task, name_of
 from copista_plugins.hypotheses.cart import Tree
+from copista_plugins.hypotheses.network_search import found_network
 from copista_plugins.hypotheses.race import CandidateFamily, fit_each, has_every_row, with_family
 from copista_plugins.hypotheses.regression import score_errors, scores_of
 from copista_plugins.hypotheses.scale import Scale
@@ -23,6 +24,7 @@ class ScoreRace:
 
     first: CandidateFamily
     others: list[CandidateFamily]
+    seeks_network: bool
     points: int = 0
     """How many points the others were last fitted to."""
 
@@ -45,13 +47,21 @@ class ScoreRace:
         self.others = [one for one in self.others if one.mistakes <= ratio * best]
         if task.final:
             fit_each([leader], task)
-            return self._result(leader, task)
+            return self._recovered_network(leader, task) or self._result(leader, task)
         fit_each(self.others, task)
         if not self.points:
             _record_errors([self.first, *self.others], task.validation)
             leader = min([*self.others, self.first], key=lambda one: one.mistakes)
         self.points = len(task.data)
         return self._result(leader, task)
+
+    def _recovered_network(self, leader: CandidateFamily, task: Task) -> Copy | None:
+        """Where a smooth family has kept up, the original may be a network. The search needs a final copy to beat."""
+        is_smooth = any("trees" not in one.family.forms for one in (leader, *self.others))
+        if not (self.seeks_network and is_smooth and len(task.validation) and isinstance(leader.copy, Regressor)):
+            return None
+        network = found_network(task, float(score_errors(leader.copy, task.validation).mean()))
+        return network and with_family(network, "network")
 
     def _result(self, leader: CandidateFamily, task: Task) -> Copy:
         assert leader.copy is not None

@@ -1,7 +1,9 @@
 """The layers of a small network. Each has one matrix of parameters, and computes its own gradient."""
 
+import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Self
 
 import numpy as np
 from scipy.special import expit
@@ -128,6 +130,13 @@ class RadialBasis(Layer):
         self.gamma, self._least_gamma = gamma, gamma / 4
         self._gamma_optimiser, self._by_log_gamma = Soap((1, 1)), 0.0
 
+    @classmethod
+    def among(cls, draws: Array, width: int, reach: float) -> Self:
+        """Untrained units for features like these. Two draws are mixed into each centre, so that none is a real row."""
+        middle = draws.mean(axis=0)
+        centres = middle + reach * (draws[:width] + draws[-width:] - 2 * middle)
+        return cls(centres, 1 / max(float(draws.var(axis=0).sum()), 1e-3))
+
     def forward(self, inputs: Array) -> Array:
         """exp(-gamma * squared distance) from each input to each centre."""
         centres = self.matrix
@@ -149,6 +158,16 @@ class RadialBasis(Layer):
         super().step(gradient, rate)
         change = self._gamma_optimiser.direction(np.full((1, 1), self._by_log_gamma, np.float32)).item()
         self.gamma = max(self.gamma * float(np.exp(-0.1 * rate * change)), self._least_gamma)
+
+
+def random_matrices(widths: Sequence[int], size: float, rng: np.random.Generator) -> list[Array]:
+    """The matrices of untrained dense layers, from the inputs' width to the outputs'. `size` is a unit's length."""
+    return [rng.normal(0, size / np.sqrt(ins + 1), (ins + 1, outs)) for ins, outs in itertools.pairwise(widths)]
+
+
+def dense_layers(matrices: Sequence[Array]) -> list[Dense]:
+    """A stack with rectified units after each matrix but the last."""
+    return [*map(Dense, matrices[:-1]), Dense(matrices[-1], activation=None)]
 
 
 def _with_one_and_square(inputs: Array) -> Array:
