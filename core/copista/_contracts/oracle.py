@@ -127,6 +127,10 @@ class Oracle(ABC):
         """Called before `opened`. Return the oracle for this space, or raise `InputError` if it does not fit."""
         return self
 
+    def draft_columns(self) -> dict[str, dict[str, Any]] | None:
+        """What the original itself declares of its inputs, as `Space.from_dict` takes it. A range may be lacking."""
+        return None
+
     @property
     def own_labels(self) -> "Oracle | None":
         """Where scores are asked for and no rule was set: an oracle that asks the same original for its labels."""

@@ -125,7 +125,7 @@ def _quantile_of_mean(values: Array, share: float) -> float:
     skew = float(np.mean(((values - mean) / spread) ** 3)) * 2 * (count + 1) ** 0.5 / (count + 2)
     shape = 4 / max(skew**2, 1e-8)
     standardised = (gammaincinv(shape, share if skew >= 0 else 1 - share) - shape) / shape**0.5
-    return mean + float(standardised if skew >= 0 else -standardised) * spread / (count + 1) ** 0.5
+    return float(mean + (standardised if skew >= 0 else -standardised) * spread / (count + 1) ** 0.5)
 
 
 def _quintiles(scores: Array) -> Array:

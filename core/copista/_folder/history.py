@@ -71,7 +71,9 @@ class History:
     @property
     def decision(self) -> Decision | None:
         """How the folder's scores were last turned into labels."""
-        return self.latest and (self.latest.own_decision or _decision(self.latest.heading["plan"]["decision"]))
+        if self.latest is None:
+            return None
+        return self.latest.own_decision or _decision(self.latest.heading["plan"]["decision"])
 
 
 def _decision(stored: Record | None) -> Decision | None:

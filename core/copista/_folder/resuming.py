@@ -79,7 +79,7 @@ def _kept_log(plan: Plan, history: History, folder: Path) -> Rows | None:
     if not are_scores and plan.decision != history.decision:  # those labels came from another threshold
         return None
     kept = registry().manager.hook.copista_kept_log(folder=folder, learn_from=plan.learn_from)
-    return kept and Rows.of(plan.space, *kept, are_scores=are_scores)
+    return Rows.of(plan.space, kept[0], kept[1], are_scores=are_scores) if kept else None
 
 
 def _check_kind_of_answers(plan: Plan, history: History, folder: Path) -> None:

@@ -1,6 +1,6 @@
 """A program: named outputs, and the steps that they are computed from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
@@ -33,12 +33,16 @@ class Output:
         return self.log_scores or tuple(If([call("==", self.values[0], at)], [0], -CERTAIN) for at in range(classes))
 
 
+def _as_outputs(outputs: Iterable[Output]) -> tuple[Output, ...]:
+    return tuple(outputs)
+
+
 @attrs.frozen(eq=False, slots=False)
 class Program:
     """A whole calculation, from a point to each output."""
 
     kind: ClassVar[str] = "program"
-    outputs: tuple[Output, ...] = attrs.field(converter=tuple)
+    outputs: tuple[Output, ...] = attrs.field(converter=_as_outputs)
 
     @cached_property
     def nodes(self) -> list[Expression]:

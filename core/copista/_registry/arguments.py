@@ -56,6 +56,10 @@ class Settings:
         own["added"] = {**own.get("added", {}), **given}
         self.__attrs_init__(**own)
 
+    def changed(self, **settings: Any) -> "Settings":
+        """The same, but for these."""
+        return Settings(**attrs.asdict(self, recurse=False) | settings)
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name == "added":
             raise AttributeError(name)

@@ -73,7 +73,7 @@ def result_of(
     model.score_fidelity = _score_fidelity(evaluation.synthetic, model)
     model.real_score_fidelity = _score_fidelity(evaluation.real, model)
     feedback = run.feedback(evaluation.copy, tuple(evaluation.synthetic.classes), "findings")
-    outcome, found = Outcome(model=model, evaluation=evaluation, feedback=feedback, reused=reused), {}
+    outcome, found = Outcome(model=model, evaluation=evaluation, feedback=feedback, reused=reused), dict[str, Any]()
     for extension in plan.extensions:
         found.update(extension.findings(outcome))
         for warning in extension.warnings(outcome):

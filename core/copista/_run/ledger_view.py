@@ -49,7 +49,7 @@ class RegionSpace(Space):
 
     @classmethod
     def of(cls, space: Space, region: Callable[[Points], Array]) -> "RegionSpace":
-        fields = {field.alias: getattr(space, field.name) for field in attrs.fields(Space)}
+        fields = {str(field.alias): getattr(space, field.name) for field in attrs.fields(Space)}
         return cls(**fields, region=lambda points: space.allows(points) & region(points))
 
     def allows(self, points: Points) -> Array:

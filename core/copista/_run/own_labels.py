@@ -44,7 +44,8 @@ class LabelChecker:
                     labels = self._asked(seen.points[new], caller).values()
                     self._labels.update({row: one for row, one in zip(new, labels, strict=True) if one is not None})
 
-            known = {"scores": seen.original_scores, "names": self._ledger.labeller.score_names, "labels": self._labels}
+            names = self._ledger.labeller.score_names
+            known: dict[str, Any] = {"scores": seen.original_scores, "names": names, "labels": self._labels}
             found = oracle.own_decision(
                 LabelCheck(**known, ask=ask, most=most, is_last=is_last, warn=self._ledger.warn)
             )

@@ -31,15 +31,15 @@ _SHARED_BATCH_SIZE = 1_000  # small enough for a round to keep many workers busy
 def make_plan(settings: Settings, has_history: bool = False) -> Plan:
     """`has_history` says that the run's folder holds a journal, whose answers can stand in for the original."""
     faults = Faults()
-    settings = attrs.evolve(settings, added=_added(settings, faults))
+    settings = settings.changed(added=_added(settings, faults))
     with faults.under():
         given = {name: getattr(settings, name) for name in attrs.fields_dict(Options)}
         options = checked_settings(Options, {name: value for name, value in given.items() if value is not None})
-        settings = attrs.evolve(settings, learn_from=options.learn_from)
+        settings = settings.changed(learn_from=options.learn_from)
     space = oracle = None
     with faults.under("space"):
         space = as_space(settings.space)
-    settings = attrs.evolve(settings, space=space)
+    settings = settings.changed(space=space)
     with faults.under("oracle"):
         oracle = _oracle(settings)
     if oracle and settings.executor is not None:

@@ -52,8 +52,9 @@ def workers_for(oracle: Oracle, executor: Any) -> Iterator[Workers]:
 
 
 def supplied_workers(oracle: Oracle, executor: Any) -> AbstractContextManager[Workers]:
-    workers: AbstractContextManager[Workers] | None
-    if (workers := registry().manager.hook.copista_workers(oracle=oracle, executor=executor)) is None:
+    supply = registry().manager.hook.copista_workers
+    workers: AbstractContextManager[Workers] | None = supply(oracle=oracle, executor=executor)
+    if workers is None:
         raise InputError(f"must be an executor, or an address, that an installed plugin takes; got {executor!r:.80}")
     return workers
 

@@ -85,7 +85,9 @@ class Column(ABC):
         """The mapping from which this column is built, without the keys that are at their defaults."""
         keys: dict[str, Any] = attrs.asdict(self, recurse=False, filter=lambda field, value: value != field.default)
         del keys["name"]
-        last = {key: keys.pop(key) for key in ("missing", "pandas_dtype", "pandas_label") if key in keys}
+        last: dict[str, Any] = {
+            key: keys.pop(key) for key in ("missing", "pandas_dtype", "pandas_label") if key in keys
+        }
         keys = {"type": self.type, **keys, **last}
         return {key: list(value) if isinstance(value, tuple) else value for key, value in keys.items()}
 

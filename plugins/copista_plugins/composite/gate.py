@@ -1,6 +1,7 @@
 """The recoverer of rules that stand before a model."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import attrs
@@ -124,10 +125,7 @@ def _add_cases(
             starts = finder.draws.inside(rule.without(at).conditions, _STARTS)
             is_own = np.isin(np.arange(starts.shape[1]), [c for one in rule.conditions for c in one.quantity.columns])
             starts = np.where(is_own, starts, others[run.rng.integers(len(others), size=len(starts))])
-            claims = [
-                Claim(condition, some, lambda points, own=position: rules.firing(points).argmax(axis=0) == own)
-                for some in np.array_split(starts, 4)
-            ]  # type: ignore[misc]
+            claims = [Claim(condition, some, partial(_decides, rules, position)) for some in np.array_split(starts, 4)]
             pairs = pairs_for(claims, rules.predict, finder.draws, run.rows)
             for words, pair in pairs:
                 if (
@@ -175,3 +173,7 @@ def _details(run: Run, rules: RuleList, outcome: Outcome, share: float, part: Co
         "evidence": evidence,
         "rules": len(rules.rules),
     }
+
+
+def _decides(rules: RuleList, position: int, points: Points) -> Array:
+    return np.asarray(rules.firing(points).argmax(axis=0) == position)

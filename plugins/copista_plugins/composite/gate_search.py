@@ -231,7 +231,7 @@ class GateSearch:
         counts = self._is_open(log.points) | (log.answers == self._overruled)
         points, labels = np.vstack([point, log.points[counts]]), np.append(label, log.answers[counts])
         answers = AnswerSets(self._draws.vocabulary, points, labels, keeps_mixed=True)
-        grower, options = RuleGrower(answers), []
+        grower, options = RuleGrower(answers), list[tuple[int, int, int, Rule]]()
         others = [one for one in np.unique(labels).tolist() if one not in (label, self._overruled, self._open_label)]
         for excused in [NO_ANSWER, *others * (len(np.unique(labels)) > 2)]:
             among = answers.everything & ~(answers.classes[excused] if excused != NO_ANSWER else 0)

@@ -25,6 +25,9 @@ def copista_components() -> Iterator[Component]:
     yield _exporter("python", ".py", "A module that needs only the standard library", "python:Python")
     yield _exporter("c", ".c", "A C99 function that allocates nothing", "c:C")
     yield _exporter("sql", ".sql", "One SELECT for SQLite, PostgreSQL or DuckDB", "sql.exporter:Sql")
+    needs_excel = {"requires": ("formualizer", "openpyxl"), "install": "copista[excel]"}
+    yield _exporter("excel", ".xlsx", "A workbook with live formulas", "excel.exporter:Excel", **needs_excel)
+    yield _exporter("dmn", ".dmn", "DMN 1.3 decision tables, with FEEL expressions", "dmn.exporter:Dmn")
 
 
 @hookimpl

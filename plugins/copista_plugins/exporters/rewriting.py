@@ -6,7 +6,8 @@ from functools import reduce
 
 import numpy as np
 
-from copista.forms import Rules
+from copista import InputError
+from copista.forms import Rules, Trees
 from copista.plugin import Export
 from copista.programs import (
     Apply,
@@ -25,11 +26,13 @@ from copista.programs import (
     call,
     evaluate,
     joined,
+    nodes_of,
 )
 from copista_plugins.tabulating import as_cards
 
 _MOST_NESTED = 8  # SQLite's parser has a stack of 100
 _LARGEST_EXPONENT, _SMALLEST_EXPONENT = 709.78, -600.0  # PostgreSQL stops at an overflow, and at an underflow too
+_MOST_SPLITS = 1_000
 _ATOMS = (Number, Cell, Step, Part, Apply)
 
 
@@ -127,6 +130,16 @@ def with_steps(program: Program) -> Program:
     return program.rewritten(change)
 
 
+def may_be_missing(node: Expression, can_be_missing: Callable[[Cell], bool]) -> bool:
+    """Whether the number is missing for some row, as far as its nodes show."""
+    doubtful: set[int] = set()
+    for one in nodes_of([node]):
+        has_gaps = isinstance(one, Call) and one.function in ("log", "exp", "power")
+        if has_gaps or _gives_missing(one, can_be_missing, doubtful):
+            doubtful.add(id(one))
+    return id(node) in doubtful
+
+
 def _is_branch(node: Expression, operand: Expression) -> bool:
     """A printer keeps the nesting of a tree within its format's limit by itself."""
     return isinstance(node, If) and isinstance(operand, If)
@@ -149,3 +162,15 @@ def _gives_missing(node: Expression, can_be_missing: Callable[[Cell], bool], dou
         case ByBand() | ByLevel():
             return any(id(value) in doubtful for value in node.operands[1:])
     return not node.is_condition and any(id(operand) in doubtful for operand in node.operands)
+
+
+def short_program(export: Export, holder: str) -> Program:
+    """The program in scalar nodes alone, for a format that people read. One that is too long for that is refused."""
+    forms = [node.form for node in export.model.program.nodes if isinstance(node, Apply)]
+    splits = sum(int(np.sum(form.left >= 0)) for form in forms if isinstance(form, Trees))
+    if splits > _MOST_SPLITS:
+        raise InputError(
+            f"{holder} holds up to {_MOST_SPLITS:,} splits, and this copy's trees have {splits:,}. Export to another "
+            'format, or copy again with the hypothesis "rules", "scorecard" or "small-tree".'
+        )
+    return simplified(export.program(tabulated(export, lambda apply: False)), kinds=())

@@ -4,6 +4,7 @@ import importlib
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from copista import CopistaError
@@ -27,10 +28,10 @@ def reported(failure: type[Exception], runtime: str) -> Iterator[None]:
         raise _failed(runtime, f"{error!s:.1000}") from error
 
 
-def output_of(command: Sequence[Any], given: bytes = b"") -> bytes:
+def output_of(command: Sequence[Any], given: bytes = b"", folder: Path | None = None) -> bytes:
     """Run a program with `given` as its input, and return what it prints."""
     with reported(OSError, command[0]):
-        done = subprocess.run(command, input=given, capture_output=True)
+        done = subprocess.run(command, input=given, capture_output=True, cwd=folder)
     if done.returncode:
         raise _failed(command[0], done.stderr.decode(errors="replace")[-1000:] or f"exit status {done.returncode}")
     return done.stdout

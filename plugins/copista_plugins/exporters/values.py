@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
 
 import attrs
+import numpy as np
 import pandas as pd
 
 from copista import InputError, Model
@@ -131,3 +132,10 @@ class Names:
         """A free name in ASCII letters, digits and _. The prefix keeps it clear of a language's keywords."""
         letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
         return self.free(prefix + re.sub(r"\W+", "_", letters).strip("_"))
+
+
+def no_answer(labels: Sequence[Any]) -> Any:
+    """What stands for no answer in a tensor of these labels, which are of one type."""
+    if isinstance(labels[0], str):
+        return max(labels) + "?" if "" in labels else ""
+    return np.int8(-1) if isinstance(labels[0], bool) else np.iinfo(np.int64).min

@@ -206,7 +206,7 @@ def _chance(value: float, margin: float) -> float:
     """How likely so round a number is to lie within the margin by chance. A constant that is free comes first."""
     if not value:
         return 0.0
-    return margin / 10.0 ** (np.floor(np.log10(abs(value))) - digits(value) + 1)
+    return float(margin / 10.0 ** (np.floor(np.log10(abs(value))) - digits(value) + 1))
 
 
 def _ranks(fit: Fit) -> Array:

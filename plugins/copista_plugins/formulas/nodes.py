@@ -4,7 +4,7 @@ Unlike a node of `copista.programs`, each of these knows its derivatives. `lower
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any, Self
 
@@ -24,11 +24,15 @@ def _floats(values: Any) -> Array:
     return np.array(values, dtype=float, ndmin=1)
 
 
+def _as_children(nodes: Iterable["Node"]) -> tuple["Node", ...]:
+    return tuple(nodes)
+
+
 @attrs.frozen(eq=False, kw_only=True)
 class Node(ABC):
     """A number for each row. A node that has several parents is a shared quantity, and is computed once."""
 
-    children: tuple["Node", ...] = attrs.field(default=(), converter=tuple)
+    children: tuple["Node", ...] = attrs.field(default=(), converter=_as_children)
     constants: Array = attrs.field(default=(), converter=_floats)
 
     @abstractmethod

@@ -24,7 +24,7 @@ def _gains(fit: Fit, node: Node, other: Node, effort: Effort) -> Array:
     """For each row, how much better the formula is with another node in the place of one."""
     effort.note(fit.tape, fit.sample, 0.2)
     residuals = fit.sample.residuals(evaluated(replaced(fit.root, {node: other}), fit.sample))
-    return np.nan_to_num(_surprises(fit, fit.residuals) - _surprises(fit, residuals), nan=-1e3)
+    return np.asarray(np.nan_to_num(_surprises(fit, fit.residuals) - _surprises(fit, residuals), nan=-1e3))
 
 
 def cuts_of(root: Node) -> Iterator[tuple[Table | Switch, int, int]]:

@@ -1,7 +1,6 @@
 """Rounds of searching, asking about what the formula gets wrong, and testing, until one passes or none is likely to."""
 
 import itertools
-import logging
 
 import attrs
 import numpy as np
@@ -29,8 +28,6 @@ _CLOSE = 0.02  # a mean error, as a share of a constant's. A formula that is fur
 _MOST_STALLS, _FEW_INPUTS = 6, 10
 _POOL = 3_000  # rows among which the test cases are sought
 
-log = logging.getLogger(__name__)
-
 
 @attrs.frozen(eq=False)
 class Finding:
@@ -55,14 +52,6 @@ class Rounds:
         """None if no formula comes close."""
         fit, stalls = self._afresh(_FIRST_ATTEMPTS), 0
         for _ in range(_MOST_ROUNDS):
-            log.debug(
-                "round: %.0f s, %d of %d missed, error %.5f, %d queries",
-                self._effort.spent,
-                fit.misses,
-                len(fit.sample),
-                fit.error,
-                self._budget - self._run.remaining,
-            )
             if stalls >= _MOST_STALLS or not self._tester.remaining or (fit.misses and self._is_hopeless(fit, stalls)):
                 break
             root = located(fit, self._survey, self._answers) if fit.misses < len(fit.sample) / 2 else fit.root
@@ -71,7 +60,6 @@ class Rounds:
             elif not self._overlooked(root):
                 formula = finished(self._search().simplest(self._search().fitted(root)), self._run.space, self._effort)
                 if not self._agree(formula.predict(self._answers.points), self._answers.answers).all():
-                    log.debug("lost in rounding")
                     stalls += 1
                     fit = self._afresh(_LATER_ATTEMPTS)
                     continue

@@ -1,6 +1,5 @@
 """The search: extend a formula by the most promising move, fit it, prune it, and go on while that pays."""
 
-import logging
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -28,8 +27,6 @@ _BASE_CONSTANTS = 4
 _MOST_CONSTANTS = 400
 _LEAST_GAIN = 5.0  # nats
 _PATIENCE, _LEAST_PROGRESS = 5, 0.04  # a search ends if so many moves lower the cost by less than this share
-
-log = logging.getLogger(__name__)
 
 
 class Search:
@@ -64,13 +61,6 @@ class Search:
                 break
             fit = self._repaired(better)
             fit = pruned(fit, self._effort, merges_cells=False)
-            log.debug(
-                "%.1f s: cost %.0f, %d misses, %d constants",
-                self._effort.spent,
-                fit.cost,
-                fit.misses,
-                len(fit.tape.constants),
-            )
             costs.append(fit.cost)
             if len(costs) > _PATIENCE and costs[-1 - _PATIENCE] - fit.cost < _LEAST_PROGRESS * fit.noise.surprise:
                 break
@@ -136,9 +126,6 @@ class Search:
             fits = []
             for move in chosen:
                 fits.append(self.fitted(move.build(), 12, 4 * is_loose))
-                log.debug(
-                    "   %s %s %.3f: %.0f", "loose" if is_loose else "tight", move.kind, move.explained, fits[-1].cost
-                )
                 if not fits[-1].misses and move.constants <= min(other.constants for other in chosen):
                     break
             yield fits

@@ -1,6 +1,7 @@
 """The formulas from which a search starts: one effect for each input that matters, joined in each of a few ways."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,10 @@ from copista_plugins.formulas.terms import column_node
 from copista_plugins.formulas.trees import evaluated, walk
 
 _CERTAINTIES = (1.0, 100.0)  # a probability, and a percentage
-_INVERSES = {"logistic": lambda share: np.log(share / (1 - share)), "hazard": lambda share: np.log(-np.log1p(-share))}
+_INVERSES: dict[str, Callable[[Any], Any]] = {
+    "logistic": lambda share: np.log(share / (1 - share)),
+    "hazard": lambda share: np.log(-np.log1p(-share)),
+}
 
 
 def starts(sample: Sample, survey: Survey) -> Iterator[Node]:

@@ -64,7 +64,7 @@ class Scan:
         """The answer at the last scanned value that is not above each of these."""
         scanned = sorted(self.answers)
         places = np.searchsorted(scanned, np.where(np.isnan(values), np.inf, values), side="right") - 1
-        return np.array([self.answers[value] for value in scanned])[places.clip(0)]
+        return np.asarray(np.take([self.answers[value] for value in scanned], places.clip(0), axis=0))
 
 
 def cut_between(input: Input, low: float, high: float) -> float:

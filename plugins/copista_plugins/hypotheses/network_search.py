@@ -73,7 +73,8 @@ def _best_trial(problem: "_Problem") -> Network:
     def error(shape: _Shape) -> float:
         if shape not in networks:
             networks[shape] = problem.trained(problem.untrained(shape), 1, _RATE)
-        return problem.error(networks[shape]) / _CLEARLY_CLOSER ** (shape.depth + (shape.activation != "relu") / 2)
+        handicap = shape.depth + (shape.activation != "relu") / 2
+        return float(problem.error(networks[shape]) / _CLEARLY_CLOSER**handicap)
 
     shape = _Shape(1, "relu", _FIRST_WIDTH)
     while error(best := min(shape.neighbours(), key=error)) < error(shape):

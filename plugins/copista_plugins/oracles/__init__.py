@@ -153,3 +153,24 @@ def copista_components() -> Iterator[Component]:
         f"{__name__}.booster_file:BoosterFile",
         claims=_claims_booster,
     )
+    yield Component(
+        "oracle",
+        "excel",
+        "An Excel workbook, with a cell for each input and one for the answer.",
+        f"{__name__}.excel.oracle:Excel",
+        requires=("formualizer", "openpyxl"),
+        install="copista[excel]",
+        claims=_claims_file(".xlsm", ".xlsx"),
+    )
+    yield Component(
+        "oracle",
+        "pmml",
+        "A PMML file. It runs on Java.",
+        f"{__name__}.pmml_file:Pmml",
+        requires=("pypmml",),
+        install="copista[pmml]",
+        claims=_claims_file(".pmml"),
+    )
+    yield Component(
+        "oracle", "sql", "A SQL expression or function, in SQLite, DuckDB or PostgreSQL.", f"{__name__}.sql:Sql"
+    )

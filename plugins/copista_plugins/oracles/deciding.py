@@ -7,7 +7,7 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from copista import InputError
+from copista import InputError, Space
 from copista.plugin import Decision, LabelCheck, Oracle, setting
 from copista_plugins.oracles.own_labels import OwnLabels, own_decision
 
@@ -19,8 +19,7 @@ class Use:
     has_no_rule: bool = False
     """Whether scores are wanted, and the user has not said how labels follow from them."""
     outputs: tuple[str, ...] = ()
-    special_values: dict[str, tuple[float, ...] | None] | None = None
-    """For each column of the space: its special values, or None if it may be missing."""
+    space: Space | None = None
 
 
 @attrs.frozen(kw_only=True)
@@ -81,6 +80,10 @@ class Deciding(Oracle):
     def scoring(self) -> Self:
         """This oracle, asking for scores. With no rule set, the highest score wins unless its own labels differ."""
         return self if self._takes_scores else self._changed(argmax=True)._used(has_no_rule=True)
+
+    def for_space(self, space: Space) -> Self:
+        """This oracle, knowing the space."""
+        return self._used(space=space)
 
     def with_outputs(self, names: Sequence[str]) -> Self:
         """This oracle, giving every field of the original's answer."""

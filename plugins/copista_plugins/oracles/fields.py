@@ -63,7 +63,7 @@ def sorted_keys(scores: pd.DataFrame) -> pd.DataFrame:
     """Scores from JSON objects, whose order may change between replies: by name, with "p2" before "p10"."""
 
     def numbered(name: str | int) -> list[Any]:
-        parts = re.split(r"([0-9]+)", name) if isinstance(name, str) else ["", name]
+        parts: list[Any] = re.split(r"([0-9]+)", name) if isinstance(name, str) else ["", name]
         return [int(part) if at % 2 else part for at, part in enumerate(parts)]
 
     scores = with_numbered_classes(scores)

@@ -51,7 +51,10 @@ def _labels_in(answer: Any) -> Array | None:
     if name is None:
         return None
     labels = fields[name].to_numpy()
-    is_label = (isinstance(one, str) or (np.isscalar(one) and float(one).is_integer()) for one in labels)
+    cells: list[Any] = list(labels)
+    is_label = (
+        isinstance(one, str) or (isinstance(one, int | float | np.generic) and np.mod(one, 1) == 0) for one in cells
+    )
     return labels if all(is_label) else None
 
 

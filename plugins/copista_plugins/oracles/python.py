@@ -10,13 +10,14 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from copista import CopistaWarning, InputError, Model, OracleError, Space
+from copista import CopistaWarning, InputError, Model, OracleError
 from copista.plugin import Oracle, Ordered, imported, resolve, setting
 from copista_plugins.oracles.base import Connected, Predict
 from copista_plugins.oracles.copies import is_copy_of_scores, scores_of, with_rule_of
 from copista_plugins.oracles.deciding import Deciding
 from copista_plugins.oracles.in_process.columns import MismatchError
 from copista_plugins.oracles.in_process.predictor import Predictor, can_score
+from copista_plugins.oracles.records import answers_at_once, answers_by_row
 
 
 @attrs.frozen(kw_only=True, slots=False)  # without slots, so that it can be a base beside InFile
@@ -27,21 +28,17 @@ class OfModel(Connected):
         None, help="the number that an xgboost model reads as missing, which its files do not keep"
     )
 
-    def for_space(self, space: Space) -> Self:
-        """This oracle, knowing the special values among which xgboost's code for a missing value may be."""
-        specials = {
-            column.name: None if column.missing else column.line.special if isinstance(column, Ordered) else ()
-            for column in space.columns
-        }
-        return self._used(special_values=specials)
-
     def _for_labels(self) -> Self | None:
         return self
 
     @property
     def _asking(self) -> dict[str, Any]:
         """The arguments of a `Predictor`."""
-        return {"scores": self._takes_scores, "missing": self.missing, "specials": self._use.special_values}
+        specials = self._use.space and {  # among which xgboost's code for a missing value may be
+            column.name: None if column.missing else column.line.special if isinstance(column, Ordered) else ()
+            for column in self._use.space.columns
+        }
+        return {"scores": self._takes_scores, "missing": self.missing, "specials": specials}
 
 
 @attrs.frozen
@@ -49,6 +46,7 @@ class Python(OfModel):
     """Calls a function or a model, with the columns in the order and the types that the model was trained on."""
 
     model: Any = setting(help='a function, an object with predict, or "module:attribute"')
+    per_row: bool = setting(False, help="call the function with one record at a time: a dict, with None for missing")
 
     @property
     def offers_scores(self) -> bool:
@@ -67,6 +65,10 @@ class Python(OfModel):
 
     @contextmanager
     def _connection(self) -> Iterator[Predict]:
+        if self.per_row:
+            function = imported(self.model) if isinstance(self.model, str) else self.model
+            yield partial(answers_by_row, getattr(function, "predict", function), self._takes_scores)
+            return
         if isinstance(self.model, str):
             with opened_object(imported(self.model), f'"{self.model}"', self) as oracle:
                 yield oracle.predict
@@ -79,7 +81,7 @@ class Python(OfModel):
 
         def predict(frame: pd.DataFrame) -> Any:
             try:
-                answer = predictor(frame)
+                answer = predictor(frame) if hasattr(self.model, "predict") else answers_at_once(predictor, frame)
             except MismatchError as error:
                 raise OracleError(str(error)) from None
             return scores_by_class(answer, predictor.classes, predictor.score_kind, self)

@@ -94,7 +94,7 @@ class CopyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         """The copy's label for each row. A frame is read by its column names, and an array by position."""
         rows = self._rows(X)
-        return self.model_.predict(rows, guess=self.guess)
+        return np.asarray(self.model_.predict(rows, guess=self.guess))
 
     def _has_probabilities(self) -> bool:
         """Whether the copy has one probability for each class. Before a fit, it is taken to."""

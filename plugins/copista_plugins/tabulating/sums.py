@@ -102,7 +102,7 @@ def _term(quantity: Expression, expressions: list[Expression], space: Space) -> 
     low, scale = (column.line.low, column.scale) if isinstance(column, Ordered) else (0.0, 1.0)
     # Counted from a distant zero, a column would need more digits than are shown.
     origin = low if (column and column.type == "date") or abs(low) > 100 * scale else 0.0
-    tried = origin + scale * np.array([np.e, np.pi])  # neither is a special value
+    tried = origin + scale * np.array([np.exp(1), np.pi])  # neither is a special value
     first, second = cells.evaluated(expressions, tried)
     slopes = (second - first) / (tried[1] - tried[0])
     values[0] = first - slopes * (tried[0] - origin)

@@ -256,6 +256,13 @@ def run_in(jpmml, trial):
 
 
 @pytest.fixture(scope="session")
+def dmn_engine():
+    if not (folder := os.environ.get("COPISTA_DMN_ENGINE")):
+        pytest.skip("no DMN engine: source .ci/dmn")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
 def postgresql():
     """The connection string of a server that lasts for the session."""
     pytest.importorskip("psycopg")
@@ -309,7 +316,11 @@ def target(request, monkeypatch):
 @pytest.fixture
 def export(request, target, tmp_path):
     """Exports a copy to `target`, and insists that the file was run."""
-    suffix, settings = (target, {}) if target in ("onnx", "py", "c", "pmml") else ("sql", {"dialect": target})
+    suffix, settings = (
+        (target, {}) if target in ("onnx", "py", "c", "pmml", "xlsx", "dmn") else ("sql", {"dialect": target})
+    )
+    if target == "dmn":
+        settings["engine"] = request.getfixturevalue("dmn_engine")
     if target == "postgresql":
         settings["connection"] = request.getfixturevalue("postgresql")
 

@@ -9,11 +9,10 @@ from onnx import TensorProto, helper
 from copista import InputError, Model
 from copista.plugin import Export
 from copista.programs import ByBand, Output, Round
-from copista_plugins.exporters.onnx.exporter import no_answer
 from copista_plugins.exporters.onnx.graph import ML, Graph
 from copista_plugins.exporters.onnx.scalars import Tensors
 from copista_plugins.exporters.rewriting import simplified, tabulated
-from copista_plugins.exporters.values import inputs, typed_labels
+from copista_plugins.exporters.values import inputs, no_answer, typed_labels
 
 _OPSETS = {"": 17, ML: 3}
 _IR_VERSION = 8

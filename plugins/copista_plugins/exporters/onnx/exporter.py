@@ -1,6 +1,6 @@
 """The ONNX exporter."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import attrs
@@ -10,7 +10,7 @@ from copista.plugin import Array, Export, Exporter, Trial, TrialResult
 from copista.programs import Output
 from copista_plugins.exporters.results import trial_result
 from copista_plugins.exporters.runtimes import library, reported
-from copista_plugins.exporters.values import Input, inputs, typed_labels, unused
+from copista_plugins.exporters.values import Input, inputs, no_answer, typed_labels, unused
 
 
 @attrs.frozen
@@ -47,13 +47,6 @@ class Onnx(Exporter):
             return trial_result(runtime, model, list(zip(*map(_answers, model.program.outputs, outputs), strict=True)))
         scores = outputs[1].tolist() if len(outputs) > 1 else None
         return TrialResult(runtime, _answers(model.program.outputs[-1], outputs[0]), scores)
-
-
-def no_answer(labels: Sequence[Any]) -> Any:
-    """What stands for no answer beside these labels, which are of one type."""
-    if isinstance(labels[0], str):
-        return max(labels) + "?" if "" in labels else ""
-    return np.int8(-1) if isinstance(labels[0], bool) else np.iinfo(np.int64).min
 
 
 def _answers(output: Output, tensor: Array) -> list[Any]:

@@ -63,8 +63,8 @@ class Expressions:
                 return field(self.field_of(node))
             case If(conditions, values, otherwise):
                 last = [] if otherwise == Number(None) else [self.written(otherwise)]
-                for condition, value in zip(conditions[::-1], values[::-1], strict=True):
-                    last = [apply("if", self.written(condition), self.written(value), *last)]
+                for condition, chosen in zip(conditions[::-1], values[::-1], strict=True):
+                    last = [apply("if", self.written(condition), self.written(chosen), *last)]
                 return last[0]
             case ByLevel():
                 return self._by_level(node)

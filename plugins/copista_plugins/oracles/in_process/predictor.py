@@ -61,7 +61,7 @@ class Predictor:
         if _has_several_targets(self._owner) and isinstance(scores, list):
             raise MismatchError(several_targets(range(len(scores)), "label"))
         gives_amounts = self.score_kind == "number" if self._is_native else is_regressor(self._owner)
-        shape = getattr(scores, "shape", ())
+        shape: Any = getattr(scores, "shape", ())
         if gives_amounts and len(shape) == 2 and shape[1] > 1:
             raise MismatchError(several_targets(getattr(scores, "columns", range(shape[1])), "number"))
 

@@ -12,6 +12,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.argument("table", type=_FILE, required=False)
 @click.option("--drop", metavar="COLUMN", multiple=True, help="Leave a column out, such as the label. Repeatable.")
 @click.option("--keep", metavar="COLUMN", multiple=True, help="Describe a column that looks personal. Repeatable.")
+@click.option("--input", "inputs", metavar="NAME=CELL", multiple=True, help="An input cell of a workbook. Repeatable.")
 @click.option("--dictionary", type=_FILE, help="Read a data dictionary, with one row for each column, and no table.")
 @click.option("--template", is_flag=True, help="Print a data dictionary to fill in, as CSV.")
 @click.option("--json", "as_json", is_flag=True, help="Print the columns as JSON.")
@@ -19,6 +20,7 @@ def space(
     table: Path | None,
     drop: tuple[str, ...],
     keep: tuple[str, ...],
+    inputs: tuple[str, ...],
     dictionary: Path | None,
     template: bool,
     as_json: bool,
@@ -28,8 +30,12 @@ def space(
     TABLE is a CSV (plain or gzipped), Parquet or xlsx file of rows such as the original takes. Each column's
     quantiles or level frequencies are kept, but no rows, and no value of a column of identifiers.
 
+    It may also be an original that declares its inputs: a PMML file, or a workbook whose input cells have validation
+    rules. A range or a list of levels that it does not declare is left for you to fill in.
+
     \b
     copista space loans.csv --drop defaulted > space.toml
+    copista space rater.xlsx > space.toml
     copista space --template > dictionary.csv
     copista space --dictionary dictionary.csv > space.toml
     """
@@ -42,9 +48,18 @@ def space(
 
     from copista import Space
     from copista_plugins.tables.describe import dictionary as dictionaries
+    from copista_plugins.tables.describe.drafts import declared_columns, draft_text, lacking_keys
     from copista_plugins.tables.reading import read_table
 
-    if table is not None:
+    if table is not None and (draft := declared_columns(table, inputs, drop)):
+        if lacking := [name for name, column in draft.items() if lacking_keys(column)]:
+            click.echo(f"Fill in what {table.name} does not declare, for: {', '.join(lacking)}", err=True)
+            click.echo(
+                json.dumps({"columns": draft}, default=str) if as_json else draft_text(draft).encode(), nl=as_json
+            )
+            return
+        described = Space.from_dict(draft)
+    elif table is not None:
         described = Space.from_table(read_table(table, drop=drop), keep=keep)
     elif dictionary is not None:
         described = Space.from_dict(dictionaries.read_dictionary(dictionary, drop=drop))

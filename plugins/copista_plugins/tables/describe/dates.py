@@ -65,7 +65,7 @@ def describe_text_dates(values: "pd.Series[str]") -> dict[str, Any] | None:
         times = dates.instants().dt.tz_convert(zone).dt.tz_localize(None)
         spec = _spread(times) | {"format": dates.pattern + offset, "timezone": zone}
     if "%y" in dates.pattern:
-        years = f"{spec['min'].year} to {spec['max'].year}"
+        years = f"{times.min().year} to {times.max().year}"
         _note(values, f"has two-digit years, which were read as {years}. If they are others, write them in full.")
     sample = values.head(1_000)
     written = times.head(1_000).dt.strftime(spec["format"])

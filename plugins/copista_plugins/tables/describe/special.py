@@ -77,4 +77,4 @@ def _outlying(values: Array, counts: Array) -> Array:
     if len(values) > _MANY_VALUES:
         found[0] = values[1] - values[0] > 10 * (values[-1] - values[1])
         found[-1] = values[-1] - values[-2] > 10 * (values[-2] - values[0])
-    return found & (counts >= counts.sum() / 100)
+    return np.asarray(found & (counts >= counts.sum() / 100))

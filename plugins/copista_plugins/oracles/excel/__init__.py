@@ -1,0 +1,1 @@
+"""An Excel workbook as an original."""
