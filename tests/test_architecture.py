@@ -16,7 +16,7 @@ from copista._registry.plugins import registry
 
 CORE, PLUGINS = Path(copista.__file__).parent, Path(copista_plugins.__file__).parent
 BUILT_IN = {plugin.name: plugin for plugin in registry().plugins if plugin.package == "copista"}
-SHARED = {"probing", "training"}  # libraries of the plugins, with no entry point
+SHARED = {"probing", "tabulating", "training"}  # libraries of the plugins, with no entry point
 
 STRANGER = """
 import sys
@@ -101,7 +101,7 @@ def test_the_core_holds_no_name_of_a_component_in_a_string():
     names = {record.name for record, _ in registry().records if record.kind in kinds}
     # These are also words of the core's own: a kind, an objective, a column's shape, a form, or a key of a stored file.
     names -= {"reference", "balanced", "uniform", "normal", "logistic", "rules", "python", "copy", "command"}
-    names -= {"structure"}  # a function in copista.features
+    names -= {"outputs"}  # a setting of a run
     for path in CORE.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):

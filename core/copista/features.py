@@ -6,13 +6,14 @@ from copista._base.words import percent, printable, quoted, wrapped
 from copista._cli.arguments import COMPONENT
 from copista._cli.progress import progress_bar
 from copista._contracts.classes import Classes, checked_labels
+from copista._contracts.fields import as_fields
 from copista._folder.locking import locked_folder
 from copista._folder.reading import RecordedAnswers, RunFolder
 from copista._run.asking import ask_labels, ask_scores
 from copista._run.drawing import draw_points
 from copista._run.planning import as_space, chosen_components
 from copista._run.result import for_json
-from copista._run.rows import sendable_rows
+from copista._run.rows import logged_fields, sendable_rows
 from copista._space.frames import as_frame
 from copista._space.levels import canonical_text
 from copista._space.real_rows import as_given, note_on_unread, unread_columns
@@ -23,6 +24,7 @@ __all__ = [
     "Faults",
     "RecordedAnswers",
     "RunFolder",
+    "as_fields",
     "as_frame",
     "as_given",
     "as_space",
@@ -35,6 +37,7 @@ __all__ = [
     "draw_points",
     "for_json",
     "locked_folder",
+    "logged_fields",
     "note_on_unread",
     "percent",
     "printable",

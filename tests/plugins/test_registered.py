@@ -32,6 +32,7 @@ SETTINGS = {
     "autoencoder": {"hidden": 8, "latent": 2},
 }
 RECORDS = [record for record, _ in registry().records if record.kind in (*CHECKS, "oracle")]
+RECORDS = [record for record in RECORDS if record.name != "outputs"]  # the checks' originals have one output each
 
 
 @pytest.fixture
@@ -64,6 +65,19 @@ def oracle_settings(tmp_path, square, fresh, quick, endpoint):
 
         return saved("model.ubj", xgboost.XGBClassifier(n_estimators=2).fit(rows, rows.x > 0).get_booster().save_raw())
 
+    def excel():
+        import openpyxl
+
+        book = openpyxl.Workbook()
+        book.active.append([0, 0, '=IF(A1 > 0, "high", "low")'])
+        book.save(path := tmp_path / "model.xlsx")
+        pytest.importorskip("formualizer").recalculate_xlsx_file(str(path))
+        return {"path": path, "inputs": {"x": "A1", "y": "B1"}, "output": "C1"}
+
+    def pmml():
+        quick(model, square, budget=200).model.export(tmp_path / "model.pmml", check=False)
+        return {"path": tmp_path / "model.pmml"}
+
     def torch():
         import torch
 
@@ -84,6 +98,9 @@ def oracle_settings(tmp_path, square, fresh, quick, endpoint):
         "copy": copy,
         "onnx": onnx,
         "torch": torch,
+        "excel": excel,
+        "pmml": pmml,
+        "sql": lambda: {"expression": "x > 0"},
         "command": lambda: {"args": ["awk", "-F,", "NR > 1 { print ($1 > 0) }"]},
         "http": lambda: served(lambda body: labels(pd.DataFrame(body))),
         "mlflow": lambda: served(lambda body: {"predictions": labels(body["dataframe_split"]["data"])}),

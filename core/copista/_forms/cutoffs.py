@@ -40,6 +40,15 @@ class Cutoffs:
         nearest = self._class_scores(scores).argmax(axis=1)
         return np.asarray(np.where(matches.any(axis=1), matches.argmax(axis=1), nearest))
 
+    def decide_given(self, scores: Array) -> Labels:
+        """For an original's scores. One that is a threshold as a float32, exactly or in nine digits, is at it."""
+        last = scores[:, -1:]
+        for threshold in (one for one in self.thresholds or () if 1e-37 < abs(one) < 1e38):
+            single = float(np.float32(threshold))
+            if single < threshold and float(f"{single:.6g}") == threshold:
+                last = np.where((last == single) | (last == float(f"{single:.9g}")), threshold, last)
+        return self.decide(scores if self.thresholds is None else last)
+
     def lowered(self, scores: Sequence[Expression]) -> Program:
         """The program that gives these scores and, by the rule of a finished copy, their label."""
         names = ["score"] if len(scores) == 1 else [f"score {at}" for at in range(len(scores))]

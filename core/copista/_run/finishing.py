@@ -72,6 +72,7 @@ def result_of(
     model.real_fidelity = _label_fidelity(evaluation.real, model) if evaluation.real and has_labels else None
     model.score_fidelity = _score_fidelity(evaluation.synthetic, model)
     model.real_score_fidelity = _score_fidelity(evaluation.real, model)
+    stopped = _withdraw_if_refuted(model) or run.stopped or "finished"
     feedback = run.feedback(evaluation.copy, tuple(evaluation.synthetic.classes), "findings")
     outcome, found = Outcome(model=model, evaluation=evaluation, feedback=feedback, reused=reused), dict[str, Any]()
     for extension in plan.extensions:
@@ -95,7 +96,7 @@ def result_of(
         scores={name_of(metric): metric.score(evaluation) for metric in plan.metrics},
         details=_details(model, run),
         warnings=tuple(ledger.warnings),
-        stopped=run.stopped or "finished",
+        stopped=stopped,
         history=tuple(run.history),
         ladder=tuple(sorted(ladder, key=lambda trial: trial.size)),
         seconds=run.seconds,
@@ -119,6 +120,24 @@ class _Recut(Regressor):
     @property
     def size(self) -> int:
         return self.inner.size
+
+
+def _withdraw_if_refuted(model: Model) -> str | None:
+    """A recovered form has not passed its tests if it fails on real rows. Returns the reason for stopping then."""
+    copy: Any = model.copy
+    evidence = copy.details.get("evidence", {}) if isinstance(copy, Plain) else {}
+    labels, scores = model.real_fidelity, model.real_score_fidelity
+    misses_scores = scores and (scores.worst or 0) > evidence.get("tolerance", np.inf)
+    if not evidence.get("confirmed") or not ((labels and labels.error) or misses_scores):
+        return None
+    note = (
+        f"This {evidence['form']} agreed with the original on the synthetic tests, but it fails on real rows, so the "
+        "original has a part that the search missed. Judging rows never teach a copy: run again with rows like them as "
+        "`rows`, and the search will follow up each miss."
+    )
+    details = {**copy.details, "notes": [note], "evidence": {**evidence, "confirmed": False, "hidden_share": 1.0}}
+    model.copy = attrs.evolve(copy, details=details)
+    return f"a {evidence['form']} that then failed on real rows"
 
 
 def _details(model: Model, run: LiveRun) -> Mapping[str, Any]:

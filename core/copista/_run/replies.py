@@ -88,7 +88,7 @@ class Reply:
         if len(labels) != count:
             raise OracleError(f"labels: has {len(labels)}, and the original scores {count} classes")
         checked_labels(labels, len(labels), "naming the scores")
-        return type(self)(labels, np.where(self.accepted, cutoffs.decide(self.scores), REJECTED), self.scores)
+        return type(self)(labels, np.where(self.accepted, cutoffs.decide_given(self.scores), REJECTED), self.scores)
 
     def class_codes(self, classes: Classes) -> Labels:
         """Each row's code among `classes`, to which new labels are added in the order of the rows."""

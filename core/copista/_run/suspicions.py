@@ -1,8 +1,14 @@
 """Notice answers that are not what the settings take them for: scores given as labels, or labels given as scores."""
 
+from collections import Counter
+
 import numpy as np
 
+from copista._base.arrays import Labels
+from copista._base.errors import OracleError
+from copista._base.limits import MOST_CLASSES
 from copista._contracts.classes import Classes
+from copista._contracts.fields import Fields
 from copista._contracts.oracle import Decision
 from copista._run.replies import Reply
 
@@ -10,7 +16,7 @@ LOOK_WITHIN = 400
 """The rows after which labels that look like scores have shown themselves."""
 _MANY_NUMBERS = 20
 _FEW_NUMBERS, _LARGE_NUMBER = 4, 20  # in the first batch, either is reason to look early
-_ENOUGH_ROWS = 100
+_ENOUGH_ROWS, _ROWS_TO_ESTIMATE = 100, 400
 
 
 class AnswerWatcher:
@@ -21,6 +27,7 @@ class AnswerWatcher:
         self._labels = Classes()  # which also holds the original to the limit on classes, batch by batch
         self._whole_scores: set[float] | None = set()
         """The distinct scores, for as long as they are few and whole."""
+        self._counts = Counter[int]()
         self._has_warned = False
         self.rows = 0
 
@@ -36,7 +43,9 @@ class AnswerWatcher:
         """A warning, if this reply is the one that gives cause for it."""
         self.rows += len(reply)
         if reply.scores is None:
-            self._labels.codes(np.array(reply.labels, dtype=object))
+            self._refuse_too_many_classes(reply.class_codes(self._labels)[reply.accepted])
+        elif np.ptp(reply.scores[reply.accepted].sum(axis=1).tolist() or [0]) and reply.scores.shape[1] > 1:
+            self._whole_scores = None  # hard labels in a column for each class would have one sum
         elif self._whole_scores is not None:
             distinct = np.unique(reply.scores[reply.accepted])
             are_whole = len(distinct) <= _MANY_NUMBERS and np.array_equal(distinct, np.round(distinct))
@@ -50,6 +59,18 @@ class AnswerWatcher:
         found = self._scores_as_labels() or (self._labels_as_scores() if is_over or self.rows >= _ENOUGH_ROWS else None)
         self._has_warned = found is not None
         return found
+
+    def _refuse_too_many_classes(self, codes: Labels) -> None:
+        """Early, by Chao's estimate of the number of labels. It is a lower bound, and gets a wide margin."""
+        self._counts.update(codes.tolist() if self.rows - len(codes) < 4 * MOST_CLASSES else ())
+        once, twice = (sum(count == times for count in self._counts.values()) for times in (1, 2))
+        is_hopeless = len(self._counts) + once * (once - 1) / (2 * twice + 2) > 1.7 * MOST_CLASSES
+        if is_hopeless and self.rows >= _ROWS_TO_ESTIMATE and not isinstance(self._labels.labels[0], Fields):
+            raise OracleError(
+                f"the original has given {len(self._labels):,} different labels in {self.rows:,} rows, so it has over "
+                f'{MOST_CLASSES:,}, which is the limit. If they are scores or amounts, set learn_from="scores", or '
+                "cut them into classes with a threshold."
+            )
 
     def _numbers(self) -> list[float]:
         """The labels, if all are numbers or their digits."""

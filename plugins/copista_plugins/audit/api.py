@@ -143,7 +143,8 @@ class _Auditor:
         return original, _changed_share(self.ours[allowed], self.copy_says(table[allowed]))
 
     def copy_says(self, table: pd.DataFrame) -> Labels:
-        return self.codes(answers_of_copy(self.plan.model, table, quietly=True))
+        answers = answers_of_copy(self.plan.model, table, quietly=True)
+        return self.codes(answers.with_undecided(answers.undecided))
 
     def original_says(self, points: Points) -> Labels | None:
         if self.original is None:

@@ -104,7 +104,9 @@ def _score_fidelity(model: Model, problem: Problem) -> ScoreFidelity:
     assert isinstance(problem.original, FittedOriginal)
     rows = problem.space.decode(problem.test.points)
     with warnings.catch_warnings(action="ignore"):  # test rows may lie outside the range of the training rows
-        return ScoreFidelity.between(problem.original.scores(rows).to_numpy(), model.predict_scores(rows), "test rows")
+        return ScoreFidelity.between(
+            problem.original.scores(rows).to_numpy(), model.predict_scores(rows, guess=True), "test rows"
+        )
 
 
 def _compared(evaluation: Evaluation, rows: AnsweredRows, where: str) -> Compared:

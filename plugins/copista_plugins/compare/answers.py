@@ -1,7 +1,7 @@
 """Get both sides' answers for the same rows, and measure how far they agree."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import Self
 
@@ -11,12 +11,13 @@ import pandas as pd
 
 from copista import CopistaWarning, Fidelity, InputError, Model, ScoreFidelity, Space
 from copista.features import Classes, RecordedAnswers
-from copista.plugin import Array, Compared
-from copista_plugins.compare.asking import SideAnswers, opened_original
+from copista.plugin import Array, Compared, Score
+from copista_plugins.compare.asking import NO_DECISION, SideAnswers, opened_original
 from copista_plugins.compare.logs import respelled
+from copista_plugins.compare.outputs import OTHER_OUTPUT, differences
 from copista_plugins.compare.rows import ComparedRows
 from copista_plugins.compare.score_rule import ScoreRule
-from copista_plugins.compare.sides import CopySide, LogSide, OriginalSide, Side, copies_scores, rule_of
+from copista_plugins.compare.sides import CopySide, LogSide, OriginalSide, Side, copies_scores, outputs_of, rule_of
 
 
 @attrs.frozen(eq=False)
@@ -33,17 +34,22 @@ class PairedAnswers:
         cls, sides: Sequence[Side], rows: ComparedRows, scores: bool | None = None, batch_size: int | None = None
     ) -> Self:
         """`scores` is as in `copista.compare`. An original answers a few rows first, so a fault costs little."""
-        said = {at: _known(side, rows) for at, side in enumerate(sides) if not isinstance(side, OriginalSide)}
+        outputs = outputs_of(sides)
+        said = {at: _known(side, rows, outputs) for at, side in enumerate(sides) if not isinstance(side, OriginalSide)}
         with ExitStack() as stack:
             originals = {}
             for at, side in enumerate(sides):
                 if isinstance(side, OriginalSide):
                     wanted = _needs_scores(side, sides[1 - at]) if scores is None else scores
-                    originals[at] = stack.enter_context(opened_original(side.oracle, wanted, batch_size))
+                    originals[at] = stack.enter_context(
+                        opened_original(side.oracle.for_space(rows.space), wanted, batch_size, outputs)
+                    )
             probed = {at: original.probe(rows.frame) for at, original in originals.items()}
             _check_comparable(sides, [(said | probed)[at] for at in (0, 1)], scores)
             said |= {at: original.answers(rows.frame, probed[at]) for at, original in originals.items()}
 
+        if outputs:
+            return cls(sides, rows, said[0], said[1])._with_every_output_counted()
         first, second = said[0].cut_by(said[1].rule), said[1].cut_by(said[0].rule)
         first, second = _spelled_alike(sides, first, second), _spelled_alike(sides[::-1], second, first)
         _check_comparable(sides, [first, second], scores)
@@ -52,12 +58,47 @@ class PairedAnswers:
         if both_scores[0] is None and (scores or both_labels[0] is None):
             raise InputError(f"the scores of {sides[0].name} and of {sides[1].name} are not for the same classes")
         first = attrs.evolve(first, labels=both_labels[0], scores=both_scores[0])
-        return cls(sides, rows, first, attrs.evolve(second, labels=both_labels[1], scores=both_scores[1]))
+        second = attrs.evolve(second, labels=both_labels[1], scores=both_scores[1])
+        return cls(sides, rows, first, second)._with_undecided_rows_marked()
+
+    def _with_undecided_rows_marked(self) -> Self:
+        """Two copies that both give no decision do not agree on one."""
+        first = self.first.with_undecided(self.first.undecided)
+        label = NO_DECISION if first.undecided is None else "(no decision either)"
+        return type(self)(self.sides, self.rows, first, self.second.with_undecided(self.second.undecided, label))
+
+    def _with_every_output_counted(self) -> Self:
+        assert self.first.labels is not None
+        assert self.second.labels is not None
+        differ = self._output_differences()
+        leading = next((name for name, kind in outputs_of(self.sides).items() if kind == "label"), None)
+        is_alike = ~differ[leading] if leading else np.ones(len(self.rows), dtype=bool)
+        labels = np.where(is_alike, self.first.labels, self.second.labels)
+        labels[is_alike & np.any(list(differ.values()), axis=0)] = OTHER_OUTPUT
+        second = attrs.evolve(self.second, labels=labels)
+        return type(self)(self.sides, self.rows, self.first, second)._with_undecided_rows_marked()
+
+    @property
+    def undecided(self) -> Array:
+        """The rows to which a copy gives no decision."""
+        masks = [side.undecided for side in (self.first, self.second) if side.undecided is not None]
+        return np.asarray(np.any([np.zeros(len(self.rows), dtype=bool), *masks], axis=0))
+
+    def output_errors(self) -> dict[str, Score]:
+        """The share of rows on which each of several outputs differs."""
+        where, exact = self.rows.measured_on, self.rows.exact
+        masks = {name: differ | self.undecided for name, differ in self._output_differences().items()}
+        return {name: Score.share(int(mask.sum()), len(mask), where, exact) for name, mask in masks.items()}
+
+    def _output_differences(self) -> dict[str, Array]:
+        if self.first.fields is None or self.second.fields is None:
+            return {}
+        return differences(self.first.fields, self.second.fields, outputs_of(self.sides))
 
     @classmethod
     def of_recorded(cls, recorded: RecordedAnswers, space: Space, model: Model) -> Self:
         """Answers that a folder holds, beside the copy's for the same points of `space`."""
-        labels = recorded.labels if model.labels else None
+        labels = recorded.labels if model.labels or model.outputs else None
         sides: list[Side] = [LogSide("the original", labels, recorded.scores), CopySide("the copy", model)]
         rows = ComparedRows.of_points(space, recorded.points, recorded.measured_on, recorded.exact)
         with warnings.catch_warnings(action="ignore", category=CopistaWarning):  # they were given for these rows before
@@ -97,13 +138,13 @@ class PairedAnswers:
         return compared.fidelity() if compared else Fidelity.between(nothing, nothing, (), self.rows.measured_on)
 
     def score_fidelity(self) -> ScoreFidelity | None:
-        """How far the scores differ, if both sides have them."""
-        if self.first.scores is None or self.second.scores is None:
+        """How far the scores differ on the rows that get a decision, if both sides have scores."""
+        if self.first.scores is None or self.second.scores is None or not (decided := ~self.undecided).any():
             return None
         rule = self.first.rule or self.second.rule
         bands = rule.thresholds if rule and len(rule.thresholds or ()) > 1 else None
         return ScoreFidelity.between(
-            self.first.scores, self.second.scores, self.rows.measured_on, self.rows.exact, bands
+            self.first.scores[decided], self.second.scores[decided], self.rows.measured_on, self.rows.exact, bands
         )
 
     def differ(self) -> Array:
@@ -114,7 +155,7 @@ class PairedAnswers:
         """Which rows have other scores, beyond the last digits, which can shift with the size of a batch."""
         if self.first.scores is None or self.second.scores is None:
             return np.zeros(len(self.rows), dtype=bool)
-        return np.asarray(~np.isclose(self.first.scores, self.second.scores, 1e-4, 1e-5).all(axis=1))
+        return np.asarray(~np.isclose(self.first.scores, self.second.scores, 1e-4, 1e-5).all(axis=1) | self.undecided)
 
 
 def answers_of_copy(model: Model, table: pd.DataFrame, quietly: bool = False) -> SideAnswers:
@@ -122,16 +163,24 @@ def answers_of_copy(model: Model, table: pd.DataFrame, quietly: bool = False) ->
     if quietly:
         with warnings.catch_warnings(action="ignore", category=CopistaWarning):
             return answers_of_copy(model, table)
-    rule = ScoreRule.of_copy(model)
-    if model.learned_from == "labels":
-        return SideAnswers(model.predict(table).astype(object), None, rule)
-    scores = model.predict_scores(table).reshape(len(table), -1)
-    return SideAnswers(rule.labels_for(scores) if rule else None, scores, rule)
+    rule, undecided = ScoreRule.of_copy(model), model.ruled_out(table)
+    if model.outputs:
+        answers = SideAnswers.of_outputs(model.predict(table, guess=True), model.outputs)
+    elif model.learned_from == "labels":
+        answers = SideAnswers(model.predict(table, guess=True).astype(object), None, rule)
+    else:
+        scores = model.predict_scores(table, guess=True).reshape(len(table), -1)
+        answers = SideAnswers(rule.labels_for(scores) if rule else None, scores, rule)
+    return attrs.evolve(answers, undecided=undecided if undecided.any() else None)
 
 
-def _known(side: CopySide | LogSide, rows: ComparedRows) -> SideAnswers:
+def _known(side: CopySide | LogSide, rows: ComparedRows, outputs: Mapping[str, str]) -> SideAnswers:
     if isinstance(side, CopySide):
+        if side.model.outputs != outputs:
+            raise InputError(f"{side.name} does not have the outputs {', '.join(outputs)}, which the other side has")
         return answers_of_copy(side.model, rows.table)
+    if outputs and side.labels is not None:
+        return SideAnswers.of_outputs(side.labels[rows.index], outputs)
     return SideAnswers(side.labels, side.scores, rule_of(side))[rows.index]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from copista import CopistaWarning, Space
@@ -14,6 +15,7 @@ from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.compare.arguments import Options, sides_and_rows
 from copista_plugins.compare.change import change_since_copied
 from copista_plugins.compare.comparison import Comparison
+from copista_plugins.compare.outputs import as_text
 from copista_plugins.compare.regions import find_regions
 from copista_plugins.compare.seeds import generator_for
 
@@ -69,7 +71,9 @@ def comparison_of(answers: PairedAnswers, seed: int) -> Comparison:
         score_fidelity=answers.score_fidelity(),
         regions=regions,
         changed=changed,
-        remarks=(*_borrowed_rules(answers), grounds),
+        outputs=answers.output_errors(),
+        undecided=int(answers.undecided.sum()),
+        remarks=(*_undecided_rows(answers), *_borrowed_rules(answers), grounds),
         differences=_differences(answers),
         seed=seed,
     )
@@ -77,9 +81,18 @@ def comparison_of(answers: PairedAnswers, seed: int) -> Comparison:
 
 def _warn_if_no_label_is_shared(answers: PairedAnswers) -> None:
     first, second = answers.first.labels, answers.second.labels
-    if first is not None and second is not None and not set(first) & set(second):
+    if first is not None and second is not None and not set(first) & set(second) and not answers.undecided.all():
         examples = f"{answers.names[0]} gave {first[0]!r} and {answers.names[1]} gave {second[0]!r}"
         warnings.warn(f"the two share no label: {examples}. Do they name their classes alike?", CopistaWarning, 4)
+
+
+def _undecided_rows(answers: PairedAnswers) -> Iterator[str]:
+    if count := int(answers.undecided.sum()):
+        yield (
+            f"{count:,} of {len(answers.rows):,} rows got no decision: they have an unlisted level, or a missing value "
+            "where the copy's space allows none. They count as disagreement"
+            + (", and are left out of the error of the scores." if answers.first.scores is not None else ".")
+        )
 
 
 def _borrowed_rules(answers: PairedAnswers) -> Iterator[str]:
@@ -95,6 +108,8 @@ def _differences(answers: PairedAnswers) -> pd.DataFrame:
     differ: Array
     if first.labels is not None and second.labels is not None:
         values, differ = (first.labels, second.labels), first.labels != second.labels
+        if first.fields is not None and second.fields is not None:
+            values = as_text(first.fields), np.where(answers.undecided, second.labels, as_text(second.fields))
     else:
         assert first.scores is not None
         assert second.scores is not None

@@ -1,6 +1,6 @@
 """Ask an original for its labels or, where they are wanted and it has them, for its scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -11,7 +11,10 @@ import pandas as pd
 from copista import OracleError
 from copista.features import ask_labels, ask_scores
 from copista.plugin import Array, Manners, Oracle
+from copista_plugins.compare.outputs import fields_of, leading_labels
 from copista_plugins.compare.score_rule import ScoreRule
+
+NO_DECISION = "(no decision)"
 
 _PROBE = 8  # the rows of a first call, which is small so that a wrong set-up costs next to nothing
 
@@ -27,10 +30,27 @@ class SideAnswers:
     """The side's own rule, by which its labels follow from its scores."""
     borrowed: ScoreRule | None = None
     """The other side's rule, if the labels were made by that."""
+    fields: Array | None = None
+    """Each row's `Fields`, where there are several outputs. `labels` then has the leading one."""
+    undecided: Array | None = None
+    """The rows that a copy's space rules out. Their labels are `NO_DECISION`, and their scores only guesses."""
 
     def __getitem__(self, which: Any) -> Self:
-        labels, scores = (None if part is None else part[which] for part in (self.labels, self.scores))
-        return attrs.evolve(self, labels=labels, scores=scores)
+        parts = {name: getattr(self, name) for name in ("labels", "scores", "fields", "undecided")}
+        return attrs.evolve(self, **{name: part[which] for name, part in parts.items() if part is not None})
+
+    @classmethod
+    def of_outputs(cls, answers: Any, outputs: Mapping[str, str]) -> Self:
+        """From anything that `fields_of` takes."""
+        fields = fields_of(answers, outputs)
+        return cls(leading_labels(fields, outputs), fields=fields)
+
+    def with_undecided(self, undecided: Array | None, label: str = NO_DECISION) -> Self:
+        """With no decision for these rows."""
+        if undecided is None or not undecided.any():
+            return self
+        labels = None if self.labels is None else np.where(undecided, np.array(label, dtype=object), self.labels)
+        return attrs.evolve(self, labels=labels, undecided=undecided)
 
     def cut_by(self, rule: ScoreRule | None) -> Self:
         """With labels by the other side's rule, if these are scores that have no rule of their own."""
@@ -52,6 +72,7 @@ class OpenOriginal:
     _gives_scores: bool
     _has_rule: bool
     _batch_size: int | None
+    _outputs: Mapping[str, str] | None = None
     queries: int = 0
 
     def probe(self, frame: pd.DataFrame) -> SideAnswers:
@@ -77,13 +98,17 @@ class OpenOriginal:
             parts.append(self._asked(self._oracle, rest))
         labels = None if parts[0].labels is None else np.concatenate([part.labels for part in parts])
         scores = None if parts[0].scores is None else np.concatenate([part.scores for part in parts])
+        if self._outputs:
+            return SideAnswers(labels, fields=np.concatenate([part.fields for part in parts]))
         decision = self._oracle.decision
         if self._has_rule and decision and labels is not None and scores is not None:
             return SideAnswers(labels, scores, ScoreRule.seen_in(decision.threshold, scores, labels))
         return SideAnswers(labels, scores)
 
     def _asked(self, oracle: Oracle, frame: pd.DataFrame) -> SideAnswers:
-        if self._gives_scores:
+        if self._outputs:
+            answers = SideAnswers.of_outputs(ask_labels(oracle, frame, self._batch_size, self._outputs), self._outputs)
+        elif self._gives_scores:
             scores, labels = ask_scores(oracle, frame, self._batch_size)
             answers = SideAnswers(None if labels[0] is None else labels, scores)
         else:
@@ -93,11 +118,13 @@ class OpenOriginal:
 
 
 @contextmanager
-def opened_original(oracle: Oracle, wants_scores: bool, batch_size: int | None) -> Iterator[OpenOriginal]:
+def opened_original(
+    oracle: Oracle, wants_scores: bool, batch_size: int | None, outputs: Mapping[str, str] | None = None
+) -> Iterator[OpenOriginal]:
     """Open the original, to be asked for labels or for scores. It keeps any threshold or argmax that it has."""
-    has_rule = oracle.decision is not None
+    has_rule, oracle = oracle.decision is not None, oracle.with_outputs(list(outputs)) if outputs else oracle
     with (oracle.scoring() if wants_scores and not has_rule else oracle).opened() as opened:
-        yield OpenOriginal(opened, wants_scores, has_rule, batch_size)
+        yield OpenOriginal(opened, wants_scores, has_rule, batch_size, outputs)
 
 
 @attrs.define

@@ -39,6 +39,18 @@ def _disagreements(fidelity: Fidelity) -> tuple[int, int]:
     return round(fidelity.error * fidelity.size), fidelity.size
 
 
+def differs_beyond_noise(answers: PairedAnswers, rechecks: tuple[int, int]) -> bool:
+    """Whether an original's answers differ from those of a log, whose scores may have been rounded."""
+    first, second, differ = answers.first, answers.second, answers.differ()
+    if first.labels is None and first.scores is not None and second.scores is not None:
+        decimals = next(
+            (places for places in range(10) if np.allclose(first.scores.round(places), first.scores, 0, 1e-12)), 10
+        )
+        differ &= (np.abs(first.scores - second.scores) > 10.0**-decimals).any(axis=1)
+    # Even a perfect log has the odd row that was overridden, or recorded wrongly.
+    return bool(differ.sum() > 1) and (not rechecks[0] or _has_risen(rechecks, (int(differ.sum()), len(differ))))
+
+
 def _against_folder(answers: PairedAnswers, folder: FolderSide) -> tuple[bool, str]:
     differ = answers.differ()
     if not differ.any():

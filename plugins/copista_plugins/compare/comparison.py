@@ -31,6 +31,10 @@ class Comparison:
     """Whether an original has changed since it was copied; None where these two sides cannot tell."""
     differences: pd.DataFrame
     """The rows on which the two differ, with each side's label, or plain number, in the last two columns."""
+    outputs: dict[str, Score] = attrs.field(factory=dict)
+    """With several outputs, how often each differs. `fidelity` then counts the rows on which any does."""
+    undecided: int = 0
+    """The rows that a copy's space rules out. They count as disagreement, and fail any limit on the scores."""
     seed: int
     _remarks: tuple[str, ...]
 
@@ -54,15 +58,17 @@ class Comparison:
         """
         if not max_error >= 0:
             raise InputError(f"max_error: must be 0 or more; got {max_error!r}")
+        if self.undecided:
+            return False
         if self.score_fidelity is None:
             raise InputError("this comparison has no scores. Both sides need them: compare again with scores=True.")
         found = self.score_fidelity
         return found.upper <= max_error if max_error else found.matches == found.size
 
     def to_dict(self) -> dict[str, Any]:
-        """Every figure, as values that JSON can hold. It has "score_fidelity" only if scores were compared."""
+        """Every figure, as values that JSON can hold. It has "score_fidelity", "outputs" and "undecided" if any."""
         names = ["names", "fidelity", "regions", "changed", "seed"]
-        names += ["score_fidelity"] if self.score_fidelity else []
+        names += [name for name in ("score_fidelity", "outputs", "undecided") if getattr(self, name)]
         return dict(for_json({"version": VERSION, **{name: getattr(self, name) for name in names}}))
 
     def __repr__(self) -> str:
@@ -78,6 +84,9 @@ class Comparison:
             )
         if self.score_fidelity:
             yield words.score_errors(self.names, self.score_fidelity)
+        if self.outputs:
+            each = "; ".join(f"{name}, {words.rate(error)}" for name, error in self.outputs.items())
+            yield words.paragraph(f"That counts the rows on which any output differs. By output: {each}.")
         yield from map(words.paragraph, self._remarks)
         yield "\n".join(self._matrix()) if whole.size else f"Seed {self.seed}."
         if self.score_fidelity and self.score_fidelity.bands:

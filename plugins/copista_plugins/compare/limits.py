@@ -85,6 +85,8 @@ def _label_failure(comparison: Comparison, typed: str | None, share: float) -> s
 
 def _score_failure(comparison: Comparison, limit: float) -> str | None:
     error = comparison.score_fidelity
+    if comparison.undecided:
+        return f"{comparison.undecided:,} rows got no decision, so their scores are within no limit."
     if error is None:
         return "no scores were compared, so --max-score-error cannot be checked. Both sides need scores."
     if comparison.scores_within(limit):

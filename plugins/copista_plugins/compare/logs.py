@@ -8,9 +8,18 @@ import numpy as np
 import pandas as pd
 
 from copista import InputError, OracleError
-from copista.features import canonical_text, checked_labels
+from copista.features import canonical_text, checked_labels, logged_fields
 from copista.plugin import Array
-from copista_plugins.compare.sides import CopySide, LogSide, OriginalSide, Side, copies_scores, model_of, rule_of
+from copista_plugins.compare.sides import (
+    CopySide,
+    LogSide,
+    OriginalSide,
+    Side,
+    copies_scores,
+    model_of,
+    outputs_of,
+    rule_of,
+)
 from copista_plugins.compare.table import Table, as_numbers
 
 _MOST_FRACTIONAL_LABELS = 20  # classes in a file can be named "1.5"
@@ -19,7 +28,7 @@ _MOST_FRACTIONAL_LABELS = 20  # classes in a file can be named "1.5"
 def is_log(given: Any, table: Table | None) -> bool:
     """Whether this is a list of answers, or names the table's columns that hold them."""
     if isinstance(given, str):
-        return table is not None and given in table.frame
+        return table is not None and _listed(given, table)[0] in table.frame
     return isinstance(given, list | tuple) or (hasattr(given, "__array__") and not hasattr(given, "predict"))
 
 
@@ -28,6 +37,10 @@ def read_log(given: Any, table: Table | None, other: Side | None, wants_scores: 
     if table is None:
         raise InputError("logged decisions need rows, the table that they belong to")
     columns = _column_names(given, table)
+    if outputs := outputs_of([other] if other else []):
+        if columns and len(columns) != len(outputs):
+            raise InputError(f"needs the column of each output, in this order: {', '.join(outputs)}")
+        return LogSide("the log", logged_fields(table.frame, list(columns) or given, outputs), None, columns)
     name = ", ".join(columns) or str(getattr(given, "name", None) or "the log")
     cells = np.array(table.frame[list(columns)] if columns else given, dtype=object)
     if cells.ndim not in (1, 2) or len(cells) != len(table):
@@ -75,10 +88,17 @@ def _spellings(cell: Any, labels: Iterable[Any]) -> list[str]:
     return ways
 
 
+def _listed(given: str, table: Table) -> tuple[str, ...]:
+    """On the command line, several columns are one text with commas."""
+    names = tuple(map(str.strip, given.split(",")))
+    return names if given not in table.frame and all(name in table.frame for name in names) else (given,)
+
+
 def _column_names(given: Any, table: Table) -> tuple[str, ...]:
     if isinstance(given, str):
-        table.check_has(given)
-        return (given,)
+        for name in (names := _listed(given, table)):
+            table.check_has(name)
+        return names
     is_list_of_text = isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)
     if not is_list_of_text or len(given) == len(table) or not any(name in table.frame for name in given):
         return ()

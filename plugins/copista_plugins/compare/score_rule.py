@@ -35,7 +35,7 @@ class ScoreRule:
     def seen_in(cls, threshold: float | tuple[float, ...] | None, scores: Array, labels: Array) -> Self:
         """The rule behind these answers. A class that they lack is named by its position."""
         thresholds = _as_tuple(threshold)
-        names = dict(zip(Cutoffs(thresholds).decide(scores).tolist(), labels.tolist(), strict=True))
+        names = dict(zip(Cutoffs(thresholds).decide_given(scores).tolist(), labels.tolist(), strict=True))
         count = scores.shape[1] if thresholds is None else len(thresholds) + 1
         return cls(thresholds, tuple(names.get(position, position) for position in range(count)))
 
@@ -48,7 +48,7 @@ class ScoreRule:
         expected = (len(self.labels),) if thresholds is None else (1, 2)
         if columns not in expected:
             raise InputError(f"one side has {columns} scores for each row, and the other's rule takes {expected[0]}")
-        return np.array(self.labels, dtype=object)[Cutoffs(thresholds).decide(scores)]
+        return np.array(self.labels, dtype=object)[Cutoffs(thresholds).decide_given(scores)]
 
     def __str__(self) -> str:
         labels = ", ".join(map(quoted, self.labels[:12])) + (" and more" if self.labels[12:] else "")

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -73,7 +74,7 @@ class FolderSide(LogSide):
             space=run.space,
             recorded=recorded,
             model=load(folder) if (folder / "model.copista").is_file() else None,
-            rechecks=_rechecks(folder),
+            rechecks=rechecks_in(folder),
         )
 
 
@@ -83,6 +84,11 @@ Side: TypeAlias = OriginalSide | CopySide | LogSide
 def model_of(side: Side) -> Model | None:
     """The copy that a side is or, for a folder, holds."""
     return side.model if isinstance(side, CopySide | FolderSide) else None
+
+
+def outputs_of(sides: Sequence[Side]) -> dict[str, str]:
+    """Those of the first copy that has several outputs, and otherwise none."""
+    return next((model.outputs for model in map(model_of, sides) if model and model.outputs), {})
 
 
 def copies_scores(side: Side) -> bool:
@@ -97,7 +103,8 @@ def rule_of(side: Side) -> ScoreRule | None:
     return ScoreRule.of_copy(model) if model else None
 
 
-def _rechecks(folder: Path) -> tuple[int, int]:
+def rechecks_in(folder: Path) -> tuple[int, int]:
+    """How many rows got another answer when the run asked about them again, and how many it asked about."""
     with suppress(OSError, ValueError, KeyError):  # an unfinished run has no result, and an old result no rechecks
         rechecks = json.loads((folder / "result.json").read_bytes())["rechecks"]
         return rechecks["differing"], rechecks["asked"]

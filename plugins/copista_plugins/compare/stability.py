@@ -1,5 +1,6 @@
 """The population stability index (PSI): how far the values of a column have moved from a baseline."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 import attrs
@@ -7,13 +8,13 @@ import numpy as np
 from scipy.special import chdtri
 
 from copista import Model, Space
-from copista.forms import FittedRegressor
-from copista.plugin import Array, Column, Points
+from copista.plugin import Array, Column, Ordered, Points, Regressor
 from copista_plugins.compare.segments import segments_of
 
 MOVED, MOVED_FAR = 0.10, 0.25
 """The customary marks."""
 _BINS = 10
+_COMMON = 0.05  # a value that this share of the baseline has gets a bin of its own
 _SIGNIFICANCE = 0.01  # over all columns together
 _DRAWS = 20_000
 
@@ -73,7 +74,7 @@ class Shift:
 
     @classmethod
     def between(cls, baseline: Baseline, points: Points, measured_on: str, space: Space, model: Model) -> Self:
-        """Bins are the baseline's deciles, or its commonest levels."""
+        """Bins are the baseline's commonest levels, or its special and common values and the deciles of the rest."""
         tests = len(space.columns) + 1
         columns = [
             _of_column(column, baseline.points[:, at], points[:, at], tests) for at, column in enumerate(space.columns)
@@ -88,19 +89,44 @@ class Shift:
 
 
 def _of_column(column: Column, baseline: Array, values: Array, tests: int) -> Stability:
+    if isinstance(column, Ordered):
+        return _of_codes(column.name, _bins(baseline, values, column.line.special), len(baseline), tests)
     bins = segments_of(column, baseline, _BINS)
     expected, actual = (np.array([one.holds(part).sum() for one in bins]) for part in (baseline, values))
     return Stability.of_counts(column.name, expected, actual, tests)
 
 
 def _of_output(model: Model, space: Space, baseline: Points, points: Points, tests: int) -> Stability:
-    fitted = model.fitted
     both = np.concatenate([baseline, points])[:, [space.names.index(name) for name in model.space.names]]
-    scores = fitted.original_scores(both) if isinstance(fitted, FittedRegressor) else None
+    if model.outputs:
+        return _of_outputs(model, both, len(baseline), tests)
+    scores = model.copy.original_scores(both) if isinstance(model.copy, Regressor) else None
     if scores is not None and scores.shape[1] <= 2:
-        deciles = np.quantile(scores[: len(baseline), -1], np.arange(1, _BINS) / _BINS)
-        name, codes = "score", np.searchsorted(deciles, scores[:, -1])
-    else:
-        name, codes = "label", fitted.predict(both)
-    expected, actual = (np.bincount(part, minlength=codes.max() + 1) for part in np.split(codes, [len(baseline)]))
+        return _of_codes("score", _bins(scores[: len(baseline), -1], scores[len(baseline) :, -1]), len(baseline), tests)
+    return _of_codes("label", model.copy.predict(both), len(baseline), tests)
+
+
+def _of_outputs(model: Model, points: Points, in_baseline: int, tests: int) -> Stability:
+    """By the first label among several outputs, or else by the first output."""
+    output = min(model.program.outputs, key=lambda one: one.type != "label")
+    values = model.program.evaluate(points)[output.name][:, 0]
+    return _of_codes(output.name, _bins(values[:in_baseline], values[in_baseline:]), in_baseline, tests)
+
+
+def _bins(baseline: Array, later: Array, special: Sequence[float] = ()) -> Array:
+    """The bin of each value of both. A value with a bin of its own also parts those below it from those above."""
+    present = baseline[~np.isnan(baseline)]
+    distinct, counts = np.unique(present, return_counts=True)
+    singles = np.union1d(distinct[counts >= _COMMON * len(baseline)], special)
+    rest = present[~np.isin(present, singles)]
+    parts = max(round(_BINS * len(rest) / max(len(present), 1)), 1)
+    cuts = np.quantile(rest, np.arange(1, parts) / parts, method="higher") if len(rest) else []
+    starts = np.unique(np.concatenate([cuts, singles, np.nextafter(singles, np.inf)]))
+    both = np.concatenate([baseline, later])
+    return np.where(np.isnan(both), len(starts) + 1, np.searchsorted(starts, both, side="right"))
+
+
+def _of_codes(name: str, codes: Array, in_baseline: int, tests: int) -> Stability:
+    codes = np.unique(codes, return_inverse=True)[1]
+    expected, actual = (np.bincount(part, minlength=codes.max() + 1) for part in np.split(codes, [in_baseline]))
     return Stability.of_counts(name, expected, actual, tests)

@@ -1,7 +1,6 @@
 """Where to look for a rule: at answers that a model of the other answers finds surprising."""
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
 
 from copista import Space
 from copista.forms import Encoder
@@ -14,6 +13,8 @@ class Surrogate:
     """A small forest. Its chances for its own points come from the trees that did not see them."""
 
     def __init__(self, space: Space, points: Points, labels: Labels, classes: int, rng: np.random.Generator) -> None:
+        from sklearn.ensemble import RandomForestClassifier  # it is slow to load
+
         points, labels = points[-_MOST_POINTS:], labels[-_MOST_POINTS:]
         self.points, self.labels, self._classes = points, labels, classes
         self._encoder = Encoder.for_trees(space, Labelled(points, labels), most_levels=12)

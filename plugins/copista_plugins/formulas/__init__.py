@@ -9,3 +9,8 @@ from copista.plugin import Component, hookimpl
 def copista_components() -> Iterator[Component]:
     summary = "Recovers a tariff, a tax, a score or a limit from its numbers."
     yield Component("recoverer", "formula", summary, f"{__name__}.recoverer:Formula")
+
+
+@hookimpl
+def copista_needs() -> tuple[str, ...]:
+    return ("readable",)

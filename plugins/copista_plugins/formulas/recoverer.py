@@ -80,6 +80,7 @@ def _recovery(run: Run, finding: Finding, log: AnswerLog) -> Recovery:
     differing = np.mean(~(np.abs(formula.predict(log.points) - log.answers)[:, -1] <= ending.tolerance))
     if outcome:
         details = outcome.details("formula", run.space, run.labels)
+        details["evidence"]["tolerance"] = float(ending.step + 10 * ending.tolerance)
         if differing:
             details["notes"].insert(1, f"On {percent(differing)} of all the answers, it is one rounding step off.")
     else:

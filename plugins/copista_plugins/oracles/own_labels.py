@@ -45,8 +45,10 @@ class OwnLabels(Oracle):
 
 def _labels_in(answer: Any) -> Array | None:
     fields = as_frame(answer)
-    if fields.shape[1] > 1 and fields.isin([0, 1]).all(axis=None) and (fields.sum(axis=1) != 1).any():
-        raise OracleError(several_targets(list(fields), "label"))
+    if fields.shape[1] > 1 and fields.isin([0, 1]).all(axis=None):
+        if (fields.sum(axis=1) != 1).any():
+            raise OracleError(several_targets(list(fields), "label"))
+        return fields.idxmax(axis=1).to_numpy()
     name = fields.columns[0] if fields.shape[1] == 1 else label_field(fields)
     if name is None:
         return None
@@ -183,7 +185,8 @@ def _report_mismatch(check: LabelCheck) -> None:
 def _refuse_unless_class_scores(check: LabelCheck) -> None:
     """Probabilities have one sum in every row, and margins or logits go below 0. Other columns are amounts or flags."""
     sums = check.scores.sum(axis=1)
-    if check.is_last or check.scores.min() < 0 or np.ptp(sums) <= 2 * _ROUNDED_SUM * sums.max():
+    are_shares = any(np.allclose(sums, whole, rtol=_ROUNDED_SUM) for whole in (1, 100))
+    if check.is_last or check.scores.min() < 0 or are_shares or np.allclose(sums, sums[0], rtol=1e-3):
         return
     kind = "label" if np.isin(check.scores, [0, 1]).all() else "number"
     remedy = "If they are the scores of classes, and the highest wins, give the oracle argmax = true."

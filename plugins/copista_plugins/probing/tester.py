@@ -5,16 +5,18 @@ from typing import TypeAlias
 
 import numpy as np
 
-from copista.plugin import Array, Points, Run
+from copista.plugin import Array, Ordered, Points, Run
 from copista_plugins.probing.answers import AnswerLog, are_same, is_answered
-from copista_plugins.probing.cells import differ
+from copista_plugins.probing.cells import differ, with_value
 from copista_plugins.probing.evidence import LEAST_TO_PASS, Case, Outcome
+from copista_plugins.probing.round_numbers import plain_values
 
 _FIRST_FRESH, _MOST_IN_A_BATCH = 60, 500
 _LEAST_TARGETED = 180
 _MOST_FRESH = 3_000
 _FRESH_SHARE = 0.2  # of the budget
 _SHARE_OF_REST = 0.3  # so that a late mistake leaves queries to correct it and to test again
+_ROWS_PER_CODE = 4
 _RECENT = 400  # fresh tests, over which the error of a form that is still changing is taken
 
 Predict: TypeAlias = Callable[[Points], Array]
@@ -66,6 +68,8 @@ class Tester:
             if outcome.fresh == before:
                 break
             size = min(2 * size, _MOST_IN_A_BATCH)
+        if is_finished and outcome.is_passed:
+            self.test_on(predict, self._with_plain_values(predict)[: self.remaining // 2], outcome)
         return outcome
 
     def test_on(self, predict: Predict, points: Points, outcome: Outcome) -> None:
@@ -84,6 +88,16 @@ class Tester:
                 outcome.cases.append(Case(words, points, answers))
             else:
                 outcome.unpaired.append(words)
+
+    def _with_plain_values(self, predict: Predict) -> Points:
+        """No draw hits a code such as 0 or 999 inside a range. So each is put into rows that get different answers."""
+        space, rng = self._run.space, self._run.rng
+        pool = self._run.reference.draw(_MOST_IN_A_BATCH, rng)
+        firsts = np.unique(predict(pool), axis=0, return_index=True)[1]
+        rows = pool[[*rng.permutation(firsts), *range(_ROWS_PER_CODE)][:_ROWS_PER_CODE]]
+        ordered = [(at, column) for at, column in enumerate(space.columns) if isinstance(column, Ordered)]
+        changed = [with_value(rows, at, value) for at, column in ordered for value in plain_values(column)]
+        return np.stack(changed, axis=1).reshape(-1, pool.shape[1]) if changed else pool[:0]
 
     def _overlooked(self, predict: Predict) -> list[tuple[Array, Array]]:
         """The run's answers that the form gets wrong, and that the log did not have."""

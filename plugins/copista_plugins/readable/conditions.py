@@ -86,7 +86,10 @@ class Condition:
             return FeatureTest(Indicators(self.column, (float(self.value),)), 0.5, above=self.test == "==")
         # The difference is taken in float64 and keeps its sign in float32, so the threshold holds exactly.
         difference = Scaled(
-            self.column, shift=float(self.value), scale=1.0 if self.value else _SCALE_AT_ZERO, keep_missing=True
+            self.column,
+            shift=float(self.value),
+            scale=1.0 if abs(self.value) > 1e-20 else _SCALE_AT_ZERO,
+            keep_missing=True,
         )
         threshold = 0.0 if self.test in ("<=", ">") else BELOW_ZERO
         return FeatureTest(difference, threshold, above=self.test in (">", ">="), missing=self.or_missing)

@@ -20,4 +20,4 @@ def copista_features() -> Iterator[Feature]:
 
 @hookimpl
 def copista_needs() -> tuple[str, ...]:
-    return ("audit", "compare", "shadow")
+    return ("audit", "compare", "readable", "shadow")

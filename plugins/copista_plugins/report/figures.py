@@ -9,7 +9,9 @@ import numpy as np
 import tomlkit
 
 import copista
+from copista.forms import Fitted
 from copista_plugins.compare.api import comparison_of
+from copista_plugins.report.copy_tables import copy_tables
 from copista_plugins.report.influence import influence
 from copista_plugins.report.original import BudgetedOriginal
 from copista_plugins.report.real_rows import RealRows, paired_with_copy
@@ -39,15 +41,22 @@ def figures_of(
         "validation": validation(real),
         "stability": stability(run, real),
         "shadow": [one.figures() for one in Rounds(run.folder).finished()],
+        "size_unit": _size_unit(run.model),
         "volumes": _volumes(run.result),
         "regions": _regions(run, real),
         "slice": plane,
         "influence": influence(run, original, np.random.default_rng(run.seed)) if original else ranking,
         "description": run.model.describe() if run.model.readable else None,
+        "tables": copy_tables(run, real.answers),
         "repeat": _repeat(run),
         "queries": original.spent if original else 0,
         "original_changed": changed,
     }
+
+
+def _size_unit(model: copista.Model) -> str:
+    kind = model.copy.form.kind if isinstance(model.copy, Fitted) else "program"
+    return {"trees": "leaves", "rules": "rules", "program": "constants"}.get(kind, "parameters")
 
 
 def _volumes(result: dict[str, Any]) -> list[dict[str, Any]]:
@@ -62,7 +71,7 @@ def _volumes(result: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _regions(run: FinishedRun, real: RealRows) -> list[dict[str, Any]]:
     """On the latest real rows, and on the synthetic points that judged the copy. A plain number has none."""
-    if not run.model.labels:
+    if not (run.model.labels or run.model.outputs):
         return []
     entries = []
     for answers in filter(None, (real.answers, paired_with_copy(run, run.synthetic_judging))):

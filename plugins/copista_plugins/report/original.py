@@ -40,7 +40,7 @@ class BudgetedOriginal:
         """Its label for each point, or its band if it gives a plain number."""
         assert len(points) <= self.remaining
         oracle, wants_scores = original_side(self.original, None).oracle, self.run.model.learned_from == "scores"
-        with opened_original(oracle, wants_scores, self.batch_size) as opened:
+        with opened_original(oracle, wants_scores, self.batch_size, self.run.model.outputs) as opened:
             labels = opened.answers(self.run.space.decode(points)).cut_by(self.run.rule).labels
         self.spent += len(points)
         assert labels is not None

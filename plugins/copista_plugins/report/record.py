@@ -12,8 +12,9 @@ import pandas as pd
 import copista
 from copista import InputError
 from copista.features import RecordedAnswers, RunFolder
-from copista.forms import FittedRegressor
-from copista.plugin import Array, Points
+from copista.plugin import Array, Points, Regressor
+from copista.programs import ProgrammedOutputs
+from copista_plugins.compare.outputs import fields_of, leading_labels
 from copista_plugins.compare.score_rule import ScoreRule
 from copista_plugins.compare.words import band_names
 from copista_plugins.shadow.rounds import Rounds
@@ -58,23 +59,30 @@ class FinishedRun:
     @cached_property
     def rule(self) -> ScoreRule | None:
         """How scores become labels. A plain number is cut into bands, so that the report can show where it moves."""
-        if self.model.labels:
+        if self.model.labels or self.model.outputs:
             return ScoreRule.of_copy(self.model)
         edges = self.model.score_fidelity.bands if self.model.score_fidelity else ()
         return ScoreRule(edges, tuple(band_names(edges)))
 
     @property
     def labels(self) -> Array:
-        """The copy's labels in sorted order, or the bands of a plain number."""
+        """The copy's labels in sorted order, or the bands of a plain number. Of several outputs, the leading one."""
+        if self.model.outputs:
+            leading = next((output.labels for output in self.model.program.outputs if output.type == "label"), ())
+            return np.array(
+                sorted({*leading, *self.predict(self.answered[0]), *self.answered[1].label}, key=str), object
+            )
         return self.model.classes_ if self.model.labels or not self.rule else np.array(self.rule.labels, dtype=object)
 
     def predict(self, points: Points) -> Array:
         """The copy's labels for points of the original's space."""
         if not len(points):
             return np.empty(0, dtype=object)
-        fitted = self.model.fitted
+        fitted = self.model.copy
         own = points[:, [self.space.names.index(name) for name in self.model.space.names]]
-        if isinstance(fitted, FittedRegressor) and self.rule:
+        if isinstance(fitted, ProgrammedOutputs):
+            return leading_labels(fields_of(pd.DataFrame(fitted.answers(own)), self.model.outputs), self.model.outputs)
+        if isinstance(fitted, Regressor) and self.rule:
             return self.rule.labels_for(fitted.original_scores(own))
         return np.array(self.model.labels, dtype=object)[fitted.predict(own)]
 
@@ -106,7 +114,10 @@ class FinishedRun:
         table = self.journal.answers()
         table = table[table.iloc[:, width:-2].notna().any(axis=1)]
         answers = table.iloc[:, [width, -2, -1]].set_axis(names, axis=1)
-        if not self.model.labels and self.rule:
+        if outputs := self.model.outputs:
+            given = table.iloc[:, width:-2].set_axis(list(outputs), axis=1)
+            answers = answers.assign(label=leading_labels(fields_of(given, outputs), outputs))
+        elif not self.model.labels and self.rule:
             answers = answers.assign(label=self.rule.labels_for(table.iloc[:, width + 1 : -2].to_numpy()))
         return self.space.encode(table.iloc[:, :width]), answers
 
@@ -125,7 +136,7 @@ class FinishedRun:
 
     def _figures(self) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
         """The main figure on synthetic points, and on real rows."""
-        key = "fidelity" if self.model.labels else "score_fidelity"
+        key = "fidelity" if self.model.labels or self.model.outputs else "score_fidelity"
         return self.result[key], self.result[f"real_{key}"]
 
 

@@ -34,6 +34,8 @@ def validation(real: RealRows) -> dict[str, Any] | None:
         "left_out": real.left_out,
         "fidelity": answers.fidelity() if compared else None,
         "score_fidelity": answers.score_fidelity(),
+        "outputs": answers.output_errors(),
+        "undecided": int(answers.undecided.sum()),
         "swap_sets": list(_swap_sets(compared, real.bad)) if compared else [],
         "segments": segments,
         "worst_segment": _worst(segments),

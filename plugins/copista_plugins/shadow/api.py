@@ -161,7 +161,7 @@ class _Round:
         old = self.on_log.only(self.log.is_held_out, "held-out rows of the log")
         with warnings.catch_warnings(action="ignore", category=CopistaWarning):  # the old copy gave them
             repaired = PairedAnswers.collect([old.sides[0], CopySide("the repaired copy", model)], old.rows)
-        if replaced := repair.is_better(old, repaired):
+        if replaced := repair.is_better(old, repaired, self.settings.get("objective", "overall")):
             reason = "The repaired copy is the more faithful, and has replaced the old one."
         else:
             reason = "The repaired copy is no better, so the old one stays."
@@ -186,7 +186,10 @@ class _Round:
         options, found = self.options, {}
         if options.budget:
             seed = self.settings["seed"] + folder.number
-            found = change.ask_again(options.folder, self.oracle, options.budget, seed, options.batch_size)
+            earlier = [one.log() for one in self.rounds.finished()] + [log_of_run(self.run, self.model)]
+            logs = [log[log.usable] for log in earlier if log and log.digest() != self.log.digest()]
+            asking = change.Asking(self.oracle, options.budget, seed, options.batch_size)
+            found = change.ask_again(options.folder, asking, self.model, logs, self.on_log)
         found = found or change.infer_from_log(self.before, self.on_log, shift)
         journal = self.rounds.fullest_journal()
         queries = RunFolder(journal.parent).queries
@@ -205,4 +208,6 @@ def _key_of(log: Log, budget: int | None, hypothesis: Any) -> str:
 
 def _errors(answers: PairedAnswers) -> dict[str, Any]:
     fidelity = answers.fidelity()
-    return {"fidelity": fidelity if fidelity.size else None, "score_fidelity": answers.score_fidelity()}
+    errors = {"fidelity": fidelity if fidelity.size else None, "score_fidelity": answers.score_fidelity()}
+    others = {"outputs": answers.output_errors(), "undecided": int(answers.undecided.sum())}
+    return errors | {name: figure for name, figure in others.items() if figure}

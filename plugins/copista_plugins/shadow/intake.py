@@ -11,6 +11,7 @@ from copista.features import Faults, RunFolder, sendable_rows
 from copista.plugin import Array
 from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.compare.logs import read_log
+from copista_plugins.compare.outputs import as_text
 from copista_plugins.compare.rows import ComparedRows
 from copista_plugins.compare.sides import CopySide
 from copista_plugins.compare.table import Table
@@ -35,21 +36,23 @@ def read_beside(model: Model, space: Space, rows: Any, answers: Any) -> tuple[Lo
     chosen = ComparedRows.of_table(table.frame, space, [logged, copy], None, np.random.default_rng(0))
     with faults.under("answers"):
         paired = PairedAnswers.collect([logged, copy], attrs.evolve(chosen, measured_on="rows of the log"))
-        _check_labels(paired, model)
-        _check_scores(paired, model)
+        if not model.outputs and not paired.undecided.all():
+            _check_labels(paired.only(~paired.undecided, "rows of the log"), model)
+            _check_scores(paired, model)
     usable = np.zeros(len(chosen), dtype=bool)
     with faults.under("rows"):
         usable[sendable_rows(space, chosen.table, chosen.points)] = True
     faults.raise_any()
     scores = _in_copys_shape(paired.first.scores, model, chosen.table)
-    return Log(points=chosen.points, labels=paired.first.labels, scores=scores, usable=usable), paired
+    labels = paired.first.labels if paired.first.fields is None else as_text(paired.first.fields)
+    return Log(points=chosen.points, labels=labels, scores=scores, usable=usable), paired
 
 
 def log_of_run(run: RunFolder, model: Model) -> Log | None:
     """The rows that were given to the run itself with their answers, and that its copy learned from."""
     if not (kept := run.log()):
         return None
-    labels = kept.labels if kept.scores is None else None
+    labels = as_text(kept.labels) if model.outputs else kept.labels if kept.scores is None else None
     scores = _in_copys_shape(kept.scores, model, run.space.decode(kept.points[:0]))
     return Log(points=kept.points, labels=labels, scores=scores, usable=np.ones(len(kept.points), dtype=bool))
 

@@ -1,5 +1,6 @@
 """Repair a copy: go on with its run, with the logs as further answers."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from copista_plugins.shadow.log import Log
 from copista_plugins.shadow.rounds import Rounds
 
 LEAST_HELD_OUT = 25
-_KEPT_SETTINGS = ("seed", "learn_from", "objective", "exclude", "parity", "skip_rejected")
+_KEPT_SETTINGS = ("seed", "learn_from", "outputs", "objective", "exclude", "parity", "skip_rejected")
 _KEPT_COMPONENTS = ("hypothesis", "capacity", "loop", "target")
 # A single pass has no copy while it samples, so it could not aim a budget at the places where the copy is wrong.
 _ADAPTIVE_LOOP = {"name": "alternating", "rounds": 3}
@@ -71,9 +72,9 @@ def logs_as_arguments(
     is_held_out = log.is_held_out[log.usable]
     return {
         "rows": pd.concat([given[~is_held_out], *(space.decode(one.points) for one in earlier)], ignore_index=True),
-        "answers": _answers([log.training, *earlier], model.labels, uses_scores),
+        "answers": _answers([log.training, *earlier], model, uses_scores),
         "test_rows": given[is_held_out],
-        "test_answers": _answers([log[log.is_held_out]], model.labels, uses_scores),
+        "test_answers": _answers([log[log.is_held_out]], model, uses_scores),
     }
 
 
@@ -85,23 +86,28 @@ def logs_behind_repairs(folder: Path, as_scores: bool) -> tuple[pd.DataFrame, An
     if not logs:
         return None
     rows = RunFolder(folder).space.decode(np.concatenate([log.points for log in logs]))
-    return rows, _answers(logs, load(folder).labels, as_scores)
+    return rows, _answers(logs, load(folder), as_scores)
 
 
-def _answers(logs: Sequence[Log], labels: Sequence[Any], as_scores: bool) -> Any:
-    joined = np.concatenate([log.answers(as_scores) for log in logs])
+def _answers(logs: Sequence[Log], model: Model, as_scores: bool) -> Any:
+    joined, labels = np.concatenate([log.answers(as_scores) for log in logs]), model.labels
+    if model.outputs:
+        return list(map(json.loads, joined))
     is_by_class = as_scores and joined.shape[1] == len(labels)
     return pd.DataFrame(joined, columns=list(labels)) if is_by_class else joined
 
 
-def is_better(old: PairedAnswers, repaired: PairedAnswers) -> bool:
+def is_better(old: PairedAnswers, repaired: PairedAnswers, objective: str) -> bool:
     """Whether the repaired copy has a lower error in its labels or its scores, and a higher one in neither."""
-    errors = list(zip(_errors(old), _errors(repaired), strict=True))
+    errors = list(zip(_errors(old, objective), _errors(repaired, objective), strict=True))
     return all(new <= before for before, new in errors) and any(new < before for before, new in errors)
 
 
-def _errors(answers: PairedAnswers) -> Iterator[float]:
-    yield from (figure.error for figure in (answers.fidelity(), answers.score_fidelity()) if figure and figure.size)
+def _errors(answers: PairedAnswers, objective: str = "overall") -> Iterator[float]:
+    if (labels := answers.fidelity()).size:
+        yield labels.balanced_error if objective == "balanced" else labels.error
+    if scores := answers.score_fidelity():
+        yield scores.error
 
 
 def _check_same_rule(oracle: Oracle, stored: Mapping[str, Any] | None) -> None:

@@ -13,10 +13,11 @@ from copista_plugins.tables.writing import write_csv
 @click.command()
 @click.argument("copy", type=click.Path(exists=True, path_type=Path))
 def cases(copy: Path) -> None:
-    """Print the test cases of a recovered rule list, tree, card or linear model, as CSV.
+    """Print the test cases of a recovered rule list, tree, card, linear model or formula, as CSV.
 
     COPY is a .copista file or a run's folder. Each condition has two rows, which differ in one column and got different
-    labels from the original. A row's own columns come first, then its label, its pair's number and the condition.
+    answers from the original, and each cell of a formula's tables has one row.
+    A row's own columns come first, then its label, its pair's number and the condition.
 
     \b
     copista cases runs/loan > cases.csv
@@ -25,7 +26,7 @@ def cases(copy: Path) -> None:
     evidence = getattr(model.copy, "details", {}).get("evidence")
     if not evidence:
         raise copista.InputError(
-            f"{copy} has no test cases, since it is not a recovered rule list, tree, card or linear model. "
+            f"{copy} has no test cases, since it is not a recovered rule list, tree, card, linear model or formula. "
             "A run looks for those when no sampler, loop or hypothesis is chosen."
         )
     names = model.space.names

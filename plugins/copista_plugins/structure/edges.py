@@ -7,12 +7,13 @@ import attrs
 import numpy as np
 
 from copista.plugin import Array, Facts, Points
-from copista_plugins.probing import NO_ANSWER, Edge, Probe, edge_between, redrawn, with_value
+from copista_plugins.probing import NO_ANSWER, Edge, Probe, differ, edge_between, redrawn, sharpened, with_value
 from copista_plugins.structure.conditions import Cut, Quantity, Vocabulary
 from copista_plugins.structure.draws import Draws
 from copista_plugins.structure.moving_edges import EdgeCheck
 
 _NARROW = 0.1  # standard deviations, within which two bisections are probably closing in on one threshold
+_DIGITS = 11  # to which a threshold is narrowed in the end: the cents of an amount of nine digits
 _WALK = 3  # steps, and points in each
 
 
@@ -78,6 +79,21 @@ class EdgeFinder:
             variants = redrawn(point, self.draws.wide(_WALK), 0.25, self.rng)
             labels = yield variants
             point = variants[labels == label][0] if label in labels else point
+
+    def narrow(self, pair: Points) -> Probe[None]:
+        """Find the true threshold between two points at a cut of a real column. The grid may be far too coarse."""
+        column = int(differ(*pair).argmax())
+        pair, quantity = pair[np.argsort(pair[:, column])], self.vocabulary.columns[column]
+        cut = self.vocabulary.overlapping(quantity, *pair[:, column])
+        if cut is None or self.vocabulary.ordered[column].line.step or (cut.low, cut.high) != tuple(pair[:, column]):
+            return
+        labels = yield pair
+        if labels[0] == labels[1] or NO_ANSWER in labels:
+            return
+        edge = yield from sharpened(Edge(pair, column, labels), _DIGITS)
+        # A threshold that stays where it was keeps its bracket, whose ends make test cases that people can read.
+        if edge and cut.threshold not in edge.bracket:
+            self.vocabulary.add(quantity, *edge.bracket)
 
     def _corners(self, point: Array) -> Points:
         least, most = self._check.room(point)

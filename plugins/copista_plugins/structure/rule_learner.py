@@ -1,8 +1,10 @@
 """Learn a rule list or a tree: each fit repairs the last one, and looks for a shorter."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from copista_plugins.structure.rule_tests import RuleTests
 from copista_plugins.structure.survey import looks_trained
 from copista_plugins.structure.tree_search import TreeSearch
 
+_FAVOURABLE = re.compile(r"(accept|approve|grant|pass)(e?d)?|eligible|good|ok", re.IGNORECASE)
 _FEW_ANSWERS = 3  # a rule that rests on no more may only be covering up an unknown threshold
 _STARTS = 400  # points among which the pair for a condition is sought
 _LONG = 90  # conditions
@@ -66,6 +69,10 @@ class RuleLearner(_BoxLearner):
     name = "rule list"
     _fits = 0
 
+    def __init__(self, log: AnswerLog, draws: Draws, usual_label: int, labels: Sequence[Any]) -> None:
+        super().__init__(log, draws, usual_label)
+        self._labels = labels
+
     def claims(self) -> Iterator[Claim]:
         for position, rule in enumerate(self._rules.rules):
             for index, condition in enumerate(rule.conditions):
@@ -94,7 +101,20 @@ class RuleLearner(_BoxLearner):
         # A wrong default makes a long list.
         if thorough or (self.size > _LONG and self._fits in (2, 3, 5, 8) and not looks_trained(answers.vocabulary)):
             self._try_other_defaults(answers)
+        if thorough:
+            self._rules = self._as_knock_outs(self._rules)
         return list(self._rules.rules)
+
+    def _as_knock_outs(self, form: RuleList) -> RuleList:
+        """One rule that approves if all its conditions hold is shorter than a rule that declines for each of them.
+
+        But people write the latter, and it gives every declined row its reason.
+        """
+        label = form.rules[0].label if len(form.rules) == 1 else len(self._labels)
+        if label >= len(self._labels) or not _FAVOURABLE.fullmatch(str(self._labels[label])):
+            return form
+        opposites = map(self._draws.vocabulary.opposite, form.rules[0].conditions)
+        return RuleList(tuple(Rule((condition,), form.otherwise) for condition in opposites), label)
 
     def _try_other_defaults(self, answers: AnswerSets) -> None:
         """The commonest label is the likeliest default, so another must give a clearly shorter list."""

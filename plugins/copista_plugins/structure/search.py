@@ -62,8 +62,8 @@ class Search:
             if finding or (self._finder.edges and not self._finder.slanted):
                 return finding
         linear.fit(thorough=False)
-        # One threshold, or one ratio, is linear too, but reads better as a rule.
-        if not linear.is_short or linear.slopes <= 2:
+        # One threshold, one ratio, or one threshold for each class is linear too, but reads better as rules.
+        if not linear.is_short or linear.slopes <= self._log.classes:
             finding = self._pursue_thresholds()
             if finding or not linear.is_short:
                 return finding
@@ -93,7 +93,7 @@ class Search:
             may_be_ramp = len(odd) == 1 and not self._finder.slanted and self._budget >= _AMPLE_BUDGET
             return self._rounds([card]) if may_be_ramp and card.is_affordable(self._budget) else None
         usual = int(np.bincount(self._draws.labels).argmax())
-        learners: list[Learner] = [RuleLearner(log, draws, usual), TreeLearner(log, draws, usual)]
+        learners: list[Learner] = [RuleLearner(log, draws, usual, self._run.labels), TreeLearner(log, draws, usual)]
         if (card := CardLearner(log, draws)).is_affordable(self._budget):
             learners.append(card)
         return self._rounds(learners)
@@ -153,6 +153,9 @@ class Search:
         """A form that passes is also tested on the pairs that are to be its evidence."""
         outcome = self._tester.test(learner.predict, learner.tests, learner.is_short and not len(learner.misfits))
         if outcome.is_passed and learner.is_short and not learner.unexplained:
+            if not isinstance(learner, LinearLearner):
+                pairs = pairs_for(learner.claims(), learner.predict, self._finder.draws, self._run.rows)
+                self._log.run([self._finder.narrow(pair) for _, pair in pairs if len(pair)])
             self._add_evidence(learner, outcome)
         return outcome
 

@@ -51,8 +51,8 @@ class Survey:
         # The Good-Turing estimate of the chance that the next edge has a threshold that has not been seen.
         sightings = np.array([cut.sightings for cut in cuts] + [1] * slanted)
         novelty = np.sum(sightings == 1) / (sightings.sum() + 2)
-        if novelty > 0.75 or novelty < 0.2:
-            return bool(novelty > 0.75)
+        if novelty > 0.75 or novelty < 0.2 or (novelty == 0.75 and slanted > 1):
+            return bool(novelty >= 0.75)
         return bool(novelty - self._lasting_share() > most_doubt)
 
     def _lasting_share(self) -> float:

@@ -41,7 +41,7 @@ def test_a_wrong_label_column_is_refused_before_any_cell(bench, table):
 def test_a_doubtful_column_is_told_with_its_table(bench, table):
     spec = ONE_PASS + 'label = "decision"\ntables = "mine"\nproblems = ["odd"]'
     table.assign(income=["ask the branch", *table.income[1:]]).to_csv("mine/odd.csv", index=False)
-    assert 'Warning: odd: These columns look like identifiers or free text: "income"' in bench(spec, "--dry-run").said
+    assert 'odd.csv, column "income": row 2 holds "ask the branch"' in bench(spec, "--dry-run").said
     table.assign(income=np.inf).to_csv("mine/odd.csv", index=False)
     assert 'odd.csv: column "income"' in bench(spec, "--dry-run").said
 

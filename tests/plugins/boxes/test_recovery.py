@@ -63,7 +63,7 @@ def test_boxes_on_every_type_of_column_are_recovered_and_saved(loans, fresh, tmp
     def original(rows):
         return expit(points(rows))
 
-    result = from_scores(original, loans, budget=20_000)
+    result = from_scores(original, loans, budget=20_000, loop={"name": "recovering", "recoverers": ["boxes"]})
     assert result.stopped == "the copy predicted the latest answers"
     assert result.queries < 12_000
     assert result.details["boxes"] <= 8

@@ -124,10 +124,14 @@ def test_rows_that_cannot_be_compared_are_left_out_aloud():
     assert (comparison.fidelity.size, comparison.fidelity.error, len(caught)) == (2, 0, 2)
 
 
-def test_a_copy_is_judged_on_levels_that_it_never_met(made, table):
-    rows = table.assign(job="diver", decision="approve")
-    with pytest.warns(copista.CopistaWarning, match="does not list"):
-        assert copista.compare("decision", made, rows=rows).fidelity.size == len(rows)
+@pytest.mark.filterwarnings("ignore::copista.CopistaWarning")
+def test_a_row_that_gets_no_decision_is_no_agreement(made, table):
+    rows = table.assign(job=table.job.astype(object).mask(np.arange(len(table)) < 30, "diver"))
+    rows["decision"] = made.model.predict(rows, guess=True)
+    for first in ("decision", made):
+        comparison = copista.compare(first, made, rows=rows)
+        assert (comparison.undecided, comparison.fidelity.error) == (30, 30 / len(rows))
+        assert "30 of 600 rows got no decision" in str(comparison)
 
 
 def test_labels_that_never_match_are_pointed_out(original, space):

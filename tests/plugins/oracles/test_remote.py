@@ -243,7 +243,7 @@ def test_the_forms_that_an_answer_takes(endpoint, settings, answer, expected):
             {"result": {"class": 1}},
             'has "label", the server gave an object with the keys class',
         ),
-        ({}, [{"y": 1, "p": 0.5}] * 3, "set reply"),
+        ({}, [{"y": 1, "p": 0.5}] * 3, 'set outputs={"y": "label", "p": "number"}'),
         ({}, [1, 2], "2 labels for 3 rows"),
         ({}, b"<html>Sign in</html>", "did not answer in JSON: <html>Sign in"),
         ({"name": "mlflow"}, {"labels": []}, 'no "predictions"'),

@@ -37,6 +37,15 @@ _KINDS = {
 }
 
 
+@attrs.frozen
+class Line:
+    """One line of a table. It has no condition if it takes every row that reaches it."""
+
+    words: str
+    condition: Expression | None
+    value: str
+
+
 @attrs.frozen(eq=False)
 class Calculation:
     """The words for a copy that is a program. An opaque form in it is named, and not printed."""
@@ -61,6 +70,25 @@ class Calculation:
         for before, block in zip([[], *blocks], blocks, strict=False):
             lines += [""] * (bool(before) and max(len(before), len(block)) > 1) + block
         return "\n".join(lines)
+
+    def blocks(self) -> Iterator[tuple[str, list[Line]]]:
+        """Each step and each output, with the lines of its table. A formula is one line that has no words."""
+        wording = self.subject.wording
+        for step in self._steps:
+            yield wording.name(step), self._block(step.value, wording.formula)
+        for output in (one for one in self._outputs if not self._is_step(one)):
+            if output.type == "set":
+                pairs = zip(output.labels, output.values, strict=True)
+                for label, test in pairs:
+                    yield f"{output.name} holds {quoted(label)}", [Line(wording.condition(test), test, "yes")]
+            else:
+                words = partial(self._label, output) if output.type == "label" else wording.formula
+                yield from ((output.name, self._block(value, words)) for value in output.values)
+
+    def _block(self, value: Expression, words: Callable[[Expression], str]) -> list[Line]:
+        if not isinstance(value, Choice):
+            return [Line("", None, words(value))]
+        return [Line(when, condition, words(result)) for when, condition, result in self._rows(value)]
 
     def explain(self, point: Points) -> Explanation:
         """The rule that decided, if one did. Otherwise each step's value, or the columns that moved an opaque form."""
