@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from copista import CopistaWarning, InputError, Model, OracleError
-from copista.plugin import Oracle, Ordered, imported, resolve, setting
+from copista.plugin import Column, Oracle, Ordered, imported, resolve, setting
 from copista_plugins.oracles.base import Connected, Predict
 from copista_plugins.oracles.copies import is_copy_of_scores, scores_of, with_rule_of
 from copista_plugins.oracles.deciding import Deciding
@@ -35,8 +35,7 @@ class OfModel(Connected):
     def _asking(self) -> dict[str, Any]:
         """The arguments of a `Predictor`."""
         specials = self._use.space and {  # among which xgboost's code for a missing value may be
-            column.name: None if column.missing else column.line.special if isinstance(column, Ordered) else ()
-            for column in self._use.space.columns
+            column.name: None if column.missing else _special_and_highest(column) for column in self._use.space.columns
         }
         return {"scores": self._takes_scores, "missing": self.missing, "specials": specials}
 
@@ -87,6 +86,10 @@ class Python(OfModel):
             return scores_by_class(answer, predictor.classes, predictor.score_kind, self)
 
         yield predict
+
+
+def _special_and_highest(column: Column) -> tuple[tuple[float, ...], float]:
+    return (column.line.special, column.line.high) if isinstance(column, Ordered) else ((), 0.0)
 
 
 def warn(message: str) -> None:

@@ -38,6 +38,7 @@ class Tester:
         self._most_fresh = min(_FRESH_SHARE * self.remaining, _MOST_FRESH)
         self._fresh_mistakes: list[bool] = []
         self._attempts = 0
+        self._plain: Points | None = None
 
     @property
     def remaining(self) -> int:
@@ -69,7 +70,9 @@ class Tester:
                 break
             size = min(2 * size, _MOST_IN_A_BATCH)
         if is_finished and outcome.is_passed:
-            self.test_on(predict, self._with_plain_values(predict)[: self.remaining // 2], outcome)
+            if self._plain is None:  # the same rows serve every form, so that they are paid for once
+                self._plain = self._with_plain_values(predict)[: self.remaining // 3]
+            self.test_on(predict, self._plain, outcome)
         return outcome
 
     def test_on(self, predict: Predict, points: Points, outcome: Outcome) -> None:

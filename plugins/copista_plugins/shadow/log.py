@@ -10,9 +10,10 @@ from typing import Any, Self
 
 import attrs
 import numpy as np
+import pandas as pd
 
 from copista import InputError
-from copista.features import Classes, RecordedAnswers
+from copista.features import RecordedAnswers, for_json
 from copista.plugin import Array, Points
 
 
@@ -62,8 +63,8 @@ class Log:
         """An .npz file of plain arrays."""
         arrays: dict[str, Any] = {"points": self.points, "usable": self.usable}
         if self.labels is not None:
-            classes = Classes()
-            arrays |= {"codes": classes.codes(self.labels), "labels": np.array(json.dumps(classes.labels))}
+            codes, labels = pd.factorize(self.labels)
+            arrays |= {"codes": codes, "labels": np.array(json.dumps(for_json(list(labels))))}
         if self.scores is not None:
             arrays["scores"] = self.scores
         np.savez_compressed(buffer := io.BytesIO(), **arrays)

@@ -12,13 +12,13 @@ _REMEDY = 'Set the oracle\'s missing to the number that xgboost was given, or to
 def lost_missing_code(booster: Any, names: "list[str]", specials: Any, warn: "Callable[[str], None]") -> Any:
     """The special value that the space has where the model was trained on missing values, or None.
 
-    `specials` has an entry for each column of the space, in order: its special values, or None if it may be missing.
+    `specials` has an entry for each column of the space, in order: its special values and its highest value, or None if
+    it may be missing.
     """
     columns = names if set(names) <= set(specials) else list(specials)
-    directions = _directions_of_missing(booster)
-    codes = {columns[at]: specials[columns[at]] for at in directions if at < len(columns)}
-    # In a column that training never saw missing, every split sends missing values the same way.
-    trained = [columns[at] for at, ways in directions.items() if len(ways) == 2 and at < len(columns)]
+    splits = {columns[at]: some for at, some in _splits(booster).items() if at < len(columns)}
+    codes = {name: specials[name] and specials[name][0] for name in splits}
+    trained = [name for name, some in splits.items() if _met_missing(some, specials[name])]
     if any(codes[name] is None for name in trained):
         return None
     candidates = [set(codes[name]) for name in trained if codes[name]]
@@ -36,9 +36,18 @@ def lost_missing_code(booster: Any, names: "list[str]", specials: Any, warn: "Ca
     return None
 
 
-def _directions_of_missing(booster: Any) -> "dict[int, set[bool]]":
-    """For each column that is split as a number, by position: whether its splits send a missing value to the left."""
-    directions: dict[int, set[bool]] = {}
+def _met_missing(splits: "set[tuple[float, bool]]", described: Any) -> bool:
+    """Otherwise every split sends missing values the same way, and none lies at twice the highest value.
+
+    That is where xgboost puts a split that parts the missing values from all the others.
+    """
+    beyond = described[1] + 0.9 * abs(described[1]) if described and described[0] else float("inf")
+    return len({is_left for _, is_left in splits}) == 2 or any(cut > beyond and not is_left for cut, is_left in splits)
+
+
+def _splits(booster: Any) -> "dict[int, set[tuple[float, bool]]]":
+    """For each column that is split as a number, by position: each threshold, and whether missing goes left."""
+    splits: dict[int, set[tuple[float, bool]]] = {}
     positions = {name: at for at, name in enumerate(booster.feature_names or ())}
     nodes = [json.loads(tree) for tree in booster.get_dump(dump_format="json")]
     while nodes:
@@ -46,5 +55,5 @@ def _directions_of_missing(booster: Any) -> "dict[int, set[bool]]":
         nodes.extend(node.get("children", ()))
         if "missing" in node and isinstance(node.get("split_condition"), (int, float)):
             at = positions[node["split"]] if positions else int(str(node["split"]).lstrip("f"))
-            directions.setdefault(at, set()).add(node["missing"] == node["yes"])
-    return dict(sorted(directions.items()))
+            splits.setdefault(at, set()).add((node["split_condition"], node["missing"] == node["yes"]))
+    return dict(sorted(splits.items()))

@@ -33,7 +33,7 @@ class XGBoostModel(Booster):
     def set_missing(self, missing: Any, specials: Any) -> None:
         """Read this number as missing. With None, look for it among the special values, if the model has lost it."""
         has_lost_it = self.is_native() or getattr(self.model, "copista_from_file", False)
-        if missing is None and has_lost_it and specials and any(specials.values()):
+        if missing is None and has_lost_it and specials and any(one and one[0] for one in specials.values()):
             missing = lost_missing_code(self._booster, self.stored_names(), specials, self.warn)
         self._missing = None if missing == "nan" else missing
 

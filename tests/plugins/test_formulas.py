@@ -1,0 +1,78 @@
+"""The default finds a calculator's formula, with its own constants."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import copista
+from copista._cli import main
+
+SPACE = copista.Space.from_dict(
+    {
+        "age": {"type": "integer", "min": 18, "max": 90},
+        "amount": {"type": "integer", "min": 1_000, "max": 200_000},
+        "region": {"type": "categorical", "levels": ["north", "south", "east"]},
+        "rate": {"type": "real", "min": 0.01, "max": 0.2},
+    }
+)
+ROWS = SPACE.decode(SPACE.draw(2_000, np.random.default_rng(5), "uniform"))
+
+
+def tariff(rows):
+    by_region = rows.region.map({"north": 1, "south": 1.15, "east": 0.9}).astype(float)
+    return np.maximum((120 + 0.004 * rows.amount) * np.where(rows.age < 25, 1.8, 1) * by_region, 200).round(2)
+
+
+def tax(rows):
+    taxable = np.maximum(rows.amount - np.where(rows.age >= 65, 15_000, 12_000), 0)
+    return np.floor(0.2 * taxable + 0.2 * np.maximum(taxable - 40_000, 0) + 1e-9)
+
+
+def risk(rows):
+    return 1 / (1 + np.exp(4 - 0.03 * rows.age - 0.25 * np.log(rows.amount) + 0.5 * (rows.region == "east")))
+
+
+def copied(original, space=SPACE, **settings):
+    return copista.copy(original, space, budget=6_000, learn_from="scores", seed=0, threads=1, **settings)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    copied(tariff, folder=(path := tmp_path_factory.mktemp("tariff")))
+    return path
+
+
+@pytest.mark.parametrize(("original", "step"), [(tariff, 0.01), (tax, 1), (risk, 1e-9)])
+def test_a_formula_comes_back_over_the_whole_of_its_ranges(original, step):
+    result = copied(original)
+    assert (result.stopped, result.model.readable) == ("a formula passed its tests", True)
+    assert np.abs(result.model.predict(ROWS) - original(ROWS)).max() <= 1.01 * step
+
+
+def test_it_is_printed_with_the_originals_constants_and_explained_step_by_step(folder):
+    model = copista.load(folder)
+    assert all(words in model.describe() for words in ("age < 25", "1.8", "1.15", "200", "0.01"))
+    assert model.explain(ROWS.iloc[[0]]).steps[-1].value.replace(",", "") == f"{tariff(ROWS)[0]:g}"
+
+
+def test_each_cell_has_a_test_case_with_the_originals_answer(folder, tmp_path):
+    (tmp_path / "cases.csv").write_text(CliRunner().invoke(main, ["cases", str(folder)]).stdout)
+    cases = pd.read_csv(tmp_path / "cases.csv")
+    assert set(cases.region) == {"north", "south", "east"}
+    assert {24, 25} <= set(cases.age)
+    assert np.allclose(cases.label, tariff(cases))
+
+
+def test_the_report_sets_the_real_rows_beside_each_line(folder):
+    figures = copista.report(folder, rows=ROWS, answers=tariff(ROWS))
+    (line,) = [line for table in figures["tables"] for line in table["lines"] if line["when"] == "age < 25"]
+    assert line["rows"] == (ROWS.age < 25).sum()
+    assert line["edges"] == [{"column": "age", "inside": 24, "outside": 25}]
+
+
+@pytest.mark.filterwarnings("ignore::copista.CopistaWarning")
+def test_noise_never_ends_in_a_confident_formula():
+    result = copied(lambda rows: tariff(rows) + 30 * np.sin(1e4 * rows.rate + rows.amount))
+    assert "passed" not in result.stopped
+    assert not result.details.get("evidence", {}).get("confirmed")
