@@ -47,9 +47,9 @@ nav:
       - no-data.md
       - scores.md
       - rules.md
+      - formulas.md
       - runs.md
       - readable.md
-      - manifold.md
       - scikit-learn.md
   - Using a copy:
       - production.md
@@ -58,7 +58,6 @@ nav:
       - report.md
       - legacy.md
       - fairness.md
-      - scoring.md
       - online.md
   - Research:
       - plugins.md
@@ -72,4 +71,5 @@ nav:
       - reference/api.md
       - reference/plugin.md
       - formats.md
+      - internals.md
       - architecture.md

@@ -5,6 +5,7 @@ import inspect
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -12,11 +13,16 @@ import tomllib
 from pathlib import Path
 
 import click
+import numpy as np
+import openpyxl
+import pandas as pd
 import pytest
+from openpyxl.formula.translate import Translator
 
 import copista
 from copista._cli import main
 from copista._registry.plugins import registry
+from copista.plugin import resolve
 
 ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -26,7 +32,7 @@ WITH_COMMANDS = ("first-copy.md", "bench.md")
 WHOLE = [
     name
     for name, text in PAGES.items()
-    if name in WITH_COMMANDS or (name != "README.md" and re.search(r"^(import|from) copista\b", text, re.MULTILINE))
+    if name in WITH_COMMANDS or re.search(r"^(import|from) copista\b", text, re.MULTILINE)
 ]
 
 
@@ -47,6 +53,39 @@ def test_a_page_that_imports_copista_runs_from_top_to_bottom(page, tmp_path, mon
             exec(compile(code, page, "exec"), names)
         elif language == "sh" and page in WITH_COMMANDS:
             subprocess.run(["bash", "-euc", code], check=True)
+
+
+def test_the_readme_shows_what_its_example_prints(capsys):
+    (_, _, code), (_, _, shown), *_ = blocks("README.md")
+    exec(code, {})
+    assert shown.partition("\nCopy:")[0] in capsys.readouterr().out
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="no LibreOffice: source .ci/spreadsheet")
+def test_the_workbook_tutorial_gives_the_originals_premium_to_the_cent(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    shutil.copy(ROOT / "docs/examples/rater.xlsx", tmp_path)
+    for language, _, code in blocks("formulas.md"):
+        if language == "sh":
+            subprocess.run(["bash", "-euc", code], check=True)
+        else:
+            assert code.strip() in copista.load("runs/rater").describe()
+
+    model = copista.load("runs/rater")
+    rows, book = (
+        model.space.decode(model.space.draw(500, np.random.default_rng(9))),
+        openpyxl.load_workbook("copy.xlsx"),
+    )
+    formulas = [Translator(cell.value, cell.coordinate) for cell in book["Rows"][2][len(rows.columns) :]]
+    book["Rows"].delete_rows(2, 100)
+    for row in rows.astype(object).to_numpy().tolist():
+        book["Rows"].append([*row, *(one.translate_formula(row_delta=book["Rows"].max_row - 1) for one in formulas)])
+    book.save("filled.xlsx")
+    profile = f"-env:UserInstallation={tmp_path.as_uri()}/user"
+    subprocess.run(["soffice", profile, "--convert-to", "csv", "filled.xlsx"], check=True)
+    premiums = resolve("oracle", {"name": "excel", "path": "rater.xlsx", "output": "premium"}).predict(rows)
+    assert pd.read_csv("filled.csv").prediction.tolist() == premiums
 
 
 @pytest.mark.parametrize("page", PAGES)

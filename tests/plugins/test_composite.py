@@ -85,7 +85,9 @@ def test_a_finished_folder_gives_the_same_copy_without_paying_again(folder):
 
 
 def test_several_fields_without_the_setting_get_it_filled_in():
-    with pytest.raises(copista.OracleError, match=r'outputs={"decision": "label", "reasons": "set", "price": "number"}'):
+    with pytest.raises(
+        copista.OracleError, match=r'outputs={"decision": "label", "reasons": "set", "price": "number"}'
+    ):
         copista.copy(system, SPACE, budget=1_000)
 
 

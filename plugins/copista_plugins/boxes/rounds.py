@@ -9,7 +9,7 @@ from copista.forms import FittedRegressor
 from copista.plugin import Recovery, Run, Threshold
 from copista_plugins.boxes import queries
 from copista_plugins.boxes.conditions import Term, thresholds_of
-from copista_plugins.boxes.flatness import has_few_steps
+from copista_plugins.boxes.flatness import has_few_steps, has_many_steps
 from copista_plugins.boxes.measurements import Measurements
 from copista_plugins.boxes.pursuit import Pursuit
 from copista_plugins.boxes.trees import as_trees, with_complement
@@ -123,9 +123,13 @@ class Rounds:
         run, rows = self._run, len(self._rows)
         if self._is_well_ahead or not self._checks or rows < self._checks[0]:
             return False
-        self._checks = [check for check in self._checks if check > rows]
+        is_first, self._checks = self._checks[0] == 0, [check for check in self._checks if check > rows]
         if (error := copy_error(self._copy(), run.validation)) <= _CLOSE:
             return False
+        # On synthetic points, boxes can stay ahead of the ordinary copy of a forest, and be far worse on real rows. The
+        # ordinary sampler needs the budget to find those rows, so a search that cannot end exact stops at once.
+        if is_first and run.remaining > _EARLY_ROWS and has_many_steps(run, partial(answers_of, run)):
+            return True
         used = np.arange(rows) if len(self._unused) else None
         theirs = copy_error(run.fit(final=False, only=used).copy, run.validation)
         self._is_well_ahead = error < _WELL_AHEAD * theirs

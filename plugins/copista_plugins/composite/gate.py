@@ -13,7 +13,7 @@ from copista.programs import Expression, If, Output, Program, Programmed, Progra
 from copista_plugins.composite.gate_search import GateSearch
 from copista_plugins.composite.parts import CopiedPart, joined_evidence
 from copista_plugins.loops.recovering import Recovering, recoverers_besides
-from copista_plugins.probing import NO_ANSWER, AnswerLog, Case, Outcome, are_same, is_answered
+from copista_plugins.probing import NO_ANSWER, AnswerLog, Case, Outcome, are_same, is_answered, looks_chosen
 from copista_plugins.probing.answers import answers_of
 from copista_plugins.structure.copies import CopyBuilder
 from copista_plugins.structure.edges import EdgeFinder
@@ -91,9 +91,10 @@ def _obstacle_in(run: Run) -> str | None:
 
 
 def _repeated(scores: Array) -> Array:
-    """The scores that unrelated rows share, if most rows do not."""
+    """The scores that unrelated rows share, if most rows do not. A score that a person has fixed is a round one."""
     distinct, counts = np.unique(scores[is_answered(scores)], axis=0, return_counts=True)
     least = max(_LEAST_REPEATS, 4 * np.quantile(counts, 0.9)) if len(counts) else 0
+    counts = counts * np.array([looks_chosen(round(one, 9)) for one in distinct[:, -1].tolist()], dtype=int)
     return np.asarray(distinct[np.argsort(-counts, kind="stable")][: min(np.sum(counts >= least), _MOST_FIXED)])
 
 

@@ -145,7 +145,9 @@ def _roundest_scale(values: Array, margins: Array, prefers_one: bool) -> float:
     rounded = np.take_along_axis(nearest, counts[:, :, None], 2)[:, :, 0]
     # Of two scales that are as round, the one that keeps the values near a power of ten is likelier.
     centres = np.log10(tried).mean(axis=1)
-    costs = counts.sum(axis=1) - (1.5 if prefers_one else 1.25) * is_one.any(axis=1) + np.abs(centres - np.rint(centres))
+    costs = (
+        counts.sum(axis=1) - (1.5 if prefers_one else 2.25) * is_one.any(axis=1) + np.abs(centres - np.rint(centres))
+    )
     best = int(costs.argmin())
     precisions = 1 / margins**2
     scale = float((rounded[best] * sizes) @ precisions / (sizes**2 @ precisions))

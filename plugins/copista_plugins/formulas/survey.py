@@ -14,6 +14,7 @@ from copista_plugins.probing import AnswerLog, Probe, with_value
 
 _MOST_CUTS = 16  # a column along which the answer changes more often is taken to have a slope
 _FIRST_SCANS, _FEW_INPUTS, _MANY_FLAT_PARTS = 2, 10, 4
+_MOST_TURNS = 12
 _MOST_LEVELS = 300  # that are tried one by one
 _FIRST_QUANTILES, _MORE_QUANTILES, _EVEN_SHARES = (0.15, 0.5, 0.85), (0.05, 0.3, 0.7, 0.95), (0.25, 0.5, 0.75)
 
@@ -59,6 +60,12 @@ class Scan:
         """Whether it is level in many places, as a function of many steps is."""
         answers = np.array([self.answers[value] for value in sorted(self.answers)])
         return len(np.unique(answers[1:][np.diff(answers) == 0])) >= _MANY_FLAT_PARTS
+
+    @property
+    def turns(self) -> int:
+        """How often it turns from rising to falling, or back."""
+        changes = np.diff([self.answers[value] for value in sorted(self.answers) if value < np.inf])
+        return int(np.count_nonzero(np.diff(np.sign(changes[changes != 0]))))
 
     def answers_at(self, values: Array) -> Array:
         """The answer at the last scanned value that is not above each of these."""
@@ -151,7 +158,11 @@ class Survey:
         telling = [jump for one in scans for jump in one.jumps if jump[1] - jump[0] < 1e-3 * abs(jump[1])]
         odd = [jump for jump in telling if not probing.looks_chosen(probing.simplest(*jump))]
         is_stepped = any(one.is_sloped and one.has_flat_parts for one in scans)
-        if not step and (is_stepped or len(odd) > len(telling) / 2):
+        has_odd_steps = is_stepped or len(odd) > len(telling) / 2
+        # Rounding gives a slope such steps too. But a slope seldom turns, and a forest's share of votes does.
+        is_share = bool(np.all((log.answers >= 0) & (log.answers <= 1)))
+        turns = sum(one.turns for one in scans if one.is_sloped or has_odd_steps)
+        if (has_odd_steps and not step) or turns >= (2 if is_share else _MOST_TURNS):
             return "the score has the steps of a trained model"
         if not step and len(self.inputs) > _FEW_INPUTS and all(one.is_sloped for one in scans):
             return "the score is smooth in many columns, and is not rounded"

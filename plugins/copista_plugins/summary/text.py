@@ -27,7 +27,7 @@ def _how_it_was_made(result: Result) -> Iterator[str]:
     model, settings = result.model, result.model.provenance["settings"]
     family = settings["hypothesis"]["name"]
     if chosen := result.details.get("family"):
-        maker = f"found by {settings['loop']['name']}" if result.from_loop else f"chosen by {family}"
+        maker = "recovered" if result.from_loop else f"chosen by {family}"
         family = f"{chosen} ({maker})"
     source = ", made from the original's scores" if model.learned_from == "scores" else ""
     yield wrapped(

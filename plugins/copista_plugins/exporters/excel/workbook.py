@@ -22,6 +22,7 @@ from copista_plugins.exporters.values import Input, spelled, typed_labels
 
 ROWS_SHEET = "Rows"
 
+_TRUE_OR_FALSE = '"TRUE";"TRUE";"FALSE"'  # LibreOffice would show 1 and 0
 _EXAMPLE_ROWS, _DRAWN_CASES, _MOST_CASES = 10, 20, 500
 _INPUT, _STEP, _RESULT = "FFF2CC", "EDEDED", "DDEBF7"  # the colours of the headings
 
@@ -60,6 +61,8 @@ def _add_rows(sheet: Any, columns: Columns, points: Points) -> None:
         _check_text(formula.replace(ROW, ""))
         for row in range(2, len(points) + 2):
             sheet.cell(row, at, "=" + formula.replace(ROW, str(row)))
+    for cell in (cell for line in sheet.iter_rows(min_row=2) for cell in line):
+        cell.alignment = Alignment(horizontal="right")
     sheet.freeze_panes = "A2"
     _fit_to_page(sheet)
 
@@ -71,7 +74,7 @@ def _add_tables(sheet: Any, listed: Sequence[tables.Table]) -> None:
         for place, (key, value) in enumerate(table.lines):
             row = table.first_row + place
             _put(sheet, row, 1, table.words[place] if place < len(table.words) else None)
-            _put(sheet, row, 2, key).alignment = Alignment(horizontal="left")
+            _put(sheet, row, 2, key).alignment = Alignment(horizontal="right")
             if value is None:
                 sheet.cell(row, 3, "=NA()")
             else:
@@ -99,8 +102,8 @@ def _add_tests(sheet: Any, columns: Columns) -> None:
     _put_heading(sheet, 1, at + 1, "what the row tests", _STEP)
     sheet.column_dimensions[get_column_letter(at + 1)].width = 45
     for row, purpose in enumerate(purposes, 2):
-        sheet.cell(row, at, f"=AND({', '.join(tests)})".replace(ROW, str(row)))
-        _put(sheet, row, at + 1, purpose)
+        sheet.cell(row, at, f"=AND({', '.join(tests)})".replace(ROW, str(row))).number_format = _TRUE_OR_FALSE
+        _put(sheet, row, at + 1, purpose).alignment = Alignment(horizontal="right")
 
 
 def _cases(model: Model) -> tuple[Points, list[str]]:
@@ -140,7 +143,7 @@ def _put(sheet: Any, row: int, column: int, value: Any) -> Any:
 def _put_heading(sheet: Any, row: int, column: int, text: str, colour: str) -> None:
     cell = _put(sheet, row, column, text)
     cell.font, cell.fill = Font(bold=True), PatternFill("solid", fgColor=colour)
-    cell.alignment = Alignment(wrap_text=True, vertical="top")
+    cell.alignment = Alignment(horizontal="right", vertical="top", wrap_text=True)
     sheet.column_dimensions[get_column_letter(column)].width = min(max(len(text) + 3, 12), 22)
 
 
