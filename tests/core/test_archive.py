@@ -56,6 +56,16 @@ def test_version_2_opens_whole(kind):
         assert model.score_fidelity.size == 40
 
 
+def test_version_3_opens_whole():
+    expected = pd.read_csv(GOLDEN / "rows-v3.csv")
+    for kind in ("formula", "gated"):
+        assert copista.load(GOLDEN / f"{kind}-v3.copista").predict(expected).tolist() == expected[kind].tolist()
+    given = copista.load(GOLDEN / "outputs-v3.copista").predict(expected)
+    assert given.decision.tolist() == expected.decision.tolist()
+    assert given.reasons.map(";".join).tolist() == expected.reasons.fillna("").tolist()
+    assert given.price.equals(expected.price)
+
+
 @pytest.mark.parametrize("path", sorted(GOLDEN.glob("*-v[12].copista")), ids=lambda path: path.stem)
 def test_an_earlier_copy_answers_the_same_as_a_program_and_when_saved_again(path, tmp_path):
     model = copista.load(path)

@@ -229,6 +229,23 @@ def test_an_unfinished_default_run_of_the_first_release_goes_on_and_pays_for_not
     assert result.history[-1].points > np.sum(held.purpose == "training") + 150
 
 
+def test_a_folder_of_version_2_keeps_the_cut_off_that_its_run_found(tmp_path):
+    folder = shutil.copytree(GOLDEN / "version-2", tmp_path / "run")
+    stored = pd.read_csv(GOLDEN / "version-2.csv")
+    pd.testing.assert_frame_equal(copista.read_answers(folder), stored, check_dtype=False)
+    settings = {"budget": 400, "learn_from": "scores", "hypothesis": "logistic", "folder": folder}
+    model = copista.copy(None, copista.Space.read(folder / "journal-space.toml"), **settings).model
+    assert model.predict(stored).tolist() == stored.label.tolist()
+    assert (stored.score_yes.between(0.35, 0.5) & (stored.label == "yes")).any()
+
+
+def test_a_folder_of_version_2_holds_several_outputs():
+    table, stored = copista.read_answers(GOLDEN / "outputs-2"), pd.read_csv(GOLDEN / "outputs-2.csv")
+    assert table.decision.tolist() == stored.decision.tolist()
+    assert table.reasons.map(str).tolist() == stored.reasons.tolist()
+    assert np.allclose(table.price.astype(float), stored.price, equal_nan=True)
+
+
 def test_records_are_written_as_the_golden_journal_has_them(tmp_path):
     records, _ = read_records(golden := GOLDEN / "version-1/journal.bin")
     assert {record["kind"] for record in records} == {"format", "leg", "call", "answers", "clock", "judged"}
