@@ -21,7 +21,7 @@ from copista_plugins.structure.rule_growth import RuleGrower
 from copista_plugins.structure.rule_list import Rule, RuleList
 
 # Shares of the budget: for the first rule, for each further one, and for all.
-_FIRST_SHARE, _PATIENCE, _MOST_SHARE = 0.06, 0.18, 0.42
+_FIRST_SHARE, _PATIENCE, _MOST_SHARE = 0.06, 0.25, 0.5
 _LEAST_QUERIES, _MOST_FIRST_QUERIES = 400, 2_000
 _SEEDS, _EXPLORED = 8, 200  # in one round
 _MOST_RULES, _MOST_CONDITIONS = 12, 4
@@ -29,6 +29,7 @@ _CONTRAST_SHARE = 0.2  # of the answers outside the rules: those that are furthe
 _TESTS = (12, 24, 48, 70)  # points inside a rule, in batches
 _LONG, _LEAST_NEARBY = 3, 0.45
 _MOST_CORRECTIONS, _MOST_WRONG = 8, 0.02
+_MOST_OVERRULED = 0.3  # of the contrasts inside a rule, by an earlier rule that is still to be found
 _EDGE_PAIRS, _LEAST_SHARP, _LEAST_PURE = 12, 0.25, 0.85
 
 
@@ -219,8 +220,8 @@ class GateSearch:
                 inside = log.points[all_hold(rule.conditions, log.points) & (log.answers == label)]
                 log.run(self._edge_towards(inside, label, one) for one in missed[:2])
             elif not self._can_be_wider(rule, point):
-                if all(self._is_sharp(rule, at) for at in range(len(rule.conditions))) and self._stands_alone(rule):
-                    return Tested(rule, int(np.sum(all_hold(rule.conditions, log.points) & (log.answers == label))))
+                if (sharp := self._with_sharp_conditions(rule)) and self._stands_alone(sharp):
+                    return Tested(sharp, int(np.sum(all_hold(sharp.conditions, log.points) & (log.answers == label))))
                 self._refuted.add(rule)
         self._failed += [last] if last else []
         return None
@@ -304,6 +305,20 @@ class GateSearch:
         self._log.run(probes)
         grown = self._grown(point, rule.label)
         return grown is None or set(grown.conditions) != set(rule.conditions)
+
+    def _with_sharp_conditions(self, rule: Rule) -> Rule | None:
+        """A condition that is not sharp may only keep out the rows of an earlier rule, which gives another label."""
+        kept = tuple(one for at, one in enumerate(rule.conditions) if self._is_sharp(rule, at))
+        if len(kept) == len(rule.conditions):
+            return rule
+        if not kept or self._log.classes < 3:
+            return None
+        labels = self._log.ask(
+            self._inside(kept, rule.label, _TESTS[-1], _columns_of(shorter := Rule(kept, rule.label)))
+        )
+        others = labels[(labels != rule.label) & (labels != NO_ANSWER)]
+        is_pure = len(labels) and len(set(others.tolist())) <= 1 and len(others) <= _MOST_OVERRULED * len(labels)
+        return shorter if is_pure and self._open_label not in others else None
 
     def _is_sharp(self, rule: Rule, at: int) -> bool:
         """Whether many contrasts lose the label just outside the condition."""
