@@ -193,8 +193,9 @@ class Engine:
         raise InputError("space.constraints: no row keeps them all")
 
     def _check_own_labels(self) -> None:
-        """The first few scores are too few to place a cut-off, so some more rows are drawn."""
-        if self.budget.label_checks:
+        """The first few scores are too few to place a cut-off, or to tell classes from flags, so more are drawn."""
+        scores = self.run.seen.original_scores
+        if self.budget.label_checks or (scores is not None and scores.shape[1] > 1 and np.isin(scores, [0, 1]).all()):
             size = min(_ROWS_FOR_OWN_LABELS, self.ledger.remaining // 10)
             self.ledger.query(self.reference.draw(size, self.generators("own labels")))
         self.label_checker.check(min(self.budget.label_checks, self.ledger.remaining), is_last=False)

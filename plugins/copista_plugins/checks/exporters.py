@@ -51,7 +51,7 @@ _FORMS = ("linear", "trees", "rules", "network", "kernel")
 _SUPPORTS = ("programs", "original scores", "derived columns")
 _LABELS = ("approve", "decline", "refer")
 _ODD_TEXTS = ("it's", 'say "hi" */ --', "<b> & größe\\")
-_RATIO = Derived("ratio", ("/", ("column", 0), ("column", 1)), -0.05, 0.05)
+_RATIO = Derived("ratio", ("/", ("number", 0.01), ("column", 0)), -0.05, 0.05)
 _CURVE = np.array([[-1.0, 0.0, 2.0], [-2.0, 0.5, 1.0]])
 
 _SCORES: dict[str, tuple[int, Link, Cutoffs, int]] = {  # the form's outputs, what follows them, and the labels

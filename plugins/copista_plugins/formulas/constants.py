@@ -138,7 +138,7 @@ def _roundest_scale(values: Array, margins: Array, prefers_one: bool) -> float:
     anchor = int((margins / sizes).argmin())
     scales = _ANCHORS / sizes[anchor]
     tried, slack = np.outer(scales, sizes), np.outer(scales, margins + sizes * margins[anchor] / sizes[anchor])
-    units = 10.0 ** np.floor(np.log10(tried))[:, :, None] / 10.0 ** np.arange(13)
+    units = 10.0 ** np.floor(np.log10(tried + slack))[:, :, None] / 10.0 ** np.arange(13)
     nearest = np.rint(tried[:, :, None] / units) * units
     counts = (np.abs(nearest - tried[:, :, None]) <= slack[:, :, None]).argmax(axis=2)
     is_one = np.isclose(np.take_along_axis(nearest / units, counts[:, :, None], 2)[:, :, 0], 1)

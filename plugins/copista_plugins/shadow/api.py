@@ -187,7 +187,7 @@ class _Round:
         if options.budget:
             seed = self.settings["seed"] + folder.number
             earlier = [one.log() for one in self.rounds.finished()] + [log_of_run(self.run, self.model)]
-            logs = [log[log.usable] for log in earlier if log and log.digest() != self.log.digest()]
+            logs = [log.training for log in earlier if log and log.digest() != self.log.digest()]
             asking = change.Asking(self.oracle, options.budget, seed, options.batch_size)
             found = change.ask_again(options.folder, asking, self.model, logs, self.on_log)
         found = found or change.infer_from_log(self.before, self.on_log, shift)

@@ -11,7 +11,7 @@ import numpy as np
 
 from copista import Space
 from copista.plugin import Array, Column, Leveled
-from copista.programs import ByBand, ByLevel, Call, Cell, Evaluator, Expression, In, Number, Part, Step, call, joined
+from copista.programs import ByBand, ByLevel, Call, Cell, Evaluator, Expression, If, In, Number, Part, Step, call, joined
 
 _IS_CLOSED = {"<=": True, ">": True, "<": False, ">=": False}
 
@@ -102,6 +102,8 @@ class Cells:
     def table(self, values: Array) -> Expression:
         """The expression that gives each cell its value."""
         count, missing = len(self.ends), values[-1]
+        if self.column and self.column.type == "constant":  # of which a copy reads only whether it is missing
+            return If([call("missing", self.quantity)], [missing], values[0])
         if not count:
             return ByLevel(self.quantity, self.singles, values[:-1], missing)
         kept = np.flatnonzero(values[: count - 1] != values[1:count])

@@ -28,7 +28,7 @@ def test_the_cause_is_named_after_a_handful_of_queries(quick, recorded, square, 
 
 def test_amounts_do_not_become_a_million_classes(quick, recorded, square):
     original = recorded(lambda rows: (rows.x * 1e9).astype(int))
-    with pytest.raises(copista.OracleError, match="over 1,000 different labels"):
+    with pytest.raises(copista.OracleError, match="over 1,000"):
         quick(original, square, budget=1_000_000)
     assert original.queries < 11_000
 

@@ -86,7 +86,7 @@ def test_nor_is_one_with_a_wrong_rule_or_derived_column(made, spoil, refused, fo
     [
         (None, "truediv, 1.0,", "truediv, 1.001,", "disagreed with the copy"),
         (0.01, "+ 0.5)", "+ 0.45)", "disagreed with the copy"),
-        (0.01, "bisect_right(", "bisect_left(", "It gave 'A', not 'B'"),
+        (0.01, "bisect_right(", "bisect_left(", "It gave 0.5, 'A', not 0.5, 'B'"),
         (None, "def predict_scores(", "def scores(", r"did not give 1 score\(s\) for each"),
     ],
 )

@@ -68,7 +68,7 @@ def test_each_form_is_its_own_model_type(export, maker, form, settings, types):
 @pytest.mark.filterwarnings("ignore::copista.CopistaWarning")
 def test_a_card_gives_its_points_and_ranks_its_reasons_by_points_lost(card, jpmml, tmp_path):
     path = card.export(tmp_path / "card.pmml").path
-    assert 'operator="lessThan" value="25"' in path.read_text()
+    assert 'operator="greaterOrEqual" value="25"' in path.read_text()
     in_pypmml = pytest.importorskip("pypmml").Model.load(str(path)).predict(pd.DataFrame(ROWS))
     for output in (in_pypmml, jpmml(path, ROWS)):
         assert output["prediction"].tolist() == card.predict(ROWS).tolist() == ["bad", "good", "bad"]

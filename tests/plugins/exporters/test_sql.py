@@ -74,7 +74,7 @@ def test_a_rule_list_reads_as_a_person_would_write_it(policy, database, tmp_path
         """    WHEN "score" < 580 THEN 'decline'""",
         """    WHEN "score" IS NULL THEN 'refer'""",
         """    WHEN "loan / value" < 0.8 AND "region" IN ('north', 'west') THEN 'approve'""",
-        """    WHEN ("loan / value" > 0.95 OR "loan / value" IS NULL) THEN 'decline'""",
+        """    WHEN "loan / value" > 0.95 OR "loan / value" IS NULL THEN 'decline'""",
         """    WHEN "loan" < 0 THEN 'decline'""",
         """    WHEN "value" <= 0 THEN 'approve'""",
     ]

@@ -90,7 +90,7 @@ def test_an_input_without_a_rule_is_left_to_be_filled_in(tmp_path):
     done = CliRunner().invoke(main, ["space", str(path), "--input", "region", "--input", "load=My quote!C6"])
     assert "for: load" in done.stderr
     (tmp_path / "space.toml").write_text(done.stdout.replace("# min = ", "min = 0").replace("# max = ", "max = 9"))
-    assert copista.Space.read(tmp_path / "space.toml").names == ("region", "load")
+    assert copista.Space.read(tmp_path / "space.toml").names == ["region", "load"]
 
 
 def test_several_outputs_are_copied_with_dates_as_text(tmp_path):

@@ -66,7 +66,11 @@ def test_a_full_report_opens_offline_and_fits(visit, full_report, width):
     assert page.locator("section").first.get_attribute("id") == "verdict"
     assert f"{figures['result']['real_fidelity']['error']:.2%}" in page.inner_text(".verdict")
     assert [plot.bounding_box()["width"] > 250 for plot in page.locator("svg").all()] == [True] * 4
-    assert page.text_content("#description pre") == copista.load(folder / "model.copista").describe()
+    assert page.locator("section").nth(1).get_attribute("id") == "description"
+    (table,) = figures["tables"]
+    assert page.locator("#description tbody th").all_inner_texts() == [line["when"] for line in table["lines"]]
+    assert len(table["lines"]) == copista.load(folder).size
+    assert sum(line["rows"] for line in table["lines"]) == figures["validation"]["size"]
 
 
 def test_odd_names_stay_text(visit, make):

@@ -264,8 +264,7 @@ def test_the_evidence_for_a_recovered_form_is_shown_with_every_digit(folder, tmp
     (tmp_path / "run" / "result.json").write_text(json.dumps(result))
     copista.report(tmp_path / "run")
     text = html.unescape(text_of(tmp_path / "run")).partition("Evidence for the rule list")[2].partition("To repeat")[0]
-    assert "debt < 0.8 debt 0.7999999999 → “approve” 0.8 → “decline”" in text
-    assert "job = “<b>cook</b>”, income = missing" in text
+    assert "debt < 0.8 debt = 0.7999999999, job = “<b>cook</b>”, income = missing → “approve”" in text
     assert "less support: idle > 4" in text
     assert ("on 1,500 fresh draws and on 900 rows" in text, "at most 0.20%" in text) == (True, confirmed)
-    assert ("the budget ended" in text) != confirmed
+    assert ("has not passed its tests" in text) != confirmed
