@@ -120,7 +120,7 @@ def _bins(baseline: Array, later: Array, special: Sequence[float] = ()) -> Array
     singles = np.union1d(distinct[counts >= _COMMON * len(baseline)], special)
     rest = present[~np.isin(present, singles)]
     parts = max(round(_BINS * len(rest) / max(len(present), 1)), 1)
-    cuts = np.quantile(rest, np.arange(1, parts) / parts, method="higher") if len(rest) else []
+    cuts = np.quantile(rest, np.arange(1, parts) / parts, method="higher") if len(rest) else rest
     starts = np.unique(np.concatenate([cuts, singles, np.nextafter(singles, np.inf)]))
     both = np.concatenate([baseline, later])
     return np.where(np.isnan(both), len(starts) + 1, np.searchsorted(starts, both, side="right"))

@@ -139,3 +139,8 @@ def no_answer(labels: Sequence[Any]) -> Any:
     if isinstance(labels[0], str):
         return max(labels) + "?" if "" in labels else ""
     return np.int8(-1) if isinstance(labels[0], bool) else np.iinfo(np.int64).min
+
+
+def missing_text(source: Input) -> str:
+    """What stands for a missing value in a column of text."""
+    return unused("<missing>", source.levels) if "" in source.levels else ""

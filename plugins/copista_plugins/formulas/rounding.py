@@ -39,7 +39,7 @@ def finished(fit: Fit, space: Space, effort: Effort, is_exact: bool = True) -> F
     sample, step = fit.sample, fit.sample.ending.step
     if not is_exact:
         return _with_ending(fit, sample, space, _MODES[0])[0]
-    options: list[tuple[float, int, Any]] = []
+    options: list[tuple[float, int, Finished]] = []
     for offset, modes in _MODES.items() if step else [(0.0, _MODES[0])]:
         shift = offset * step
         ending = attrs.evolve(sample.ending, floor=sample.ending.floor + shift, cap=sample.ending.cap + shift)

@@ -56,7 +56,7 @@ def figures_of(
 
 def _size_unit(model: copista.Model) -> str:
     kind = model.copy.form.kind if isinstance(model.copy, Fitted) else "program"
-    return {"trees": "leaves", "rules": "rules", "program": "constants"}.get(kind, "parameters")
+    return {"trees": "leaves", "rules": "lines", "program": "constants"}.get(kind, "parameters")
 
 
 def _volumes(result: dict[str, Any]) -> list[dict[str, Any]]:

@@ -16,7 +16,7 @@ from copista.plugin import resolve
 from copista_plugins.compare.answers import PairedAnswers
 from copista_plugins.compare.change import differs_beyond_noise, label_error_has_risen, score_error_has_risen
 from copista_plugins.compare.rows import ComparedRows
-from copista_plugins.compare.sides import FolderSide, OriginalSide, rechecks_in
+from copista_plugins.compare.sides import FolderSide, OriginalSide, Side, rechecks_in
 from copista_plugins.compare.stability import Shift
 from copista_plugins.shadow.baseline import Expectation
 from copista_plugins.shadow.log import Log
@@ -78,7 +78,7 @@ def _asked_again(
         "the log", chosen.labels, chosen.scores, space=space, recorded=chosen.recorded(""), model=model, rechecks=(0, 0)
     )
     rows = ComparedRows.of_points(space, chosen.points, "rows of an earlier log")
-    sides = [earlier, OriginalSide("the original", resolve("oracle", asking.original))]
+    sides: list[Side] = [earlier, OriginalSide("the original", resolve("oracle", asking.original))]
     return PairedAnswers.collect(
         sides, rows, scores=None if earlier.labels is None else False, batch_size=asking.batch_size
     )

@@ -11,7 +11,21 @@ import numpy as np
 
 from copista import Space
 from copista.plugin import Array, Column, Leveled
-from copista.programs import ByBand, ByLevel, Call, Cell, Evaluator, Expression, If, In, Number, Part, Step, call, joined
+from copista.programs import (
+    ByBand,
+    ByLevel,
+    Call,
+    Cell,
+    Evaluator,
+    Expression,
+    If,
+    In,
+    Number,
+    Part,
+    Step,
+    call,
+    joined,
+)
 
 _IS_CLOSED = {"<=": True, ">": True, "<": False, ">=": False}
 
@@ -80,6 +94,11 @@ class Cells:
                 lasts[at] = math.nextafter(lasts[at], -math.inf)
         return np.concatenate([lasts, self.singles, [np.nan]])
 
+    @property
+    def _is_constant(self) -> bool:
+        """Of a constant column, a copy reads only whether it is missing."""
+        return self.column is not None and self.column.type == "constant"
+
     def positions(self, values: Array) -> Array:
         """The cell that holds each value."""
         single = len(self.ends) + np.searchsorted(self.singles, values)
@@ -102,7 +121,7 @@ class Cells:
     def table(self, values: Array) -> Expression:
         """The expression that gives each cell its value."""
         count, missing = len(self.ends), values[-1]
-        if self.column and self.column.type == "constant":  # of which a copy reads only whether it is missing
+        if self._is_constant:
             return If([call("missing", self.quantity)], [missing], values[0])
         if not count:
             return ByLevel(self.quantity, self.singles, values[:-1], missing)
@@ -134,7 +153,8 @@ class Cells:
             if len(excepted := self.singles[~mask[count:-1] & (first <= ranges) & (ranges < stop)]):
                 sides += [call("!=", key, value) for value in excepted]
             parts.append(joined("and", sides or [call("not", call("missing", key))]))
-        parts += [In(key, listed)] if len(listed := self.singles[mask[count:-1]]) else []
+        if len(listed := self.singles[mask[count:-1]]):
+            parts.append(call("not", call("missing", key)) if self._is_constant else In(key, listed))
         return joined("or", parts + [call("missing", key)] * bool(mask[-1]) or [call("<", 1, 0)])
 
 

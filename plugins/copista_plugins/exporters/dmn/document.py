@@ -94,7 +94,8 @@ class Document:
     def _logic(self, output: Output, feel: Feel, name: str) -> Element:
         if output.type == "set":
             return self._expression("literalExpression", _members(output, feel))
-        value, leaf = output.values[0], feel.written
+        value = output.values[0]
+        leaf: Callable[[Expression], str] = feel.written
         if output.type == "label":
             value, leaf = _with_constant_leaves(value, len(output.labels)), _label_writer(output)
         if not isinstance(value, Choice):

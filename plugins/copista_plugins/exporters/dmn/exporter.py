@@ -46,7 +46,13 @@ class Dmn(Exporter):
         columns = {}
         for name, source in zip(names, inputs(trial.model), strict=True):
             cells = trial.columns[source.name]
-            typed = {"text": source.texts, "boolean": list}.get(source.kind, source.doubles)(cells)
+            typed = (
+                source.texts(cells)
+                if source.kind == "text"
+                else cells
+                if source.kind == "boolean"
+                else source.doubles(cells)
+            )
             columns[name] = [None if cell is None else value for cell, value in zip(cells, typed, strict=True)]
         task = {"path": str(trial.path), "columns": columns, "decisions": [f"id_{name}" for name in results]}
         driver = resources.files(__package__).joinpath("driver.mjs").read_text(encoding="utf-8")

@@ -10,7 +10,7 @@ from copista.plugin import Array, Export, Exporter, Trial, TrialResult
 from copista.programs import Output
 from copista_plugins.exporters.results import trial_result
 from copista_plugins.exporters.runtimes import library, reported
-from copista_plugins.exporters.values import Input, inputs, no_answer, typed_labels, unused
+from copista_plugins.exporters.values import Input, inputs, missing_text, no_answer, typed_labels
 
 
 @attrs.frozen
@@ -61,8 +61,3 @@ def _tensor(source: Input, cells: Any) -> Array:
     if source.kind != "text":
         return np.array(source.doubles(cells))
     return np.array([missing_text(source) if text is None else text for text in source.texts(cells)], dtype=object)
-
-
-def missing_text(source: Input) -> str:
-    """What stands for a missing value in a column of text."""
-    return unused("<missing>", source.levels) if "" in source.levels else ""

@@ -7,11 +7,10 @@ import numpy as np
 
 from copista.forms import Block, Indicators, Scaled
 from copista.programs import Apply, ByLevel, Call, Cell, Expression, If, In, Number, Part, Program, Step
-from copista_plugins.exporters.onnx.exporter import missing_text
 from copista_plugins.exporters.onnx.forms import outputs_of
 from copista_plugins.exporters.onnx.graph import ML, Graph
 from copista_plugins.exporters.source import LARGEST
-from copista_plugins.exporters.values import Input
+from copista_plugins.exporters.values import Input, missing_text
 
 _ARITHMETIC = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "floor": "Floor", "exp": "Exp", "log": "Log"}
 _TESTS = {"<": "Less", "<=": "LessOrEqual", ">": "Greater", ">=": "GreaterOrEqual", "==": "Equal", "missing": "IsNaN"}

@@ -55,7 +55,7 @@ def draft_column(book: Book, place: Place) -> dict[str, Any]:
 
 def _rules(book: Book) -> dict[Place, Any]:
     """A rule for a long range belongs to a table of rows, and not to a form."""
-    rules = {}
+    rules: dict[Place, Any] = {}
     for sheet in book.formulas.worksheets:
         for rule in sheet.data_validations.dataValidation:
             for cells in rule.sqref.ranges:

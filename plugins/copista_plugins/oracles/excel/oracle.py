@@ -69,7 +69,7 @@ class Excel(InFile):
         def predict(frame: pd.DataFrame) -> Any:
             frame = frame.rename(columns=str)
             if not found:
-                prepare(list(frame))
+                prepare(list(frame.columns))
             return answers_by_row(answer, self._takes_scores, self._with_dates(frame)[list(found)])
 
         if self._use.space:
