@@ -148,7 +148,10 @@ def _brackets(curve: nodes.Curve, key: Expression) -> Expression:
     """As a tax table has it: in each bracket, an amount plus a rate on the excess over the bracket's start."""
     if not curve.count:
         return call("*", curve.constants[0], key)
-    knots, rates = curve.knots.tolist(), [decimal(rate) for rate in np.cumsum(curve.constants[: curve.count + 1])]
+    # Fitting and rounding can move one knot onto another, or past it.
+    distinct, places = np.unique(curve.knots, return_inverse=True)
+    changes = np.bincount(places, curve.constants[1 : curve.count + 1])
+    knots, rates = distinct.tolist(), [decimal(rate) for rate in np.cumsum([curve.constants[0], *changes])]
     rates = [rate if abs(rate) > 1e-12 * max(map(abs, rates)) else 0.0 for rate in rates]
     lines: list[Expression] = [call("*", rates[0], key) if rates[0] else Number(0)]
     amount = rates[0] * knots[0]
