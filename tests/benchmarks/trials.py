@@ -33,6 +33,7 @@ KINDS = (
     "ensembles",
     "dictionary",
     "outlook",
+    *("fresh", "fresh-scores", "gated", "cards", "outputs", "calculators", "published", "forests", "networks"),
 )
 TRIALS = [f"{trial}-{seed}" for seed in (0, 1) for trial in KINDS]
 BUDGETS = {"scarce": 3_000, "speed": 20_000, "fidelity": 100_000}
@@ -144,7 +145,7 @@ def main():
             if part in OWN_PARTS:
                 text = "\n".join(OWN_PARTS[part]()) + "\n"
             else:
-                trial, _, seed = part.partition("-")
+                trial, _, seed = part.rpartition("-")
                 command = [sys.executable, given.yardstick / "judge.py", trial, "--seed", seed]
                 text = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
                 if "mean error" not in text:  # a missed target ends with status 1 too, and is kept

@@ -22,6 +22,7 @@ _ROUNDING = 2e-5  # a contradiction this close to the boundary comes from the or
 _MOST_ROUNDS = 60
 _LEAST_BATCH = 60
 _SHARE_OF_REST = 0.85  # the other queries are for testing
+_UPRIGHT = 0.6  # the share of the weights between two classes that is on one column
 
 
 class LinearLearner(Learner):
@@ -48,6 +49,13 @@ class LinearLearner(Learner):
         least = 10 * self._doubt * self._form.typical_lead(self._draws.wide(200))
         pairs = zip(self._form.features, self._form.weights, strict=True)
         return sum(isinstance(feature, Slope) and bool(np.abs(weights).max() > least) for feature, weights in pairs)
+
+    @property
+    def has_upright_edges(self) -> bool:
+        """Whether one column alone all but decides between any two classes, as it does in a list of simple rules."""
+        by_class = self._form.weights @ self._form.loadings.T
+        sizes = np.abs(by_class[:, :, None] - by_class[:, None, :])
+        return bool(np.all(sizes.max(axis=0, initial=0) >= _UPRIGHT * sizes.sum(axis=0)))
 
     def fit(self, thorough: bool) -> None:
         """Unless `thorough`, it ends with rough weights. Afterwards `is_short` is False if no weights fit."""

@@ -63,7 +63,7 @@ class Search:
                 return finding
         linear.fit(thorough=False)
         # One threshold, one ratio, or one threshold for each class is linear too, but reads better as rules.
-        if not linear.is_short or linear.slopes <= max(self._log.classes - 1, 2):
+        if not linear.is_short or linear.slopes <= 2 or (self._log.classes > 2 and linear.has_upright_edges):
             finding = self._pursue_thresholds()
             if finding or not linear.is_short:
                 return finding
