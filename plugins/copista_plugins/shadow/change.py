@@ -55,7 +55,7 @@ def ask_again(folder: Path, asking: Asking, model: Model, logs: Sequence[Log], o
     if logs and not changed:
         again = _asked_again(run.space, asking, model, logs[-1], on_log, most - asked)
         changed = differs_beyond_noise(again, rechecks_in(folder))
-        asked, where = asked + len(again.rows), [*where, "of an earlier log"]
+        asked, where = asked + len(again.rows), [*where, "that an earlier log holds"]
     if changed:
         grounds = f"The original has changed. Asked about {asked} recorded rows, it no longer gives the same answers."
     else:

@@ -104,6 +104,11 @@ def test_several_outputs_are_copied_with_dates_as_text(tmp_path):
     assert np.allclose(given["price"], [513, 294.5])
 
 
+def test_a_range_that_a_formula_finds_is_followed_and_the_date_in_a_title_is_no_obstacle(tmp_path):
+    formula = "=OFFSET('Rate tables'!B1, MATCH(B2, 'Rate tables'!A1:A3, 1) - 1, 0) * IF(B3 = \"north\", 1, 0.9)"
+    assert oracle(saved(tmp_path / "rater.xlsx", B6=formula)).predict(ROWS) == PREMIUMS
+
+
 def test_an_error_value_is_a_rejected_row(tmp_path):
     with pytest.raises(RejectedError, match=r"My quote!B7 is #N/A.*'Age': 17") as caught:
         oracle(saved(tmp_path / "rater.xlsx")).predict(ROWS.assign(Age=[19, 17, 70]))

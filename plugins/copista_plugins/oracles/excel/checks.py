@@ -30,10 +30,11 @@ def cells_behind(book: Book, outputs: Collection[Place], inputs: Collection[Plac
             if (text, place.sheet) in seen:
                 continue
             seen.add((text, place.sheet))
-            _refuse_if_unavailable(book, place, kind, text)
+            if obstacle := _obstacle(kind, text):
+                raise OracleError(f"{book.path.name} cannot be copied, because {place} {obstacle}")
             found = book.area(text, place.sheet) if kind == "range" else None if text in _INDIRECT else []
             if found is None and not is_whole:  # a table's column, or a range that a formula finds: it may be anywhere
-                found, is_whole = list(book.every_formula), True
+                found, is_whole = [one for one in book.every_formula if _can_be_calculated(book, one)], True
                 reached |= dict.fromkeys(inputs)
             new = [one for one in found or [] if one not in reached]
             reached |= dict.fromkeys(new)
@@ -65,23 +66,28 @@ def _parts(book: Book, formula: str, sheet: str, names: tuple[str, ...] = ()) ->
     for token in Tokenizer(formula).items:
         if token.type == "FUNC" and token.subtype == "OPEN":
             yield "function", re.sub(r"^.*:|_xl\w+\.", "", token.value[:-1]).upper()
-        elif token.subtype == "RANGE" and token.value not in names:
+        elif token.subtype == "RANGE" and token.value not in names and not token.value.startswith("_xlpm."):
             definition = book.definition(token.value, sheet)
             yield from (
                 _parts(book, f"={definition}", sheet, (*names, token.value)) if definition else [("range", token.value)]
             )
 
 
-def _refuse_if_unavailable(book: Book, place: Place, kind: str, text: str) -> None:
-    where = f"{book.path.name} cannot be copied, because {place}"
-    if kind == "range" and _OUTSIDE_LINK.search(text):
-        raise OracleError(f"{where} has a link to another workbook: {text}. Paste those cells into this one.")
-    if kind == "function" and text in _CHANGING:
-        raise OracleError(f"{where} calls {text}, whose value changes. Put a value in that cell, or make it an input.")
-    if kind == "function" and not _engine_has(text):
-        raise OracleError(
-            f"{where} calls {text}. That is a macro, or a function that formualizer lacks. No macro is run."
-        )
+def _obstacle(kind: str, text: str) -> str | None:
+    """Why a formula with this part cannot be calculated, if that is so."""
+    if kind == "range":
+        is_link = _OUTSIDE_LINK.search(text)
+        return f"has a link to another workbook: {text}. Paste those cells into this one." if is_link else None
+    if text in _CHANGING:
+        return f"calls {text}, whose value changes. Put a value in that cell, or make it an input."
+    if not _engine_has(text):
+        return f"calls {text}. That is a macro, or a function that formualizer lacks. No macro is run."
+    return None
+
+
+def _can_be_calculated(book: Book, place: Place) -> bool:
+    """One that cannot, such as today's date in a title, is refused only if a formula is seen to refer to it."""
+    return not any(_obstacle(*part) for part in _parts(book, book.formula(place) or "", place.sheet))
 
 
 @functools.cache
