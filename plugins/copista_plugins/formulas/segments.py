@@ -92,7 +92,3 @@ def _purest(bins: Bins, wanted: Array, unwanted: Array) -> Grid:
             if gains.max() > best:
                 best, found = gains.max(), Grid.of(axis).merged(np.argsort(order) <= gains.argmax())
     return found
-
-
-def is_fixed_answer(node: Node) -> bool:
-    return isinstance(node, Switch) and len(node.children) == 2 and is_constant(node.children[1])

@@ -61,7 +61,8 @@ class Pmml(InFile):
 
         def predict(frame: pd.DataFrame) -> Any:
             # pypmml would round the numbers of a frame to ten digits, so the rows go as JSON.
-            rows = [dict(zip(text_names(frame), row, strict=True)) for row in plain_rows(frame)]
+            columns = text_names(frame)
+            rows = [dict(zip(columns, row, strict=True)) for row in plain_rows(frame)]
             records = [{name: row[name] for name in names if row.get(name) is not None} for row in rows]
             results = json.loads(model.predict(json.dumps(records)))
             cells = [[None if one.get(name) == _NO_INTEGER else one.get(name) for name in fields] for one in results]
