@@ -16,7 +16,7 @@ def read_sheets(path: Path) -> list[Grid]:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = {
-                sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
                 for sheet in book.sheets_metadata
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
             }
