@@ -16,7 +16,7 @@ from copista._run.result import for_json
 from copista._run.rows import logged_fields, sendable_rows
 from copista._space.frames import as_frame
 from copista._space.levels import canonical_text
-from copista._space.real_rows import as_given
+from copista._space.real_rows import as_given, note_on_unread
 
 __all__ = [
     "COMPONENT",
@@ -38,6 +38,7 @@ __all__ = [
     "for_json",
     "locked_folder",
     "logged_fields",
+    "note_on_unread",
     "percent",
     "printable",
     "progress_bar",

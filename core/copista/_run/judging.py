@@ -17,7 +17,7 @@ from copista._run.plan import Plan
 from copista._run.replies import Reply
 from copista._run.rows import Rows, digest_of
 from copista._run.views import converting_copy
-from copista._space.real_rows import note_on_unread, unread_columns
+from copista._space.real_rows import note_on_unread
 
 
 class Judge:
@@ -43,12 +43,12 @@ class Judge:
     def findings(self, evaluation: Evaluation) -> dict[str, str]:
         """A note on the columns that no copy can read, if there are errors on real rows that they could explain."""
         real, frame = evaluation.real, self._held_out.frame
-        if real is None or frame is None or not (names := unread_columns(self._plan.space, frame)):
+        if real is None or frame is None or not (note := note_on_unread(self._plan.space, frame)):
             return {}
         is_right = np.array_equal(real.original, real.copy)
         if real.original_scores is not None and real.copy_scores is not None:
             is_right &= np.allclose(real.original_scores, real.copy_scores)
-        return {} if is_right else {"unread": note_on_unread(names)}
+        return {} if is_right else {"unread": note}
 
     def _compare_real(self) -> Compared:
         rows, given = self._held_out, len(self._plan.test_rows)

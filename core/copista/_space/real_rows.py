@@ -12,25 +12,25 @@ from copista._space.numbers import Ordered
 from copista._space.space import Space
 
 
-def unread_columns(space: Space, table: Any) -> list[str]:
-    """The columns that the space holds constant, such as free text, and in which these rows have other values."""
-    cells = space._matched(table)
-    constants = [column for column in space.columns if isinstance(column, Constant)]
-    return [column.name for column in constants if _has_other_values(column, cells[column.name])]
-
-
-def note_on_unread(names: list[str]) -> str:
-    """What a summary says of such columns, when the copy is wrong on some of the rows."""
+def note_on_unread(space: Space, table: Any) -> str:
+    """What a summary says when a copy is wrong on rows that have columns which it cannot read. It is empty if none."""
+    names = _unread_columns(space, space._matched(table))
     return (
         f"The copy cannot read {', '.join(map(quoted, names))}: the space has one value for it, and the real rows have "
         "others. If the original uses it, that causes errors on real rows which no budget will remove."
-    )
+    ) * bool(names)
+
+
+def _unread_columns(space: Space, cells: pd.DataFrame) -> list[str]:
+    """The columns that the space holds constant, such as free text, and in which these rows have other values."""
+    constants = [column for column in space.columns if isinstance(column, Constant)]
+    return [column.name for column in constants if _has_other_values(column, cells[column.name])]
 
 
 def as_given(space: Space, table: Any) -> pd.DataFrame:
     """The rows with the original's column labels and dtypes, and with every value as the table has it."""
     cells = space._matched(table).reset_index(drop=True)
-    frame, unread = space.decode(space.encode(cells)), unread_columns(space, cells)
+    frame, unread = space.decode(space.encode(cells)), _unread_columns(space, cells)
     for column, (label, decoded) in zip(space.columns, list(frame.items()), strict=True):
         given = cells[column.name]
         if column.name in unread:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from copista import CopistaWarning, Fidelity, InputError, Model, ScoreFidelity, Space
-from copista.features import Classes, RecordedAnswers
+from copista.features import Classes, RecordedAnswers, note_on_unread
 from copista.plugin import Array, Compared, Score
 from copista_plugins.compare.asking import NO_DECISION, SideAnswers, opened_original
 from copista_plugins.compare.logs import respelled
@@ -146,6 +146,12 @@ class PairedAnswers:
         return ScoreFidelity.between(
             self.first.scores[decided], self.second.scores[decided], self.rows.measured_on, self.rows.exact, bands
         )
+
+    def unread(self) -> str:
+        """A note on the columns that a copy cannot read, if there are differences that they could explain."""
+        copies = [side.model for side in self.sides if isinstance(side, CopySide)]
+        is_explained = len(copies) == 1 and (self.differ() & ~self.undecided).any()
+        return note_on_unread(copies[0].space, self.rows.table) if is_explained else ""
 
     def differ(self) -> Array:
         """Which rows have another label or other scores."""

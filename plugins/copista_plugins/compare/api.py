@@ -73,7 +73,7 @@ def comparison_of(answers: PairedAnswers, seed: int) -> Comparison:
         changed=changed,
         outputs=answers.output_errors(),
         undecided=int(answers.undecided.sum()),
-        remarks=(*_undecided_rows(answers), *_borrowed_rules(answers), grounds),
+        remarks=(*_undecided_rows(answers), answers.unread(), *_borrowed_rules(answers), grounds),
         differences=_differences(answers),
         seed=seed,
     )

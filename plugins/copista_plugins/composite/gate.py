@@ -15,7 +15,7 @@ from copista_plugins.composite.parts import CopiedPart, joined_evidence
 from copista_plugins.loops.recovering import Recovering, recoverers_besides
 from copista_plugins.probing import NO_ANSWER, AnswerLog, Case, Outcome, are_same, is_answered, looks_chosen
 from copista_plugins.probing.answers import answers_of
-from copista_plugins.structure.copies import CopyBuilder
+from copista_plugins.structure.copies import expression_of
 from copista_plugins.structure.edges import EdgeFinder
 from copista_plugins.structure.evidence import pairs_for
 from copista_plugins.structure.learner import Claim
@@ -55,7 +55,7 @@ class Gate(Recoverer):
         search = GateSearch(run, log, finder, None if fixed is None else len(fixed))
         search.search()
         rules = search.rules
-        conditions = _conditions(rules, finder)
+        conditions = [expression_of(rule.conditions, finder.draws) for rule in rules.rules]
 
         def is_left(points: Points) -> Array:
             return np.asarray(rules.firing(points).argmax(axis=0) == len(rules.rules))
@@ -106,16 +106,6 @@ def _codes(answers: Array, fixed: Array | None) -> Array:
     return np.where(is_answered(answers), codes, NO_ANSWER)
 
 
-def _conditions(rules: RuleList, finder: EdgeFinder) -> Sequence[Expression]:
-    if not rules.rules:
-        return ()
-    numbered = RuleList(tuple(attrs.evolve(rule, label=0) for rule in rules.rules), 1)
-    fitted = CopyBuilder(rules.conditions, finder.draws, 2).rule_list(numbered)
-    (label,) = fitted.lowered(finder.vocabulary.space).outputs[0].values
-    assert isinstance(label, If)
-    return label.conditions
-
-
 def _add_cases(
     outcome: Outcome, rules: RuleList, log: AnswerLog, finder: EdgeFinder, run: Run, fixed: Array | None
 ) -> None:
@@ -126,7 +116,9 @@ def _add_cases(
             starts = finder.draws.inside(rule.without(at).conditions, _STARTS)
             is_own = np.isin(np.arange(starts.shape[1]), [c for one in rule.conditions for c in one.quantity.columns])
             starts = np.where(is_own, starts, others[run.rng.integers(len(others), size=len(starts))])
-            claims = [Claim(condition, some, partial(_decides, rules, position)) for some in np.array_split(starts, 4)]
+            claims = [
+                Claim(condition, some, partial(rules.is_decided_by, position)) for some in np.array_split(starts, 4)
+            ]
             pairs = pairs_for(claims, rules.predict, finder.draws, run.rows)
             for words, pair in pairs:
                 if (
@@ -174,7 +166,3 @@ def _details(run: Run, rules: RuleList, outcome: Outcome, share: float, part: Co
         "evidence": evidence,
         "rules": len(rules.rules),
     }
-
-
-def _decides(rules: RuleList, position: int, points: Points) -> Array:
-    return np.asarray(rules.firing(points).argmax(axis=0) == position)

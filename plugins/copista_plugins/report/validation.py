@@ -36,6 +36,7 @@ def validation(real: RealRows) -> dict[str, Any] | None:
         "score_fidelity": answers.score_fidelity(),
         "outputs": answers.output_errors(),
         "undecided": int(answers.undecided.sum()),
+        "unread": answers.unread(),
         "swap_sets": list(_swap_sets(compared, real.bad)) if compared else [],
         "segments": segments,
         "worst_segment": _worst(segments),

@@ -38,7 +38,7 @@ class AnswerSets:
         """The position in `points` of each answer. Points that differ only in their labels are left out."""
         self.labels = labels[self.positions]
         self.everything = (1 << len(self.positions)) - 1
-        self.classes = [_as_set(self.labels == label) for label in range(labels.max() + 1)]
+        self.classes = [as_set(self.labels == label) for label in range(labels.max() + 1)]
         self._held = held[1:, self.positions]
         self._words = np.ascontiguousarray(_packed(self._held).T)
         self._points = np.asfortranarray(points[self.positions])
@@ -54,7 +54,7 @@ class AnswerSets:
     def meeting(self, condition: Condition) -> int:
         """The answers for which a condition holds."""
         if (answers := self._sets.get(condition)) is None:
-            answers = self._sets[condition] = _as_set(condition.holds(self._points))
+            answers = self._sets[condition] = as_set(condition.holds(self._points))
         return answers
 
     def members(self, answers: int) -> Array:
@@ -160,5 +160,6 @@ def _packed(held: Array) -> Array:
     return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little")).view(np.uint64)
 
 
-def _as_set(mask: Array) -> int:
+def as_set(mask: Array) -> int:
+    """The answers that a mask keeps."""
     return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")

@@ -130,6 +130,8 @@ class Vocabulary:
         self.grids = {at: Grid.of(column) for at, column in self.ordered.items()}
         self.leveled = [at for at in range(len(space.columns)) if at not in self.ordered and len(self.singles(at)) > 1]
         self.cuts: list[Cut] = []
+        self.sloped: dict[int, tuple[float, float]] = {}
+        """The columns in which a card's points rise evenly, each with two values between which they do."""
 
     @classmethod
     def of_facts(cls, space: Space, facts: Facts) -> "Vocabulary":

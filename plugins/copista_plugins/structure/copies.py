@@ -1,18 +1,17 @@
 """Turn what the search has found into plain forms."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-import attrs
 import numpy as np
 
 from copista.forms import Block, Derived, Encoder, Fitted, FittedRegressor, Indicators, Linear, Scaled
-from copista.programs import ByBand, ByLevel, Cell, Expansion, Output, Program, Programmed, Step, joined
+from copista.programs import Expansion, Expression, If, Number, Output, Program
 from copista_plugins import tabulating
 from copista_plugins.readable import build, conditions
 from copista_plugins.structure.conditions import MISSING, Among, Condition, Quantity, Side
 from copista_plugins.structure.draws import Draws
-from copista_plugins.structure.rule_list import RuleList, Split, Tree
-from copista_plugins.structure.sums import Ramp, Slope, Sums
+from copista_plugins.structure.rule_list import Rule, RuleList, Split, Tree
+from copista_plugins.structure.sums import Slope, Sums
 
 _TYPICAL_LEAD = 4.0  # in log-odds. Labels do not show the scale of a linear model, so its copy is given a usual one.
 
@@ -45,30 +44,16 @@ class CopyBuilder:
         stumps = [build.Fork(self._condition(condition), points * slopes, 0 * slopes) for condition, points in lines]
         return self._builder.trees(stumps or [0 * slopes], bias, "softmax")
 
-    def card_with_ramps(self, form: Sums, lines: list[tuple[Condition, float]]) -> Programmed:
-        """A program: a table for each column, a line for each ramp, and the bands of their total."""
+    def tables(self, lines: list[tuple[Condition, float]]) -> list[Expression]:
+        """For a builder of one class: a table for each column, which gives the points of its lines."""
         space, none = self._vocabulary.space, np.zeros(1)
         stumps = [build.Fork(self._condition(condition), np.array([points]), none) for condition, points in lines]
-        fitted = attrs.evolve(self._builder, classes=1).trees(stumps or [none], none, "softmax")
+        fitted = self._builder.trees(stumps, none, "softmax")
         (points,) = FittedRegressor(fitted.encoder, fitted.form).lowered(space).outputs[0].values
-        sums = tabulating.Sums.of(
-            Expansion.of_program(Program([Output("points", "number", [points.operands[0]])])).outputs[0].values, space
-        )
+        expanded = Expansion.of_program(Program([Output("points", "number", [points.operands[0]])]))
+        sums = tabulating.Sums.of(expanded.outputs[0].values, space)
         assert sums
-        terms = sums.tables(np.ones(1))
-        for ramp, rise in zip(form.features, form.weights[:, 0].tolist(), strict=True):
-            if isinstance(ramp, Ramp) and rise:
-                cell, special = Cell(ramp.quantity.columns[0]), ramp.column.line.special
-                line = ByBand(
-                    cell,
-                    [ramp.low, ramp.high],
-                    [0, (cell - ramp.low) * float(f"{rise / ramp.scale:.12g}"), float(f"{rise:.12g}")],
-                    0,
-                )
-                terms.append(ByLevel(cell, special, [0] * len(special), line) if special else line)
-        bands = np.argsort(form.loadings[:, 0])
-        label = ByBand(Step("points", joined("+", terms)), -np.diff(form.constants[bands]).round(10), bands)
-        return Programmed(Program([Output("label", "label", [label])]), self._builder.classes)
+        return [*sums.tables(np.ones(1)), *(Number(base) for base in sums.base.tolist() if base)]
 
     def _branch(self, tree: Tree) -> build.Branch:
         if not isinstance(tree, Split):
@@ -87,6 +72,19 @@ class CopyBuilder:
         if value == MISSING:
             return conditions.Condition(position, "not missing" if condition.negated else "missing")
         return conditions.Condition(position, "!=" if condition.negated else "==", value)
+
+
+def tables_of(lines: list[tuple[Condition, float]], draws: Draws) -> list[Expression]:
+    """The terms of the sum of these lines' points."""
+    return CopyBuilder([condition for condition, _ in lines], draws, 1).tables(lines) if lines else []
+
+
+def expression_of(all_of: Sequence[Condition], draws: Draws) -> Expression:
+    """The condition that all of these hold."""
+    fitted = CopyBuilder(all_of, draws, 2).rule_list(RuleList((Rule(tuple(all_of), 0),), 1))
+    (label,) = fitted.lowered(draws.vocabulary.space).outputs[0].values
+    assert isinstance(label, If)
+    return label.conditions[0]
 
 
 def linear_copy(form: Sums, typical_lead: float, classes: int) -> Fitted:

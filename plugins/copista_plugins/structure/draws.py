@@ -19,8 +19,13 @@ class Draws:
     It never reads the user's rows, so its points can be shown as evidence.
     """
 
-    def __init__(self, vocabulary: Vocabulary, rng: np.random.Generator) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, rng: np.random.Generator, region: Callable[[Points], Array] | None = None
+    ) -> None:
         self.vocabulary = vocabulary
+        self.allows = region or vocabulary.space.allows
+        """Which points are worth a question."""
+        self._is_restricted = region is not None
         self.rng = rng
         self.refresh()
 
@@ -35,10 +40,12 @@ class Draws:
                 unusual[chosen == index, position] = rng.choice(values, np.sum(chosen == index))
         shares = rng.choice(_UNUSUAL_SHARES, (_POOL, 1))
         self._pool = np.where(rng.random(usual.shape) < shares, unusual, usual)
+        if self._is_restricted and (is_inside := self.allows(self._pool)).any():
+            self._pool = self._pool[is_inside]
 
     def wide(self, size: int) -> Points:
         """Points from all over the space."""
-        return self._pool[self.rng.integers(_POOL, size=size)]
+        return self._pool[self.rng.integers(len(self._pool), size=size)]
 
     def inside(self, conditions: tuple[Condition, ...], size: int) -> Points:
         """Up to `size` points that meet the conditions."""

@@ -55,7 +55,7 @@ class EdgeFinder:
     def between(self, start: Array, end: Array, labels: tuple[int, int]) -> Probe[None]:
         """Find an edge between two points with different labels, by halving the columns in which they differ."""
         edge = yield from edge_between(np.array([start, end]), np.array(labels), self._space, self.rng)
-        if edge and self._space.on_line(edge.pair)[:, edge.column].all():
+        if edge and self._space.on_line(edge.pair)[:, edge.column].all() and edge.column not in self.vocabulary.sloped:
             yield from self._bisect(edge)
         elif edge:
             self.edges.append(edge)

@@ -36,6 +36,8 @@ class EdgeCheck:
         """The least and the greatest value that each column can take without crossing a known cut."""
         least, most = point.copy(), point.copy()
         for position in np.flatnonzero(self._space.on_line(point[None])[0]).tolist():
+            if position in self._vocabulary.sloped:
+                continue
             line = self._vocabulary.ordered[position].line
             cuts = self._vocabulary.cuts_on(self._vocabulary.columns[position])
             least[position] = max([line.low, *(cut.high for cut in cuts if cut.high <= point[position])])

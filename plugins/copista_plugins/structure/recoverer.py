@@ -59,7 +59,7 @@ class Structure(Recoverer):
         learner, outcome = finding.learner, finding.outcome
         details = outcome.details(learner.name, run.space, run.labels)
         copy: Any = learner.copy(len(run.labels))
-        copy = attrs.evolve(copy, details=details)
+        copy = attrs.evolve(copy, details={**copy.details, **details})
         return Recovery(copy=copy, reason=outcome.reason(learner.name))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from copista.forms import Fitted
-from copista.plugin import Array, Labels, Points
+from copista.plugin import Labels, Points
 from copista_plugins.probing import AnswerLog
 from copista_plugins.structure.answer_sets import AnswerSets
 from copista_plugins.structure.conditions import Condition, all_hold
@@ -77,13 +77,10 @@ class RuleLearner(_BoxLearner):
         for position, rule in enumerate(self._rules.rules):
             for index, condition in enumerate(rule.conditions):
                 starts = self._draws.inside(rule.without(index).conditions, _STARTS)
-                yield Claim(condition, starts, partial(self._is_decided_by, position))
+                yield Claim(condition, starts, partial(self._rules.is_decided_by, position))
 
     def copy(self, classes: int) -> Fitted:
         return CopyBuilder(self._rules.conditions, self._draws, classes).rule_list(self._rules)
-
-    def _is_decided_by(self, position: int, points: Points) -> Array:
-        return np.asarray(self._rules.firing(points).argmax(axis=0) == position)
 
     def _refit(self, answers: AnswerSets, thorough: bool) -> list[Rule]:
         self._fits += 1

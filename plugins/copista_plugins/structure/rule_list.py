@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from copista.plugin import Array, Labels, Points
-from copista_plugins.structure.conditions import Condition, Vocabulary
+from copista_plugins.structure.conditions import Condition, Vocabulary, all_hold
 
 
 @attrs.frozen(cache_hash=True)
@@ -17,6 +17,10 @@ class Rule:
 
     conditions: tuple[Condition, ...]
     label: int
+
+    def holds(self, points: Points) -> Array:
+        """Which points meet all of its conditions."""
+        return all_hold(self.conditions, points)
 
     def without(self, position: int) -> "Rule":
         """The rule with one condition fewer."""
@@ -52,6 +56,10 @@ class RuleList:
     def predict(self, points: Points) -> Labels:
         """The label of each point."""
         return np.asarray(self.labels[self.firing(points).argmax(axis=0)])
+
+    def is_decided_by(self, position: int, points: Points) -> Array:
+        """Where this rule is the first that holds."""
+        return np.asarray(self.firing(points).argmax(axis=0) == position)
 
     def is_decisive(self, position: int, firing: Array) -> Array:
         """Where the label depends on whether this rule holds: no earlier rule does, and the later ones differ."""

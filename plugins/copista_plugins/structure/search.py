@@ -12,10 +12,12 @@ from copista_plugins.structure.learner import Learner
 from copista_plugins.structure.linear_learner import LinearLearner
 from copista_plugins.structure.rule_learner import RuleLearner, TreeLearner
 from copista_plugins.structure.survey import Survey, looks_trained, looks_written_by_hand
+from copista_plugins.structure.system_learner import SystemLearner
 
 _FEW_WEIGHTS = 175
 _MOST_ROUNDS, _MOST_LINEAR_ROUNDS = 45, 6
 _MOST_CUTS = 120
+_PATIENCE = 8  # rounds, in none of which a system explains nearly every answer
 # In conditions. The likelier it is that a person wrote the original, the longer the search bears with a long form.
 _MOST_SIZE, _MOST_SIZE_IF_UNKNOWN, _MOST_SIZE_BY_HAND = 175, 300, 450
 _AMPLE_BUDGET = 7_000
@@ -84,19 +86,30 @@ class Search:
         if has_been_tried or "trees" not in self._forms:
             return None
         if self._only_sums and self._finder.vocabulary.cuts:
-            return self._rounds([CardLearner(log, draws)])
+            return self._rounds([CardLearner(log, draws)]) or self._pursue_system()
         survey = Survey(log, self._finder, self._draws.points, self._draws.labels)
         if not survey.is_promising(first_wave=int(np.clip(self._budget // 600, 6, 16))):
             self.obstacle = _SLANTED if self._finder.is_mostly_slanted else "the original has too many thresholds"
             card = CardLearner(log, draws)
             odd = {cut.quantity for cut in draws.vocabulary.cuts if not looks_chosen(cut.threshold)}
             may_be_ramp = len(odd) == 1 and not self._finder.slanted and self._budget >= _AMPLE_BUDGET
-            return self._rounds([card]) if may_be_ramp and card.is_affordable(self._budget) else None
+            if not (may_be_ramp and card.is_affordable(self._budget)):
+                return None
+            return self._rounds([card]) or self._pursue_system()
         usual = int(np.bincount(self._draws.labels).argmax())
         learners: list[Learner] = [RuleLearner(log, draws, usual, self._run.labels), TreeLearner(log, draws, usual)]
         if (card := CardLearner(log, draws)).is_affordable(self._budget):
             learners.append(card)
-        return self._rounds(learners)
+        return self._rounds(learners) or self._pursue_system()
+
+    def _pursue_system(self) -> Finding | None:
+        """Where no one form fits, the original may be rules before a card, or a card for each of two segments."""
+        run, log, finder = self._run, self._log, self._finder
+        can_be_held = run.target is None or "programs" in run.target.supports
+        is_trained = finder.is_mostly_slanted or looks_trained(finder.vocabulary)
+        if is_trained or not can_be_held or not CardLearner(log, finder.draws).is_affordable(self._tester.remaining):
+            return None
+        return self._rounds([SystemLearner(log, finder.draws)])
 
     def _rounds(self, learners: list[Learner]) -> Finding | None:
         thorough = False
@@ -111,7 +124,7 @@ class Search:
             history.append((best.size, best.unexplained))
             if is_last:
                 return self._unconfirmed(best)
-            if obstacle := self._hopeless(history):
+            if obstacle := self._stalled(history) if isinstance(best, SystemLearner) else self._hopeless(history):
                 self.obstacle = obstacle
                 return None
             outcome = self._tested(best)
@@ -148,6 +161,13 @@ class Search:
         if is_noisy or is_far_off:
             return "too many answers fitted no rule"
         return _SLANTED if self._finder.is_mostly_slanted else None
+
+    def _stalled(self, history: list[tuple[float, int]]) -> str | None:
+        """A system starts from many answers, so it must be close at once, and then keep closing in."""
+        unexplained = [count for _, count in history]
+        is_far_off = min(unexplained[-3:]) > _FAR_OFF * len(self._log)
+        is_stuck = len(history) > _PATIENCE and min(unexplained[-_PATIENCE:]) >= _NOISE
+        return "too many answers fitted no rule" if is_far_off or is_stuck else None
 
     def _tested(self, learner: Learner) -> Outcome:
         """A form that passes is also tested on the pairs that are to be its evidence."""

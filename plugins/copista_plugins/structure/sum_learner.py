@@ -30,18 +30,23 @@ class SumLearner:
         self.form = Sums((), np.zeros((1, 1)), np.zeros(1))
         self.misfits: Array = np.empty(0, dtype=np.intp)
         """The positions of the answers that the weights get wrong."""
+        self.used: Array = self.misfits
+        """The positions of the answers that they were fitted to."""
 
-    def fit(self, features: tuple[Feature, ...], loadings: Array) -> None:
-        """Fit weights for these features to every answer, starting from the last weights."""
+    def fit(self, features: tuple[Feature, ...], loadings: Array, doubtful: Array | None = None) -> None:
+        """Fit weights for these features to every answer but the `doubtful`, starting from the last weights."""
         log, form = self._log, self._carried_over(features, loadings)
         table = form.table(log.points)
+        self.used = np.arange(len(log)) if doubtful is None or doubtful.all() else np.flatnonzero(~doubtful)
         kept = np.concatenate([self._kept, np.arange(self._fitted, len(log))])
+        kept = kept[np.isin(kept, self.used)] if np.isin(kept, self.used).any() else self.used
         while True:
             rows = form.constraints(table[kept], log.answers[kept])
             self.estimate = centre(rows, form.parameters)
             form = attrs.evolve(form, parameters=self.estimate.weights)
             self.misfits = np.flatnonzero(form.scores(table).argmax(axis=1) != log.answers)
-            if not len(overlooked := np.setdiff1d(self.misfits, kept)) or not self.estimate.is_feasible:
+            overlooked = np.setdiff1d(np.intersect1d(self.misfits, self.used), kept)
+            if not len(overlooked) or not self.estimate.is_feasible:
                 break
             kept = np.concatenate([kept, overlooked])
         slack = (rows @ form.parameters / self.estimate.uncertainty(rows)).reshape(-1, len(kept)).min(axis=0)
@@ -56,18 +61,18 @@ class SumLearner:
         calls.slide(np.zeros(len(calls.points)), rng.permutation(len(calls.slopes)))
         doubts = self.estimate.uncertainty(calls.rows)
         calls.slide(0.5 * doubts * rng.standard_normal(len(doubts)), calls.coarsest_first())
-        allowed = np.flatnonzero(self._draws.vocabulary.space.allows(calls.points))
+        allowed = np.flatnonzero(self._draws.allows(calls.points))
         chosen = allowed[most_informative(calls.rows[allowed], self.estimate, size)]
         return calls.points[chosen], doubts[chosen] / self.form.typical_lead(self._draws.wide(200))
 
     def shortened(self) -> Sums:
         """The sum with as few distinct weights as the answers allow. It needs weights that fit them all."""
         log, form = self._log, self.form
-        table, kept = form.table(log.points), self._kept
+        table, kept = form.table(log.points), np.intersect1d(self._kept, self.used)
         for _ in range(_TRIES):
             rows = form.constraints(table[kept], log.answers[kept])
             short = merged(form, self.estimate, rows, self._draws.vocabulary)
-            if not len(overlooked := np.flatnonzero(short.scores(table).argmax(axis=1) != log.answers)):
+            if not len(overlooked := self.used[(short.scores(table).argmax(axis=1) != log.answers)[self.used]]):
                 return short
             kept = np.union1d(kept, overlooked)
         return form

@@ -1,6 +1,7 @@
 """A form that adds up a weight for each feature: a linear model, or a points card."""
 
 import math
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
@@ -57,7 +58,23 @@ class Ramp(Slope):
         return np.clip(super().values(points), 0, 1)
 
 
-Feature: TypeAlias = Slope | Condition
+@attrs.frozen
+class Where:
+    """A feature that counts only in the rows where `condition` gives `side`. With no feature, it is 1 there."""
+
+    feature: Condition | None
+    side: bool
+    quantity: Quantity = attrs.field(eq=False)
+    """It names every column that the two read."""
+    condition: Callable[[Points], Array] = attrs.field(eq=False)
+
+    def holds(self, points: Points) -> Array:
+        """Where it is 1."""
+        counts = self.condition(points) == self.side
+        return np.asarray(counts & self.feature.holds(points) if self.feature else counts)
+
+
+Feature: TypeAlias = Slope | Condition | Where
 
 MOST_WEIGHTS = 400
 """In one sum. The time of a fit grows with their cube."""
@@ -72,6 +89,11 @@ def linear_features(vocabulary: Vocabulary) -> tuple[Feature, ...]:
 def card_features(vocabulary: Vocabulary) -> tuple[Feature, ...]:
     """As `linear_features`, with a step at each cut in place of the slopes."""
     return (*(Side(cut, below=False) for cut in vocabulary.cuts), *_singles(vocabulary))
+
+
+def table_of(features: Sequence[Feature], points: Points) -> Array:
+    """The features of the points, as (points, features)."""
+    return Sums(tuple(features), np.zeros((1, 1)), np.zeros(1)).table(points)
 
 
 def _singles(vocabulary: Vocabulary) -> list[Among]:

@@ -30,6 +30,16 @@ def test_the_figure_on_real_rows_counts_errors_from_free_text(quick, tickets):
     assert 'The copy cannot read "note"' in result.summary()
 
 
+def test_compare_shadow_and_the_report_name_the_column_too(quick, tickets, tmp_path):
+    model = quick(triage, SPACE, folder=tmp_path).model
+    log, words = tickets.assign(decision=triage(tickets)), "The copy cannot read"
+    assert f'{words} "note"' in str(copista.compare(triage, model, rows=tickets))
+    assert words not in str(copista.compare(lambda rows: triage(rows.assign(note="-")), model, rows=tickets))
+    copista.report(tmp_path, tmp_path / "report.html", rows=log, answers="decision")
+    assert words in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert f'{words} "note"' in str(copista.shadow(tmp_path, log, "decision"))
+
+
 def test_no_column_is_named_when_the_copy_is_right(quick, tickets):
     result = quick(lambda rows: rows.grade > 750_000, SPACE, test_rows=tickets)
     assert "cannot read" not in result.summary()
