@@ -132,6 +132,7 @@ class Vocabulary:
         self.cuts: list[Cut] = []
         self.sloped: dict[int, tuple[float, float]] = {}
         """The columns in which a card's points rise evenly, each with two values between which they do."""
+        self._turned: set[tuple[Quantity, float]] = set()
 
     @classmethod
     def of_facts(cls, space: Space, facts: Facts) -> "Vocabulary":
@@ -160,6 +161,8 @@ class Vocabulary:
 
     def add(self, quantity: Quantity, low: float, high: float) -> None:
         """Record a threshold between two values, or narrow the bracket of the one that is known there."""
+        if self._is_turned_over(quantity, low, high):
+            return
         cut = self.overlapping(quantity, low, high)
         if cut is None:
             self.cuts.append(Cut(quantity, low, high, self._threshold(quantity, low, high)))
@@ -167,6 +170,31 @@ class Vocabulary:
         cut.low, cut.high = max(cut.low, low), min(cut.high, high)
         cut.threshold = self._threshold(quantity, cut.low, cut.high)
         cut.sightings += 1
+
+    def _is_turned_over(self, quantity: Quantity, low: float, high: float) -> bool:
+        """Record a ratio the other way up, if this bracket shows that the original has it so.
+
+        The two ways differ in their last digit. So the wrong one seems to have its threshold in two places.
+        """
+        match quantity.expression:
+            case ("/", ("column", top), ("column", bottom)) if low * high > 0:
+                inverse = Quantity(
+                    f"{self.space.names[bottom]} / {self.space.names[top]}", ("/", ("column", bottom), ("column", top))
+                )
+            case _:
+                return False
+        threshold = self._threshold(quantity, low, high)
+        same = [cut for cut in self.cuts_on(quantity) if cut.threshold == threshold]
+        is_contradicted = not low <= threshold <= high or any(cut.is_strict != (threshold > low) for cut in same)
+        turned = self._threshold(inverse, 1 / threshold, 1 / threshold)
+        if not (is_contradicted and looks_chosen(turned)) or (quantity, threshold) in self._turned:
+            return False
+        self._turned |= {(quantity, threshold), (inverse, turned)}
+        self.cuts[:] = [cut for cut in self.cuts if cut not in same]
+        # A value that all but equals the threshold stays on the side on which it was seen.
+        bracket = (1 / high, turned) if threshold - low < high - threshold else (turned, 1 / low)
+        self.cuts.append(Cut(inverse, min(bracket), max(bracket), turned))
+        return True
 
     def share(self, facts: Facts) -> None:
         """Add the cuts to a run's facts."""

@@ -18,6 +18,7 @@ from copista_plugins.structure.sums import card_features, table_of
 _LEAST_SHARE = 0.005  # of a card's answers. A rarer label is taken to come from a rule that is still to be found.
 _MOST_LOSS = 0.8  # of a segment or a conditional table, as a share of one card's loss
 _WEIGHT_COST = 1.0  # nats
+_FEW_RULES, _NEARLY_ALL = 4, 0.95
 _RULED = -1
 
 
@@ -28,6 +29,8 @@ class Layout:
     rules: tuple[Rule, ...] = ()
     segment: Condition | None = None
     subtotal: Subtotal | None = None
+    rule_labels: tuple[int, ...] = ()
+    """The labels that only rules give."""
 
     def cards(self, points: Points) -> Array:
         """The number of the card that decides each point: 0, or 1 outside the segment, or -1 where a rule does."""
@@ -40,24 +43,37 @@ class Layout:
         table = table_of(self.subtotal.features(features) if self.subtotal else features, points)
         cards, losses = attrs.evolve(self, rules=()).cards(points), MOST_LOSS * is_left
         for card in np.unique(cards[is_left]):
-            rows, _, codes = usual_answers(labels, is_left & (cards == card))
-            ranks = ranks_of(table[rows], codes)[codes]
-            losses[rows] = Regression.fitted(table[rows], ranks, int(ranks.max()) + 1).losses(table[rows], ranks)
+            rows, _, codes = self.card_answers(labels, is_left & (cards == card))
+            if len(rows):
+                ranks = ranks_of(table[rows], codes)[codes]
+                losses[rows] = Regression.fitted(table[rows], ranks, int(ranks.max()) + 1).losses(table[rows], ranks)
         return np.asarray(losses)
 
     def refitted(self, vocabulary: Vocabulary, points: Points, labels: Labels, rng: np.random.Generator) -> "Layout":
         """The best cards for the answers that these rules leave, and then new rules for those cards."""
-        rows, _, codes = usual_answers(labels, self.cards(points) != _RULED)
+        rarer = np.argsort(-np.bincount(labels), kind="stable")[1:].tolist()
+        rule_labels = tuple(
+            sorted(one for one in rarer if len(rarer) > 1 and _is_of_rules(one, vocabulary, points, labels, rng))
+        )
+        rows, _, codes = Layout(rule_labels=rule_labels).card_answers(labels, self.cards(points) != _RULED)
         layout = _without_rules(vocabulary, points[rows], codes) if codes.any() else Layout()
+        layout = attrs.evolve(layout, rule_labels=rule_labels)
         losses_in = partial(layout.losses, vocabulary, points, labels)
         return attrs.evolve(layout, rules=knock_outs(vocabulary, points, labels, losses_in, rng))
 
+    def card_answers(self, labels: Labels, among: Array) -> tuple[Array, Labels, Labels]:
+        """The positions of those that a card can give; their distinct labels; and the place of each among those."""
+        counts = np.bincount(labels[among], minlength=labels.max() + 1)
+        counts[list(self.rule_labels)] = 0
+        rows = np.flatnonzero(among & (counts[labels] > _LEAST_SHARE * counts.sum()))
+        return rows, *np.unique(labels[rows], return_inverse=True)
 
-def usual_answers(labels: Labels, among: Array) -> tuple[Array, Labels, Labels]:
-    """The positions of those that have no rare label; their distinct labels; and the place of each among those."""
-    counts = np.bincount(labels[among], minlength=labels.max() + 1)
-    rows = np.flatnonzero(among & (counts[labels] >= _LEAST_SHARE * counts.sum()))
-    return rows, *np.unique(labels[rows], return_inverse=True)
+
+def _is_of_rules(label: int, vocabulary: Vocabulary, points: Points, labels: Labels, rng: np.random.Generator) -> bool:
+    """Whether a few rules give nearly every answer with this label. A card would only imitate them."""
+    is_own = labels == label
+    rules = knock_outs(vocabulary, points, labels, lambda is_left: MOST_LOSS * (is_left & is_own), rng, _FEW_RULES)
+    return bool(np.sum(RuleList(rules, _RULED).predict(points[is_own]) == label) >= _NEARLY_ALL * is_own.sum())
 
 
 def _without_rules(vocabulary: Vocabulary, points: Points, labels: Labels) -> Layout:

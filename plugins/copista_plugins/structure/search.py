@@ -17,7 +17,7 @@ from copista_plugins.structure.system_learner import SystemLearner
 _FEW_WEIGHTS = 175
 _MOST_ROUNDS, _MOST_LINEAR_ROUNDS = 45, 6
 _MOST_CUTS = 120
-_PATIENCE = 8  # rounds, in none of which a system explains nearly every answer
+_NEAR, _PATIENCE = 0.06, 5  # the share of the answers that a system may leave unexplained, and for how many rounds
 # In conditions. The likelier it is that a person wrote the original, the longer the search bears with a long form.
 _MOST_SIZE, _MOST_SIZE_IF_UNKNOWN, _MOST_SIZE_BY_HAND = 175, 300, 450
 _AMPLE_BUDGET = 7_000
@@ -165,8 +165,8 @@ class Search:
     def _stalled(self, history: list[tuple[float, int]]) -> str | None:
         """A system starts from many answers, so it must be close at once, and then keep closing in."""
         unexplained = [count for _, count in history]
-        is_far_off = min(unexplained[-3:]) > _FAR_OFF * len(self._log)
-        is_stuck = len(history) > _PATIENCE and min(unexplained[-_PATIENCE:]) >= _NOISE
+        is_far_off = min(unexplained[-3:]) > _NEAR * len(self._log)
+        is_stuck = len(history) >= _PATIENCE and min(unexplained[-_PATIENCE:]) >= _NOISE
         return "too many answers fitted no rule" if is_far_off or is_stuck else None
 
     def _tested(self, learner: Learner) -> Outcome:

@@ -171,9 +171,9 @@ def _refitted(
         gain += (sign < 0) * gains.sum() - _PART_COST * (len(columns) + bool(also))
         return gain, Subtotal(subtotal.column, _lines(features, weights, columns), threshold, is_below, also)
 
-    if not now or not len(points):
+    if len(now) < 2 or not len(points):
         return subtotal
-    changed = [columns for columns in (now, *(now ^ {at} for at in terms)) if columns]
+    changed = [columns for columns in (now, *(now ^ {at} for at in terms)) if len(columns) > 1]
     now = max(changed, key=lambda columns: judged(columns, subtotal.also, 1, subtotal.is_below)[0])
     levels = [one for one in card_features(vocabulary) if not isinstance(one, Slope | Where)]
     further = dict.fromkeys([None, *levels, *map(vocabulary.opposite, levels)])

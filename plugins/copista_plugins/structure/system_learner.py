@@ -12,7 +12,7 @@ from copista_plugins.probing import AnswerLog
 from copista_plugins.structure.card_learner import CardLearner
 from copista_plugins.structure.copies import expression_of
 from copista_plugins.structure.draws import Draws
-from copista_plugins.structure.layouts import Layout, usual_answers
+from copista_plugins.structure.layouts import Layout
 from copista_plugins.structure.learner import Claim, Learner
 from copista_plugins.structure.ramps import notice_ramps
 from copista_plugins.structure.rule_list import Rule, RuleList
@@ -88,7 +88,9 @@ class SystemLearner(Learner):
     def _fit_cards(self, thorough: bool) -> None:
         log, numbers = self._log, self._layout.cards(self._log.points)
         for number in np.unique(numbers[numbers >= 0]).tolist():
-            rows, labels, codes = usual_answers(log.answers, numbers == number)
+            rows, labels, codes = self._layout.card_answers(log.answers, numbers == number)
+            if not len(rows):
+                continue
             if number not in self._cards or not np.array_equal(self._cards[number].labels, labels):
                 self._cards[number] = _Card(self._layout, number, self._draws, labels)
             self._cards[number].fit(log.points[rows], codes, thorough)
@@ -118,10 +120,10 @@ class SystemLearner(Learner):
 
     def tests(self, size: int) -> Points:
         learners = [card.learner for card in self._cards.values() if card.learner]
-        parts = [learner.tests(size) for learner in learners]
+        parts = [learner.tests(size // len(learners) if self.is_short else size) for learner in learners]
         parts += [self._rule_tests.batch(self._log.points, size // 3)] if self._rule_tests else []
-        contrasts = np.concatenate([self._draws.wide(size // 8), *self._contrasts(size // 3)])
-        return np.concatenate([*parts, contrasts])
+        points = np.concatenate([*parts, self._draws.wide(size // 8), *self._contrasts(size // 3)])
+        return self._draws.rng.permutation(points)[:size] if self.is_short else points
 
     def _contrasts(self, size: int) -> Iterator[Points]:
         """Points that meet all but one of a rule's conditions, and to which the cards give another label."""
