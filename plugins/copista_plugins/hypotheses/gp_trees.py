@@ -108,7 +108,9 @@ class _Tuning:
     def start(cls, regression: Regression) -> "_Tuning":
         task, encoder = regression.task, regression.standardised_encoder()
         draws = encoder.encode(task.reference.draw(_DRAWS, task.rng))
-        ramps = Ramps.at_quantiles(draws, _RAMPS)
+        is_amount = task.learn_from == "scores" and not task.cutoffs.decides  # it must reach the ends of the ranges
+        even = encoder.encode(task.space.draw(_DRAWS // 4, task.rng, "uniform")) if is_amount else draws[:0]
+        ramps = Ramps.at_quantiles(np.concatenate([draws, even]), _RAMPS)
         return cls(encoder, ramps, GaussianProcess(ramps.expand(draws), ramps.sources))
 
     def fit(self, regression: Regression) -> tuple[_Predictor, Array]:

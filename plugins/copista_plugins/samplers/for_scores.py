@@ -15,7 +15,7 @@ from copista_plugins.samplers.correlations import GaussianCopula, LearnedCorrela
 from copista_plugins.samplers.roughness import Roughness
 from copista_plugins.samplers.tilt import tilted
 
-_FOR_DECISION, _FOR_BALANCED_DECISION = 0.25, 0.6  # shares of a round
+_FOR_DECISION, _FOR_BALANCED_DECISION, _FOR_RANGES = 0.25, 0.6, 0.25  # shares of a round
 _POOL = 6  # draws for each point that is chosen
 _DRAWS = 2_000  # from the reference, among which a cell is ranked
 _ENOUGH = 2  # points with each level
@@ -34,10 +34,10 @@ def sample_for_scores(round: Round, copy: Regressor, for_decision: Callable[[Rou
     is_smooth = isinstance(form, Kernel | Linear | Network)
     reference = round.reference if is_smooth else tilted(round.reference, roughness, round.seen, round.rng)
     share = _FOR_BALANCED_DECISION if round.objective == "balanced" else _FOR_DECISION
-    share = share if copy.cutoffs.decides else 0
+    share = share if copy.cutoffs.decides else _FOR_RANGES
     parts = attrs.evolve(round, size=round.remaining, reference=reference).split([share, 1 - share])
     if (part := next(parts)).remaining:
-        part.query(for_decision(part))
+        part.query(for_decision(part) if copy.cutoffs.decides else _over_whole_ranges(part))
     if (part := next(parts)).remaining:
         part.query(_likely_wrong(part, copy, roughness))
     _note_errors(round, copy, round.seen[known:])
@@ -59,6 +59,15 @@ def _ask_about_unseen_levels(round: Round) -> None:
         for point, (column, value) in zip(points, (lacking[at] for at in chosen), strict=True):
             point[column] = np.nan if value is None else value
         round.query(points)
+
+
+def _over_whole_ranges(round: Round) -> Points:
+    """An amount is used to the ends of its inputs' ranges, where draws are rare and trees would go flat."""
+    usual, even = (
+        round.reference.draw(round.remaining, round.rng),
+        round.space.draw(round.remaining, round.rng, "uniform"),
+    )
+    return np.where(round.rng.random(usual.shape) < round.rng.random((len(usual), 1)), even, usual)
 
 
 def _held_out_errors(round: Round, copy: Regressor) -> tuple[Points, Array]:

@@ -1,5 +1,7 @@
 """The search as a whole: which form to pursue, when to give up, and when a form has passed."""
 
+from typing import NamedTuple
+
 import attrs
 import numpy as np
 
@@ -36,6 +38,14 @@ class Finding:
 
     learner: Learner
     outcome: Outcome
+
+
+class _Round(NamedTuple):
+    """The size of a round's best form, the answers that it left unexplained, and the thresholds known by then."""
+
+    size: float
+    unexplained: int
+    cuts: int
 
 
 class Search:
@@ -113,7 +123,7 @@ class Search:
 
     def _rounds(self, learners: list[Learner]) -> Finding | None:
         thorough = False
-        history: list[tuple[float, int]] = []
+        history: list[_Round] = []
         for count in range(_MOST_ROUNDS):
             self._finder.draws.refresh()
             is_last = not self._tester.remaining
@@ -121,7 +131,7 @@ class Search:
                 learner.fit(thorough or is_last)
             best = min(learners, key=lambda learner: learner.size)
             learners = [learner for learner in learners if self._may_catch_up(learner, best, count)]
-            history.append((best.size, best.unexplained))
+            history.append(_Round(best.size, best.unexplained, len(self._finder.vocabulary.cuts)))
             if is_last:
                 return self._unconfirmed(best)
             if obstacle := self._stalled(history) if isinstance(best, SystemLearner) else self._hopeless(history):
@@ -141,15 +151,16 @@ class Search:
             return best.size > _SMALL or learner.size < 2 * best.size
         return bool(learner.size <= (1.15 + 2 / (1 + count) ** 1.5) * best.size + 5)
 
-    def _hopeless(self, history: list[tuple[float, int]]) -> str | None:
-        """Why to give up, if at all. `history` has each round's best size, and the answers that it left unexplained."""
-        sizes, unexplained = zip(*history, strict=True)
+    def _hopeless(self, history: list[_Round]) -> str | None:
+        """Why to give up, if at all."""
+        sizes, unexplained, cuts = zip(*history, strict=True)
+        has_most_cuts = len(cuts) > 1 and cuts[-1] < _GROWTH * cuts[-2]  # an ensemble keeps showing new ones
         vocabulary = self._finder.vocabulary
         if self._only_sums:
             is_long = False  # a card's size counts its mistakes, which fall as its thresholds are found
         elif looks_written_by_hand(vocabulary):
             is_long = len(sizes) > 3 and sizes[-1] > _MOST_SIZE_BY_HAND
-        elif not looks_trained(vocabulary) and self._budget >= _AMPLE_BUDGET:
+        elif (has_most_cuts or not looks_trained(vocabulary)) and self._budget >= _AMPLE_BUDGET:
             is_long = len(sizes) > 1 and sizes[-1] > _MOST_SIZE_IF_UNKNOWN
         else:
             is_growing = len(sizes) in (3, 4) and sizes[-1] > max(_LARGE, _GROWTH * sizes[-2])
@@ -162,9 +173,9 @@ class Search:
             return "too many answers fitted no rule"
         return _SLANTED if self._finder.is_mostly_slanted else None
 
-    def _stalled(self, history: list[tuple[float, int]]) -> str | None:
+    def _stalled(self, history: list[_Round]) -> str | None:
         """A system starts from many answers, so it must be close at once, and then keep closing in."""
-        unexplained = [count for _, count in history]
+        unexplained = [one.unexplained for one in history]
         is_far_off = min(unexplained[-3:]) > _NEAR * len(self._log)
         is_stuck = len(history) >= _PATIENCE and min(unexplained[-_PATIENCE:]) >= _NOISE
         return "too many answers fitted no rule" if is_far_off or is_stuck else None
