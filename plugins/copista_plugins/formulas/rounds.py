@@ -10,11 +10,15 @@ from copista_plugins.formulas.draws import allowed, neighbours, spread_rows
 from copista_plugins.formulas.edges import at_cuts, located
 from copista_plugins.formulas.evidence import cases_of
 from copista_plugins.formulas.fitting import Effort, Fit
+from copista_plugins.formulas.grids import Grid
+from copista_plugins.formulas.linear import Linearised
 from copista_plugins.formulas.nodes import Node, Switch, Table
 from copista_plugins.formulas.rounding import Finished, finished
 from copista_plugins.formulas.sample import Ending, Sample
 from copista_plugins.formulas.search import Search
+from copista_plugins.formulas.segments import widest_division
 from copista_plugins.formulas.survey import Survey
+from copista_plugins.formulas.tracing import traced
 from copista_plugins.formulas.trees import walk
 from copista_plugins.probing import AnswerLog, Outcome, Tester, is_answered, keys
 
@@ -25,6 +29,7 @@ _FIRST_ATTEMPTS, _LATER_ATTEMPTS, _ATTEMPT_ROWS, _FEW_MISSES = 6, 3, 1_000, 0.02
 _PLANS = ((0, True), (0, False), (1, False), (1, True), (2, False), (3, False), (2, True), (4, False))
 """For each fresh search, the rank of its start and whether it is plain."""
 _CLOSE = 0.02  # a mean error, as a share of a constant's. A formula that is further off is not worth more queries.
+_PROMISING = 0.1  # likewise, for its segments to be worth a search each
 _MOST_STALLS, _FEW_INPUTS = 6, 10
 _POOL = 3_000  # rows among which the test cases are sought
 
@@ -44,13 +49,14 @@ class Rounds:
         self._run, self._answers, self._survey, self._effort = run, answers, survey, Effort()
         self._budget, self._plans = run.remaining, itertools.cycle(_PLANS)
         self._rows: dict[bytes, int] = {}
+        self._has_divided = False
         self._tester = Tester(run, answers, kept_back=min(300, run.remaining // 20), agree=self._agree)
         self._add(rows)
         self._add(spread_rows(run, min(_FIRST_ROWS - len(rows), run.remaining // 12), survey.grids.values()))
 
     def find(self) -> Finding | None:
         """None if no formula comes close."""
-        fit, stalls = self._afresh(_FIRST_ATTEMPTS), 0
+        fit, stalls = self._first_fit(), 0
         for _ in range(_MOST_ROUNDS):
             if stalls >= _MOST_STALLS or not self._tester.remaining or (fit.misses and self._is_hopeless(fit, stalls)):
                 break
@@ -76,6 +82,8 @@ class Rounds:
             stalls = stalls + 1 if fit.misses and fit.noise.surprise > 0.8 * before.noise.surprise else 0
             if stalls:
                 fit = min(fit, self._afresh(_LATER_ATTEMPTS), key=lambda one: one.cost)
+            if stalls and fit.misses > len(fit.sample) / 2 and fit.error < _PROMISING and not self._has_divided:
+                fit = self._divided(fit)
         if fit.error > _CLOSE:
             return None
         return Finding(
@@ -88,7 +96,33 @@ class Rounds:
         is_late = self._effort.spent > _MOST_EFFORT or self._run.remaining < 0.3 * self._budget
         return is_late or (is_far and stalls >= (2 if is_small else 1 if self._survey.grids else 0))
 
-    def _afresh(self, attempts: int) -> Fit:
+    def _first_fit(self) -> Fit:
+        """Brackets that are too many for a search to place one by one can be traced instead."""
+        fit = self._afresh(_FIRST_ATTEMPTS)
+        if fit.misses <= _FEW_MISSES * len(fit.sample) or not (
+            found := traced(self._answers, self._survey, fit.sample)
+        ):
+            return fit
+        self._add(found[1])
+        return min((self._search().fitted(root) for root in (found[0], fit.root)), key=lambda one: one.cost)
+
+    def _divided(self, fit: Fit) -> Fit:
+        """Segments whose formulas have little in common are each searched alone."""
+        self._has_divided = True
+        if not (grid := widest_division(Linearised(self._search().starts()[0], is_loose=True), self._survey)):
+            return fit
+        wanted = min(grid.count * _ATTEMPT_ROWS, _MOST_ROWS) - len(self._rows)
+        self._add(self._spread(fit.root, int(np.clip(wanted, 1, max(self._run.remaining // 3, 1)))))
+        cases = []
+        for cell in range(grid.count):
+            inside = grid.merged(np.arange(grid.count) == cell)
+            own = self._afresh(_LATER_ATTEMPTS, inside)
+            search = self._search(region=inside)
+            cases.append(search.simplest(search.grown(search.fitted(own.root))).root)
+        roots = Switch(grid=grid, children=cases), fit.root
+        return min((self._search().fitted(root) for root in roots), key=lambda one: one.cost)
+
+    def _afresh(self, attempts: int, region: Grid | None = None) -> Fit:
         """The best of some short searches, each from another start and on other rows.
 
         A search that takes a right path ends within seconds, and one that does not seldom finds its way back.
@@ -96,16 +130,20 @@ class Rounds:
         fits = []
         for _ in range(attempts):
             rank, is_plain = next(self._plans)
-            search = self._search(_ATTEMPT_EFFORT, _ATTEMPT_ROWS, is_plain)
+            search = self._search(_ATTEMPT_EFFORT, _ATTEMPT_ROWS, is_plain, region)
             starts = search.starts()
             own = search.grown(starts[rank % len(starts)])
-            fits.append(self._search().fitted(own.root, 6))
+            fits.append(self._search(region=region).fitted(own.root, 6))
             if own.misses <= _FEW_MISSES * len(own.sample) or self._effort.spent > _MOST_EFFORT:
                 break
         return min(fits, key=lambda fit: fit.cost)
 
-    def _search(self, effort: float = _ROUND_EFFORT, size: int = _MOST_ROWS, is_plain: bool = False) -> Search:
+    def _search(
+        self, effort: float = _ROUND_EFFORT, size: int = _MOST_ROWS, is_plain: bool = False, region: Grid | None = None
+    ) -> Search:
+        """On the latest rows, or on those of them for which a condition holds."""
         rows = list(self._rows.values())[-_MOST_ROWS:]
+        rows = np.compress(region.cells_of(self._answers.points[rows]), rows).tolist() or rows if region else rows
         rows = rows if size >= len(rows) else self._run.rng.permutation(rows)[:size].tolist()
         answers = self._answers.answers[:, -1]
         self._ending = Ending.of(answers[list(self._rows.values())], answers)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from copista_plugins.formulas.trees import cloned, replaced, shared_nodes, walk
 
 _MOST_SEGMENTS, _MOST_CONSTANTS = 6, 150
 _LEAST_ROWS = 6  # that a fixed answer must put right
-_MOST_CONDITIONS = 3
+_MOST_CONDITIONS, _MOST_CROSSED = 3, 8
 
 
 def new_segments(linear: Linearised, survey: Survey, bins: Bins) -> Iterator[Move]:
@@ -41,6 +42,19 @@ def _segments_of(linear: Linearised, node: Node, terms: list[Node], survey: Surv
         if 1 < grid.count <= _MOST_SEGMENTS and (grid.count - 1) * len(vectors) <= _MOST_CONSTANTS:
             own = np.concatenate([vectors * rows for rows in fit.sample.indicators(grid)[1:]])
             yield Move("segment", linear.regression(own)[0], len(own), partial(_segmented, fit.root, node, terms, grid))
+
+
+def widest_division(linear: Linearised, survey: Survey) -> Grid | None:
+    """The levels of one or two inputs, between which all of a formula's constants differ the most."""
+
+    def explained(grid: Grid) -> float:
+        rows = linear.fit.sample.indicators(grid)[1:]
+        return linear.regression(np.concatenate([linear.jacobian * own for own in rows]))[0] / len(rows) ** 0.5
+
+    grids = [grid for input, grid in survey.grids.items() if input.levels and grid.count <= _MOST_SEGMENTS]
+    pairs = [first.crossed(second)[0] for first, second in combinations(grids[:_MOST_CROSSED], 2)]
+    options = [grid for grid in pairs if grid.count <= _MOST_SEGMENTS] or grids
+    return max(options, key=explained, default=None)
 
 
 def _halves(survey: Survey) -> Iterator[Grid]:

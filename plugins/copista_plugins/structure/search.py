@@ -17,7 +17,7 @@ from copista_plugins.structure.survey import Survey, looks_trained, looks_writte
 from copista_plugins.structure.system_learner import SystemLearner
 
 _FEW_WEIGHTS = 175
-_MOST_ROUNDS, _MOST_LINEAR_ROUNDS = 45, 6
+_MOST_ROUNDS, _MOST_LINEAR_ROUNDS, _RAMP_ROUNDS = 45, 6, 3
 _MOST_CUTS = 120
 _NEAR, _PATIENCE = 0.06, 5  # the share of the answers that a system may leave unexplained, and for how many rounds
 # In conditions. The likelier it is that a person wrote the original, the longer the search bears with a long form.
@@ -101,9 +101,7 @@ class Search:
         if not survey.is_promising(first_wave=int(np.clip(self._budget // 600, 6, 16))):
             self.obstacle = _SLANTED if self._finder.is_mostly_slanted else "the original has too many thresholds"
             card = CardLearner(log, draws)
-            odd = {cut.quantity for cut in draws.vocabulary.cuts if not looks_chosen(cut.threshold)}
-            may_be_ramp = len(odd) == 1 and not self._finder.slanted and self._budget >= _AMPLE_BUDGET
-            if not (may_be_ramp and card.is_affordable(self._budget)):
+            if not (self._may_have_ramp() and card.is_affordable(self._budget)):
                 return None
             return self._rounds([card]) or self._pursue_system()
         usual = int(np.bincount(self._draws.labels).argmax())
@@ -111,6 +109,11 @@ class Search:
         if (card := CardLearner(log, draws)).is_affordable(self._budget):
             learners.append(card)
         return self._rounds(learners) or self._pursue_system()
+
+    def _may_have_ramp(self) -> bool:
+        """Until a ramp has been recognised, it looks like a trained model's thresholds, but in one column only."""
+        odd = {cut.quantity for cut in self._finder.vocabulary.cuts if not looks_chosen(cut.threshold)}
+        return len(odd) == 1 and not self._finder.slanted and self._budget >= _AMPLE_BUDGET
 
     def _pursue_system(self) -> Finding | None:
         """Where no one form fits, the original may be rules before a card, or a card for each of two segments."""
@@ -153,6 +156,8 @@ class Search:
 
     def _hopeless(self, history: list[_Round]) -> str | None:
         """Why to give up, if at all."""
+        if len(history) <= _RAMP_ROUNDS and self._may_have_ramp():
+            return None
         sizes, unexplained, cuts = zip(*history, strict=True)
         has_most_cuts = len(cuts) > 1 and cuts[-1] < _GROWTH * cuts[-2]  # an ensemble keeps showing new ones
         vocabulary = self._finder.vocabulary
