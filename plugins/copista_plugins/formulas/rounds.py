@@ -29,7 +29,8 @@ _FIRST_ATTEMPTS, _LATER_ATTEMPTS, _ATTEMPT_ROWS, _FEW_MISSES = 6, 3, 1_000, 0.02
 _PLANS = ((0, True), (0, False), (1, False), (1, True), (2, False), (3, False), (2, True), (4, False))
 """For each fresh search, the rank of its start and whether it is plain."""
 _CLOSE = 0.02  # a mean error, as a share of a constant's. A formula that is further off is not worth more queries.
-_PROMISING = 0.1  # likewise, for its segments to be worth a search each
+_PROMISING = 0.2  # likewise, for its segments to be worth a search each
+_LONG, _ROUNDED_PARTS = 60, 4  # constants; and tolerances, by which rounding its parts may move a sum
 _MOST_STALLS, _FEW_INPUTS = 6, 10
 _POOL = 3_000  # rows among which the test cases are sought
 
@@ -66,8 +67,8 @@ class Rounds:
             elif not self._overlooked(root):
                 formula = finished(self._search().simplest(self._search().fitted(root)), self._run.space, self._effort)
                 if not self._agree(formula.predict(self._answers.points), self._answers.answers).all():
-                    stalls += 1
-                    fit = self._afresh(_LATER_ATTEMPTS)
+                    stalls += 1 + self._is_all_but_exact(fit)
+                    fit = fit if self._is_all_but_exact(fit) else self._afresh(_LATER_ATTEMPTS)
                     continue
                 if (outcome := self._tested(formula)).is_passed:
                     return Finding(formula, outcome)
@@ -80,10 +81,12 @@ class Rounds:
             if fit.misses < len(fit.sample) / 5:
                 fit = self._search(_ROUND_EFFORT / 2).simplest(fit)
             stalls = stalls + 1 if fit.misses and fit.noise.surprise > 0.8 * before.noise.surprise else 0
-            if stalls:
-                fit = min(fit, self._afresh(_LATER_ATTEMPTS), key=lambda one: one.cost)
-            if stalls and fit.misses > len(fit.sample) / 2 and fit.error < _PROMISING and not self._has_divided:
+            if stalls and self._is_all_but_exact(fit):
+                stalls += 1
+            elif stalls >= 2 and not self._has_divided and fit.misses > len(fit.sample) / 2 and fit.error < _PROMISING:
                 fit = self._divided(fit)
+            elif stalls:
+                fit = min(fit, self._afresh(_LATER_ATTEMPTS), key=lambda one: one.cost)
         if fit.error > _CLOSE:
             return None
         return Finding(
@@ -95,6 +98,11 @@ class Rounds:
         is_small = len(self._survey.relevant) <= _FEW_INPUTS
         is_late = self._effort.spent > _MOST_EFFORT or self._run.remaining < 0.3 * self._budget
         return is_late or (is_far and stalls >= (2 if is_small else 1 if self._survey.grids else 0))
+
+    def _is_all_but_exact(self, fit: Fit) -> bool:
+        """Whether it is long, and only off as if its parts had been rounded. A fresh search would not get so far."""
+        is_near = np.quantile(np.abs(fit.residuals), 0.99) < _ROUNDED_PARTS * fit.sample.ending.tolerance
+        return bool(is_near and len(fit.tape.constants) > _LONG)
 
     def _first_fit(self) -> Fit:
         """Brackets that are too many for a search to place one by one can be traced instead."""
