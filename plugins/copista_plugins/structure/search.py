@@ -112,8 +112,9 @@ class Search:
 
     def _may_have_ramp(self) -> bool:
         """Until a ramp has been recognised, it looks like a trained model's thresholds, but in one column only."""
-        odd = {cut.quantity for cut in self._finder.vocabulary.cuts if not looks_chosen(cut.threshold)}
-        return len(odd) == 1 and not self._finder.slanted and self._budget >= _AMPLE_BUDGET
+        odd = [cut.quantity for cut in self._finder.vocabulary.cuts if not looks_chosen(cut.threshold)]
+        is_upright = self._finder.slanted < len(odd) and not self._finder.is_mostly_slanted
+        return len(set(odd)) == 1 and is_upright and self._budget >= _AMPLE_BUDGET
 
     def _pursue_system(self) -> Finding | None:
         """Where no one form fits, the original may be rules before a card, or a card for each of two segments."""
