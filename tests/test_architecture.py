@@ -23,7 +23,7 @@ import sys
 import click, numpy as np
 sys.modules["copista_plugins"] = None
 import copista
-from copista._cli import main
+from copista_plugins.cli.shell import main
 from copista.forms import Encoder, Fitted, Linear
 from copista.plugin import *
 

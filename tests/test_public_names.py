@@ -13,15 +13,16 @@ import attrs
 import click
 
 import copista
-from copista._cli import main
 from copista._registry import hooks
 from copista._registry.plugins import feature, feature_names, imported, registry, run_settings
 from copista._space.document import _TYPES
 from copista_plugins.bench.spec import Keys
+from copista_plugins.cli.shell import main
 
 # Users meet these as results, though no module exports them.
 RETURNED = {
     "copista._model.exporting": ["Exported"],
+    "copista._registry.plugins": ["Plugin"],
     "copista._run.rechecks": ["Rechecks"],
     "copista._run.result": ["CapacityTrial"],
     "copista_plugins.fairness.findings": ["Floor", "ParityCost"],

@@ -5,7 +5,7 @@ from copista._base.labelled import Answers, Labelled
 from copista._base.secrets import mark_secret
 from copista._base.settings import setting
 from copista._contracts.capacity import Candidate, CapacityController, Search
-from copista._contracts.components import UnknownComponentError, installed, resolve
+from copista._contracts.components import KINDS, UnknownComponentError, installed, resolve
 from copista._contracts.exporter import Export, Exporter, NoRuntimeError, Trial, TrialResult
 from copista._contracts.extension import Extension, Outcome
 from copista._contracts.facts import Facts, Threshold
@@ -32,6 +32,7 @@ from copista._space.numbers import Ordered
 
 __all__ = [
     "INTERFACE_VERSION",
+    "KINDS",
     "Answers",
     "Array",
     "BusyError",

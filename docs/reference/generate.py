@@ -13,13 +13,13 @@ import click
 import griffe
 
 import copista
-from copista._cli import main
-from copista._cli.components import entry
-from copista._cli.config import _KEYS
 from copista._contracts.components import KINDS
 from copista._registry.plugins import registry
 from copista._space.document import _TYPES
 from copista_plugins.bench.spec import Keys
+from copista_plugins.cli.components import entry
+from copista_plugins.cli.config import _KEYS
+from copista_plugins.cli.shell import main
 
 
 def on_page_markdown(markdown: str, **_: Any) -> str:

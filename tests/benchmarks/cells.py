@@ -25,7 +25,16 @@ hypothesis = { name = "forest", trees = 20 }
 def timed(out: Path, *flags: str) -> tuple[float, pd.DataFrame]:
     """The whole command, from an empty cache."""
     (spec := out.with_suffix(".toml")).write_text(SPEC)
-    command = [sys.executable, "-c", "from copista._cli import main; main()", "bench", spec, "--out", out, *flags]
+    command = [
+        sys.executable,
+        "-c",
+        "from copista_plugins.cli.shell import main; main()",
+        "bench",
+        spec,
+        "--out",
+        out,
+        *flags,
+    ]
     started = time.perf_counter()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - started, pd.read_csv(out / "cells.csv").drop(columns=["seconds", "cpu_seconds"])

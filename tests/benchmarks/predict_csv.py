@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import copista
-from copista._cli import main as command_line
+from copista_plugins.cli.shell import main as command_line
 
 
 def make_table(rows, rng):

@@ -75,7 +75,7 @@ def test_a_class_in_a_local_file_needs_no_package(quick, square, disc, tmp_path,
 
 def test_help_and_components_load_no_ml_library(python):
     done = python(
-        "import sys; from copista._cli import main\n"
+        "import sys; from copista_plugins.cli.shell import main\n"
         "for words in (['--help'], ['components'], ['components', '--json']): main(words, standalone_mode=False)\n"
         "print({'sklearn', 'torch', 'xgboost', 'matplotlib', 'onnx', 'dask'} & set(sys.modules))"
     )

@@ -20,9 +20,9 @@ import pytest
 from openpyxl.formula.translate import Translator
 
 import copista
-from copista._cli import main
 from copista._registry.plugins import registry
 from copista.plugin import resolve
+from copista_plugins.cli.shell import main
 
 ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}

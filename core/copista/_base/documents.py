@@ -15,6 +15,13 @@ def check_version(version: Any, newest: int, what: str) -> None:
         raise InputError(f"this {what} has version {version!r}, and this copista reads up to {newest}: upgrade copista")
 
 
+def read_document(path: Path, newest: int, what: str) -> dict[str, Any]:
+    """A TOML file without its "version", which must be at most `newest`. `what` names it in errors, as "config"."""
+    document = read_toml(path)
+    check_version(document.pop("version", 1), newest, what)
+    return document
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     """The contents of a TOML file, or an `InputError` that says why it cannot be read."""
     try:

@@ -32,6 +32,7 @@ KINDS: dict[str, type] = {
     "recoverer": Recoverer,
     "exporter": Exporter,
 }
+"""The interface of each kind of component."""
 
 
 class UnknownComponentError(InputError):

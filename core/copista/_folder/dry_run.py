@@ -1,55 +1,25 @@
 """What a run would send, found without opening the original or writing to the folder."""
 
-import json
 import math
 from typing import Any
 
-import attrs
-import pandas as pd
-
-from copista._base.words import wrapped
-from copista._folder.history import History, taken_together
+from copista._folder.history import History, has_journal, taken_together
 from copista._folder.resuming import settled
+from copista._registry.arguments import Settings
 from copista._run.budget import PROBE
 from copista._run.conditioning import build_reference
 from copista._run.generators import Generators
-from copista._run.plan import Plan
+from copista._run.planning import make_plan
 
 _SHOWN = 5
 
 
-@attrs.frozen(kw_only=True, eq=False)
-class DryRun:
-    sample: pd.DataFrame
-    queries: int
-    held: int
-    """The queries that the folder has already."""
-    batch_size: int
-    calls: int
-    seconds: float | None
-    """How long the rate limit makes them take."""
-    calls_allowed: int | None
+def dry_run(settings: Settings) -> dict[str, Any]:
+    """What a run with these settings would send, under the keys of `copista run --dry-run --json`.
 
-    def to_dict(self) -> dict[str, Any]:
-        sample = json.loads(self.sample.to_json(orient="records", date_format="iso", double_precision=15))
-        return {**attrs.asdict(self, recurse=False), "sample": sample}
-
-    def __str__(self) -> str:
-        words = [f"The run would send up to {self.queries:,} rows"]
-        words += [f"beside the {self.held:,} that its folder holds"] * bool(self.held)
-        words += [f"in {self.calls:,} calls of up to {self.batch_size:,} rows."]
-        if self.batch_size > 1:
-            words += ["Each round ends on a part-filled call, so expect some more; retries add to them too."]
-        if self.seconds:
-            words += [f"At the rate limit they take {pd.Timedelta(seconds=math.ceil(self.seconds))}."]
-        if self.calls_allowed is not None and self.calls_allowed < self.calls:
-            words += [f"max_calls would stop the run after {self.calls_allowed:,}."]
-        rows = self.sample.to_string(index=False)
-        return f"Nothing was sent. The rows would be like these:\n\n{rows}\n\n{wrapped(' '.join(words))}"
-
-
-def dry_run(plan: Plan) -> DryRun:
-    held, made = 0, 0
+    "sample" is a frame. It raises the faults of the settings, and opens and asks nothing.
+    """
+    plan, held, made = make_plan(settings, has_journal(settings.folder)), 0, 0
     if plan.folder:
         history = History.read(plan.folder)
         plan = settled(plan, history, plan.folder)
@@ -61,12 +31,12 @@ def dry_run(plan: Plan) -> DryRun:
     queries = max(min(total, plan.budget) - held, 0) if plan.oracle else 0
     calls = sum(math.ceil(rows / plan.batch_size) for rows in (min(queries, PROBE), max(queries - PROBE, 0)))
     rate = plan.oracle.manners.rate if plan.oracle else None
-    return DryRun(
-        sample=plan.space.decode(plan.space.snap(reference.draw(_SHOWN, generators("probe")))),
-        queries=queries,
-        held=held,
-        batch_size=plan.batch_size,
-        calls=calls,
-        seconds=calls / rate if rate else None,
-        calls_allowed=None if plan.max_calls is None else max(plan.max_calls - made, 0),
-    )
+    return {
+        "sample": plan.space.decode(plan.space.snap(reference.draw(_SHOWN, generators("probe")))),
+        "queries": queries,
+        "held": held,
+        "batch_size": plan.batch_size,
+        "calls": calls,
+        "seconds": calls / rate if rate else None,
+        "calls_allowed": None if plan.max_calls is None else max(plan.max_calls - made, 0),
+    }

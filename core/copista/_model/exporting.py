@@ -15,7 +15,7 @@ from copista._forms.apply import Apply
 from copista._forms.fitted import Fitted
 from copista._forms.regressor import FittedRegressor
 from copista._forms.rules import Rules
-from copista._registry.plugins import feature, name_of, records
+from copista._registry.plugins import first_answer, name_of, records
 
 if TYPE_CHECKING:
     from copista._model.model import Model
@@ -88,7 +88,9 @@ def _export_with(exporter: Exporter, model: "Model", path: Path, check: bool, gu
             exporter.write(draft)
             try:
                 if check:
-                    figures = feature("Exporter.check_file")(exporter, draft, model, path)
+                    figures = first_answer(
+                        "copista_check_export", exporter=exporter, draft=draft, model=model, path=path
+                    )
                     exported = attrs.evolve(exported, **figures)
             except NoRuntimeError as absent:
                 warnings.warn(f"{path} is unchecked: {absent}", CopistaWarning, stacklevel=4)

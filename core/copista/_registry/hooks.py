@@ -171,6 +171,11 @@ def copista_describe_table(frame: Any, keep: Collection[str]) -> Mapping[str, An
     """Give the columns for `Space.from_table`, as `Space.from_dict` takes them."""
 
 
+@hookspec(firstresult=True)
+def copista_check_export(exporter: Any, draft: Any, model: Any, path: Path) -> Mapping[str, Any] | None:
+    """Run the `Export` `draft`, which is to become `path`. Raise unless it agrees with `model`, or give its figures."""
+
+
 @hookspec
 def copista_sender(submit: Callable[[Any], Any], count_call: Callable[[], None]) -> Any:
     """Return `submit`, which takes a batch and gives a future, or a wrapper that counts each further call it makes."""

@@ -5,7 +5,7 @@ import importlib.util
 import pkgutil
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -97,9 +97,9 @@ def records(kind: str) -> list[Component]:
     return [record for record, _ in registry().records if record.kind == kind]
 
 
-def commands() -> list[tuple[Command, str]]:
-    """Each command, with the package that brought it."""
-    return [(record, plugin.package) for plugin in registry().plugins for record in plugin.commands]
+def installed_plugins() -> list[Plugin]:
+    """Each has its `name` and `package`, and the records of its `components`, `commands`, `features` and `settings`."""
+    return list(registry().plugins)
 
 
 def first_answer(hook: str, **arguments: Any) -> Any:
@@ -126,9 +126,12 @@ def feature_names(on: str = "copista") -> list[str]:
 def feature(name: str, on: str = "copista") -> Any:
     """What a plugin supplies under this name, for this module or class. It raises `AttributeError` if none does."""
     known = [(record, plugin.package) for plugin in registry().plugins for record in plugin.features if record.on == on]
-    if (target := target_of(name, "feature", known)) is None:
+    if not (found := [(record, package) for record, package in known if record.name == name]):
         raise AttributeError(f"{on!r} has no attribute {name!r}, and no installed plugin adds it")
-    return pkgutil.resolve_name(target)
+    if len(found) > 1:
+        rivals = " and ".join(package for _, package in found)
+        raise CopistaError(f'{rivals} both have a feature "{name}". Uninstall one of them.')
+    return pkgutil.resolve_name(found[0][0].target)
 
 
 def module_attribute(module: str, name: str) -> Any:
@@ -151,15 +154,6 @@ class Extensible:
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *feature_names(self._feature_owner)]
-
-
-def target_of(name: str, what: str, known: Iterable[tuple[Command | Feature, str]]) -> str | None:
-    """The target of the one record with this name. If two packages have it, neither is chosen in silence."""
-    found = [(record.target, package) for record, package in known if record.name == name]
-    if len(found) > 1:
-        rivals = " and ".join(package for _, package in found)
-        raise CopistaError(f'{rivals} both have a {what} "{name}". Uninstall one of them.')
-    return found[0][0] if found else None
 
 
 def imported(target: str) -> Any:

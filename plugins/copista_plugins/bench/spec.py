@@ -1,6 +1,5 @@
 """A bench's TOML file, checked all at once and before any cell is run."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import product
@@ -10,7 +9,7 @@ from typing import Any
 import attrs
 
 from copista import InputError
-from copista.features import Faults, checked_settings, chosen_components, suggestion
+from copista.features import Faults, checked_settings, chosen_components, read_document, suggestion
 from copista.plugin import Metric, Settings, name_of, resolve, setting
 from copista_plugins.bench.equal_rounds import CONTROL, CONTROL_SAMPLER, EqualRounds
 from copista_plugins.bench.problems import BUNDLED, RULE, Described
@@ -67,7 +66,7 @@ class Spec:
 
 def read_spec(path: Path, tables: Path | None = None) -> Spec:
     """`tables` is a folder that takes the place of the spec's own."""
-    keys, faults = _read_keys(path), Faults()
+    keys, faults = checked_settings(Keys, read_document(path, VERSION, "bench spec")), Faults()
     folder = tables or (keys.tables and path.parent / keys.tables.expanduser())
     files = _files(folder) if folder else {}
     with faults.under():
@@ -98,16 +97,6 @@ def components_of(arguments: Mapping[str, Any]) -> list[object]:
     return chosen_components(
         Settings(**{"original": TOYS["moons"], "space": space, "budget": 100, "seed": 0, **arguments})
     )
-
-
-def _read_keys(path: Path) -> Keys:
-    try:
-        given = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path} as TOML in UTF-8: {error}") from error
-    if (version := given.pop("version", VERSION)) != VERSION:
-        raise InputError(f"version: must be {VERSION}; got {version!r:.80}. For a later version, upgrade copista.")
-    return checked_settings(Keys, given)
 
 
 def _files(folder: Path) -> dict[str, Path]:

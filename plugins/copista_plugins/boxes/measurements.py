@@ -8,12 +8,12 @@ import numpy as np
 
 from copista.forms import Link
 from copista.plugin import Array, Points
-from copista_plugins.boxes.bisection import Bracket
 from copista_plugins.boxes.calibration import estimated_curve
 from copista_plugins.boxes.conditions import EVERYWHERE, Term
 from copista_plugins.boxes.least_squares import Data, Fit
 from copista_plugins.boxes.masks import Masks
 from copista_plugins.hypotheses.scale import Scale, Targets
+from copista_plugins.probing import Edge
 
 _MATCH = 1e-4  # a residual below this share of the values' standard deviation counts as none
 _REWEIGHTINGS = 3
@@ -72,7 +72,7 @@ class Measurements:
         data = Data(Masks(self.points), targets.values, targets.is_relative)
         return Fit(data, [Term(EVERYWHERE, output) for output in range(data.outputs)])
 
-    def refitted(self, fit: Fit, terms: Sequence[Term], brackets: Sequence[Bracket]) -> Fit:
+    def refitted(self, fit: Fit, terms: Sequence[Term], brackets: Sequence[Edge]) -> Fit:
         """The terms, fitted to all the rows but those that would mislead. `fit` is the latest one.
 
         A row inside a bracket may lie on either side of its threshold. A clipped score that the fit is well beyond

@@ -9,7 +9,6 @@ import numpy as np
 from copista import Space
 from copista.plugin import Array, Ordered
 from copista_plugins.boxes import bisection
-from copista_plugins.boxes.bisection import Ask, Bracket
 from copista_plugins.boxes.conditions import Term
 from copista_plugins.boxes.least_squares import Fit
 from copista_plugins.boxes.measurements import Measurements
@@ -17,6 +16,7 @@ from copista_plugins.boxes.selection import Costs, extended, pruned
 from copista_plugins.boxes.splits import splits
 from copista_plugins.boxes.thresholds import Guess, moved, placed
 from copista_plugins.boxes.variants import variants
+from copista_plugins.probing import AnswerLog, Edge, is_answered
 
 _MOST_TERMS = 2_500
 _ADDED_SHARE, _LEAST_ADDED, _MOST_ADDED = 0.4, 60, 400  # the room for new terms in one pass
@@ -35,7 +35,7 @@ class Pursuit:
     def __init__(self, measurements: Measurements, space: Space, rng: np.random.Generator) -> None:
         self.measurements, self._space, self._rng = measurements, space, rng
         self.fit = measurements.first_fit()
-        self.brackets: list[Bracket] = []
+        self.brackets: list[Edge] = []
         """One for each found threshold, which is its low end."""
         self._sharp = 0  # how many of the brackets have been narrowed to the utmost
         self._tried: set[tuple[int, float]] = set()
@@ -78,7 +78,7 @@ class Pursuit:
                 weights[term] += weight / len(fits)
         return weights
 
-    def bisect(self, ask: Ask, queries: int, resolution: float) -> None:
+    def bisect(self, log: AnswerLog, queries: int, resolution: float) -> None:
         """Find the thresholds at which the fit jumps by much more than its error, with about so many queries at most.
 
         The others are left where the rows put them: a query is of more use elsewhere while the error is large.
@@ -86,22 +86,23 @@ class Pursuit:
         guesses = self._guesses()[: queries // _QUERIES_FOR_A_THRESHOLD]
         if not guesses:
             return
-        wide = bisection.opened(ask, self._space, guesses)
-        narrow = bisection.narrowed(ask, self._space, wide, resolution)
+        wide = bisection.opened(log, guesses)
+        narrow = log.run(bisection.narrowed(edge, self._space, resolution) for edge in wide)
         for guess, first, last in zip(guesses, wide, narrow, strict=True):
-            if first.is_answered:
+            if is_answered(first.answers).all():
                 self._tried.add((guess.column, guess.threshold))
             # The rows on the way are left out, as they would count the same answer many times.
             kept = last or first
-            self.measurements.add(kept.ends, np.array([kept.low_scores, kept.high_scores]))
+            self.measurements.add(kept.pair, kept.answers)
             if last and not any(_overlap(last, other) for other in self.brackets):
                 self.brackets.append(last)
 
-    def sharpen(self, ask: Ask, queries: int) -> None:
+    def sharpen(self, log: AnswerLog, queries: int) -> None:
         """Narrow the brackets to the precision of a float32, since real rows can lie exactly on a threshold."""
         start = self._sharp
         self._sharp = min(start + queries // _QUERIES_FOR_A_THRESHOLD, len(self.brackets))
-        narrow, moves = bisection.narrowed(ask, self._space, self.brackets[start : self._sharp], _SHARP), {}
+        narrow = log.run(bisection.narrowed(edge, self._space, _SHARP) for edge in self.brackets[start : self._sharp])
+        moves = {}
         for at, bracket in enumerate(narrow, start):
             if bracket:
                 moves[bracket.column, self.brackets[at].low] = bracket.low
@@ -155,5 +156,5 @@ def _room(fit: Fit) -> int:
     return min(wanted, max(largest - len(fit.terms), 10))
 
 
-def _overlap(one: Bracket, other: Bracket) -> bool:
+def _overlap(one: Edge, other: Edge) -> bool:
     return one.column == other.column and one.low < other.high and other.low < one.high

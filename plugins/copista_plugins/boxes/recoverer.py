@@ -1,6 +1,5 @@
 """The recoverer of an original whose score is a sum of boxes."""
 
-from functools import partial
 from typing import ClassVar
 
 import attrs
@@ -10,7 +9,6 @@ from copista.plugin import Recoverer, Recovery, Run
 from copista_plugins.boxes.flatness import is_flat
 from copista_plugins.boxes.rounds import Rounds
 from copista_plugins.loops.recovering import Recovering
-from copista_plugins.probing.answers import answers_of
 
 _LEAST_QUERIES = 150
 _MOST_COLUMNS, _MOST_SCORES = 300, 20
@@ -30,7 +28,7 @@ class Boxes(Recoverer):
     def recover(self, run: Run) -> Recovery:
         if obstacle := _obstacle_in(run):
             return Recovery(reason=obstacle)
-        if not is_flat(run, partial(answers_of, run)):
+        if not is_flat(run):
             return Recovery(reason="the score is not made of steps")
         total = len(run.seen) + run.remaining
         first = min(int(_FIRST_SHARE * total), _FIRST_ROWS)

@@ -1,7 +1,6 @@
 """The rounds of the search within a run: what each one asks, and when to stop or give up."""
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from copista_plugins.boxes.measurements import Measurements
 from copista_plugins.boxes.pursuit import Pursuit
 from copista_plugins.boxes.trees import as_trees, with_complement
 from copista_plugins.loops.recovering import copy_error
+from copista_plugins.probing import AnswerLog
 from copista_plugins.probing.answers import answers_of
 
 _GROWTH = 0.3  # each round adds this share to the rows
@@ -90,9 +90,9 @@ class Rounds:
         """A round of `size` queries. Returns the reason to stop, if there is one."""
         run, pursuit = self._run, self._pursuit
         left = run.remaining - size
-        pursuit.bisect(partial(answers_of, run), size // 2, self._resolution)
+        pursuit.bisect(AnswerLog.of(run), size // 2, self._resolution)
         if self._confirming:
-            pursuit.sharpen(partial(answers_of, run), (run.remaining - left) // 2)
+            pursuit.sharpen(AnswerLog.of(run), (run.remaining - left) // 2)
         wanted = max(run.remaining - left, 0)
         points = queries.new_points(pursuit.fit, self._rows.link, run, wanted)
         scores = answers_of(run, points)
@@ -128,7 +128,7 @@ class Rounds:
             return False
         # On synthetic points, boxes can stay ahead of the ordinary copy of a forest, and be far worse on real rows. The
         # ordinary sampler needs the budget to find those rows, so a search that cannot end exact stops at once.
-        if is_first and run.remaining > _EARLY_ROWS and has_many_steps(run, partial(answers_of, run)):
+        if is_first and run.remaining > _EARLY_ROWS and has_many_steps(run):
             return True
         used = np.arange(rows) if len(self._unused) else None
         theirs = copy_error(run.fit(final=False, only=used).copy, run.validation)
@@ -136,7 +136,7 @@ class Rounds:
         growth = min(rows + len(self._unused) + run.remaining, _MOST_ROWS) / rows
         if error <= growth**_CATCHING_UP * theirs:
             return False
-        if rows < _EARLY_ROWS and has_few_steps(run, partial(answers_of, run), self._rows.link.step or 0):
+        if rows < _EARLY_ROWS and has_few_steps(run, self._rows.link.step or 0):
             self._checks = [check for check in self._checks if check >= _EARLY_ROWS]
             return False
         return True

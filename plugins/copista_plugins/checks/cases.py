@@ -1,6 +1,6 @@
 """The small runs on which components are tried."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import attrs
@@ -30,11 +30,8 @@ class Centroids(CopyHypothesis):
     It stands in where the family is no matter.
     """
 
+    offers = ("scores", "anchor", "original scores")
     has_ladder: bool = True
-
-    @property
-    def offers(self) -> Collection[str]:
-        return ("scores", "anchor", "original scores")
 
     def capacities(self, task: Task) -> Sequence[float]:
         return (0, 1, 2) if self.has_ladder else ()

@@ -1,6 +1,6 @@
 """The loop for an original that has several outputs."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, ClassVar
 
@@ -41,11 +41,8 @@ Read = Callable[[Fields], Any]
 class Outputs(Loop):
     """Copies the members of each set, then each label, then each number. Every answer teaches them all."""
 
+    needs = ("outputs",)
     defaults: ClassVar[Mapping[str, str]] = {"sampler": "adaptive"}
-
-    @property
-    def needs(self) -> Collection[str]:
-        return ("outputs",)
 
     def step(self, run: Run) -> Candidate:
         run.query(run.reference.draw(min(_FIRST_DRAWS, max(int(_FIRST_SHARE * run.remaining), 1)), run.rng))

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from copista.plugin import Command, Component, Feature, hookimpl
+from copista.plugin import Command, Component, Export, Exporter, hookimpl
 
 
 def _claims(suffix: str, given: Any) -> dict[str, Any] | None:
@@ -31,9 +32,11 @@ def copista_components() -> Iterator[Component]:
 
 
 @hookimpl
-def copista_features() -> Iterator[Feature]:
+def copista_check_export(exporter: Exporter, draft: Export, model: Any, path: Path) -> dict[str, Any]:
     """The check that every exporter's files get."""
-    yield Feature("Exporter.check_file", f"{__name__}.checking.comparison:check_file")
+    from copista_plugins.exporters.checking.comparison import check_file
+
+    return check_file(exporter, draft, model, path)
 
 
 @hookimpl

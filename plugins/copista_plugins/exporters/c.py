@@ -4,7 +4,7 @@ import re
 import shutil
 import struct
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -60,21 +60,13 @@ _READERS: dict[str, Any] = {"t": str, "i": int, "b": lambda text: text == "1", "
 class C(Exporter):
     """Writes a source file with a struct for the row, and functions that predict from it."""
 
+    forms = FORMS
+    supports = ("programs",)
     prefix: str = setting("copy", help="starts the public names, so that one program can hold several copies")
 
     def __attrs_post_init__(self) -> None:
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", self.prefix):
             raise InputError(f"prefix: must be a letter and then letters, digits or _; got {self.prefix!r:.80}")
-
-    @property
-    def forms(self) -> Collection[str]:
-        """Every form but the kernel."""
-        return FORMS
-
-    @property
-    def supports(self) -> Collection[str]:
-        """Any program."""
-        return ("programs",)
 
     def write(self, export: Export) -> None:
         """Write the source file."""

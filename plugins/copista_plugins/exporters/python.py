@@ -3,7 +3,7 @@
 import json
 import platform
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import attrs
@@ -28,15 +28,8 @@ json.dump([list(map(function, rows)) for function in functions], sys.stdout)
 class Python(Exporter):
     """Writes a module with `predict(row)` and, for a copy made from scores, `predict_scores(row)`."""
 
-    @property
-    def forms(self) -> Collection[str]:
-        """Every form but the kernel."""
-        return FORMS
-
-    @property
-    def supports(self) -> Collection[str]:
-        """Any program."""
-        return ("programs",)
+    forms = FORMS
+    supports = ("programs",)
 
     def write(self, export: Export) -> None:
         """Write the module."""

@@ -1,6 +1,6 @@
 """Gradient-boosted trees, grown by xgboost."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -34,6 +34,8 @@ class Boosted(CopyHypothesis):
     kept until there are a third more.
     """
 
+    forms = ("trees",)
+    offers = OFFERS
     rounds: int | None = setting(None, help="boosting rounds; by default, more for a larger budget", least=1)
     depth: int | None = setting(None, help="each tree's depth; by default, more for a larger budget", least=1, most=30)
     learning_rate: float = setting(0.4, help="the share of each tree that is kept", above=0, most=1)
@@ -41,16 +43,6 @@ class Boosted(CopyHypothesis):
 
     def __attrs_post_init__(self) -> None:
         monotone.check(self.monotone)
-
-    @property
-    def forms(self) -> Collection[str]:
-        """Its copies are trees."""
-        return ("trees",)
-
-    @property
-    def offers(self) -> Collection[str]:
-        """It fits scores as well as labels."""
-        return OFFERS
 
     def faults(self, space: Space) -> Iterator[str]:
         """Monotone columns that the space lacks, or that have no order."""

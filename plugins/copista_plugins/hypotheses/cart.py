@@ -1,6 +1,6 @@
 """One CART tree, and a forest of them. The capacity of both is the number of leaves in a tree."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
@@ -19,17 +19,9 @@ _LEAST_GAIN = 1e-12  # of the targets' variance. Below it, a split would only fi
 class Tree(CopyHypothesis):
     """One tree, grown until it fits every point or has `max_leaves`."""
 
+    forms = ("trees",)
+    offers = OFFERS
     max_leaves: int | None = setting(None, help="the most leaves in a tree; no limit by default", least=2)
-
-    @property
-    def forms(self) -> Collection[str]:
-        """Its copies are trees."""
-        return ("trees",)
-
-    @property
-    def offers(self) -> Collection[str]:
-        """It fits scores as well as labels."""
-        return OFFERS
 
     def capacities(self, task: Task) -> Sequence[float]:
         """Two leaves, four, eight and so on."""

@@ -4,8 +4,6 @@ With a few thousand scores, the process generalises better than trees that are g
 saved or exported, but it can be asked about any number of points at no cost, and so teach trees that can.
 """
 
-from collections.abc import Collection
-
 import attrs
 import numpy as np
 from scipy.special import softmax
@@ -31,17 +29,9 @@ _STEPS, _FINAL_STEPS = 36, 12  # of tuning: those shared among a run's guiding f
 class GpTrees(CopyHypothesis):
     """Boosted trees, taught by a Gaussian process. A fit that only guides the next round is the process itself."""
 
+    forms = ("trees",)
+    offers = OFFERS
     points: int = setting(15, help="points that the process teaches the trees, for each of the original's", least=1)
-
-    @property
-    def forms(self) -> Collection[str]:
-        """Its finished copies are trees."""
-        return ("trees",)
-
-    @property
-    def offers(self) -> Collection[str]:
-        """It fits scores as well as labels."""
-        return OFFERS
 
     def fit(self, task: Task) -> Copy:
         """Tune the process further, and condition it on the points."""

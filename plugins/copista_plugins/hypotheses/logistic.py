@@ -1,6 +1,6 @@
 """Linear copies: logistic regression on labels, and least squares on scores."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -20,17 +20,9 @@ _BLOCK = 4096
 class Logistic(CopyHypothesis):
     """Its capacity is `c`."""
 
+    forms = ("linear",)
+    offers = OFFERS
     c: float = setting(1e6, help="the inverse of the penalty on the weights", above=0)
-
-    @property
-    def forms(self) -> Collection[str]:
-        """Its copies are linear."""
-        return ("linear",)
-
-    @property
-    def offers(self) -> Collection[str]:
-        """It fits scores as well as labels."""
-        return OFFERS
 
     def capacities(self, task: Task) -> Sequence[float]:
         """The powers of ten below `c`."""

@@ -1,7 +1,7 @@
 """A multilayer perceptron, trained with torch."""
 
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import attrs
@@ -18,6 +18,8 @@ _BATCH = 256
 class Mlp(CopyHypothesis):
     """Its capacity is the share of each layer's width."""
 
+    forms = ("network",)
+    offers = ("scores", "anchor")
     layers: tuple[int, ...] = setting((128, 64), help="the width of each hidden layer", least=1)
     activation: Activation = setting("relu", help="what follows each hidden layer")
     loss: Literal["cross-entropy", "squared"] = setting("cross-entropy", help="squared is taken on the probabilities")
@@ -33,16 +35,6 @@ class Mlp(CopyHypothesis):
                 torch.zeros(1, device=self.device)
             except (RuntimeError, AssertionError) as error:
                 raise InputError(f'device: torch cannot use "{self.device}": {error!s:.200}') from error
-
-    @property
-    def forms(self) -> Collection[str]:
-        """Its copies are networks."""
-        return ("network",)
-
-    @property
-    def offers(self) -> Collection[str]:
-        """Its copies have scores, and a fit can be held near the last one."""
-        return ("scores", "anchor")
 
     def capacities(self, task: Task) -> Sequence[float]:
         """Shares of each layer's width."""

@@ -1,7 +1,7 @@
 """Two small networks that need no torch. The capacity of both is the width of the first layer."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 import attrs
@@ -32,15 +32,11 @@ class _Progress:
 
 @attrs.frozen(kw_only=True)
 class _Net(CopyHypothesis):
+    offers = OFFERS
     _rate: ClassVar[float]
     width: int
     penalty: float
     effort: float = setting(1.0, help="scales the number of training steps", above=0)
-
-    @property
-    def offers(self) -> Collection[str]:
-        """It fits scores as well as labels."""
-        return OFFERS
 
     def capacities(self, task: Task) -> Sequence[float]:
         """Two units, four, eight and so on."""
@@ -87,15 +83,11 @@ class _Net(CopyHypothesis):
 class ReluNet(_Net):
     """One or two hidden layers of rectified linear units."""
 
+    forms = ("network",)
     _rate: ClassVar[float] = 0.015
     width: int = setting(256, help="units in the first hidden layer", least=1, most=4096)
     second: int = setting(0, help="units in a second one, if any", least=0, most=4096)
     penalty: float = setting(6.0, help="on the squared weights, beside the loss summed over all points", least=0)
-
-    @property
-    def forms(self) -> Collection[str]:
-        """Its copies are networks."""
-        return ("network",)
 
     def _fit_scores(self, task: Task, width: int) -> Fitted:
         return fit_relu(task, width, self.second, self.penalty, self.effort)
@@ -113,14 +105,10 @@ class ReluNet(_Net):
 class RbfNet(_Net):
     """Gaussian bumps whose centres are learned, and then a thin ReLU layer, which can hold a vote among classes."""
 
+    forms = ("kernel",)
     _rate: ClassVar[float] = 0.06
     width: int = setting(128, help="the number of bumps", least=1, most=4096)
     penalty: float = setting(1.0, help="on the squared weights, beside the loss summed over all points", least=0)
-
-    @property
-    def forms(self) -> Collection[str]:
-        """Its copies are kernel forms."""
-        return ("kernel",)
 
     def _fit_scores(self, task: Task, width: int) -> Fitted:
         return fit_rbf(task, width, self.effort)

@@ -1,6 +1,6 @@
 """A support vector machine with a Gaussian kernel, fitted by scikit-learn."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -13,14 +13,10 @@ from copista.plugin import CopyHypothesis, Labelled, Task, setting
 class RbfSvm(CopyHypothesis):
     """One machine for each class against the rest. Its capacity is gamma."""
 
+    forms = ("kernel",)
     gamma: float | None = setting(None, help="the kernel's sharpness; by default, from the columns' number", above=0)
     c: float = setting(100.0, help="the price of a point on the wrong side", above=0)
     most_points: int = setting(10_000, help="fit to a sample this large: time grows with its square", least=10)
-
-    @property
-    def forms(self) -> Collection[str]:
-        """Its copies are kernel forms."""
-        return ("kernel",)
 
     def capacities(self, task: Task) -> Sequence[float]:
         """Ten halvings of gamma, the smoothest first."""

@@ -1,4 +1,4 @@
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import ClassVar
 
 import attrs
@@ -17,15 +17,12 @@ class Sequential(Loop):
     weights. The pull is eased while the set grows, and tightened when it does not.
     """
 
+    needs = ("scores", "anchor")
     defaults: ClassVar[Mapping[str, str]] = {"hypothesis": "mlp"}
     rounds: int = setting(20, help="rounds, of equal size", least=1)
     threshold: float = setting(1e-9, help="uncertainty below which a point is dropped", least=0, most=1)
     most_points: int = setting(50_000, help="the most points kept from earlier rounds", least=1)
     anchor: float = setting(1e-3, help="the first pull towards the last weights", least=0)
-
-    @property
-    def needs(self) -> Collection[str]:
-        return ("scores", "anchor")
 
     def step(self, run: Run) -> Candidate:
         if not run.history:

@@ -1,5 +1,3 @@
-from collections.abc import Collection
-
 import attrs
 import numpy as np
 
@@ -8,9 +6,7 @@ from copista.plugin import Evaluation, Metric, Score, setting
 
 @attrs.frozen
 class Measured(Metric):
-    @property
-    def needs(self) -> Collection[str]:
-        return ("real rows", "true labels")
+    needs = ("real rows", "true labels")
 
     def score(self, evaluation: Evaluation) -> Score:
         real = evaluation.real

@@ -1,5 +1,3 @@
-from collections.abc import Collection
-
 import attrs
 
 from copista.plugin import Evaluation, Metric, Score
@@ -22,9 +20,7 @@ class Balanced(Metric):
 
 @attrs.frozen
 class Real(Metric):
-    @property
-    def needs(self) -> Collection[str]:
-        return ("real rows",)
+    needs = ("real rows",)
 
     def score(self, evaluation: Evaluation) -> Score:
         assert evaluation.real is not None

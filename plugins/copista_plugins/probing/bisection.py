@@ -24,9 +24,19 @@ class Edge:
     answers: Array = attrs.field(converter=np.asarray)
 
     @property
+    def low(self) -> float:
+        """The column's value in the first point."""
+        return float(self.pair[0, self.column])
+
+    @property
+    def high(self) -> float:
+        """Its value in the second."""
+        return float(self.pair[1, self.column])
+
+    @property
     def bracket(self) -> tuple[float, float]:
-        """The two values of the column."""
-        return float(self.pair[0, self.column]), float(self.pair[1, self.column])
+        """Both values."""
+        return self.low, self.high
 
     def has_answers(self, answers: Array) -> bool:
         """Whether two other points got the same answers as these."""

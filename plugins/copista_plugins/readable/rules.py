@@ -20,14 +20,10 @@ from copista_plugins.readable.thresholds import Thresholds
 class RuleList(Distilled):
     """The most faithful ordered list of rules that a local search finds. Its capacity is the number of rules."""
 
+    forms = ("rules", "trees")
     max_rules: int = setting(12, help='the most rules, not counting the last "otherwise"', least=1, most=100)
     max_conditions: int = setting(4, help="the most conditions in one rule", least=1, most=16)
     points: int = setting(50_000, help="how many points the teacher labels, at no query", least=100)
-
-    @property
-    def forms(self) -> Collection[str]:
-        """A rule list. An exporter that cannot hold one is given trees that decide alike."""
-        return ("rules", "trees")
 
     @property
     def offers(self) -> Collection[str]:

@@ -2,7 +2,6 @@
 
 import itertools
 import warnings
-from collections.abc import Collection
 from typing import Self
 
 import attrs
@@ -27,15 +26,11 @@ class Autoencoder(Sampler):
     Once there is a copy with scores, those nearest to its boundary are chosen.
     """
 
+    needs = ("real rows",)
     latent: int = setting(16, help="the size of a code", least=1)
     hidden: int = setting(128, help="the width of the layer on each side of the code", least=1)
     spread: float = setting(0.5, help="noise on a code, in standard deviations of the rows' codes", least=0)
     pool: int = setting(4, help="draws for each point that is chosen", least=1)
-
-    @property
-    def needs(self) -> Collection[str]:
-        """It learns from real rows."""
-        return ("real rows",)
 
     def sample(self, round: Round) -> Points:
         """The autoencoder is trained in the first round, and kept."""

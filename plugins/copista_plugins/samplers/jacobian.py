@@ -1,7 +1,5 @@
 """Sample by following the copy's gradient to its boundary."""
 
-from collections.abc import Collection
-
 import attrs
 import numpy as np
 
@@ -18,13 +16,9 @@ class Jacobian(Sampler):
     taken by differences, so that trees have one too; for a level, the difference is a change to another draw's.
     """
 
+    needs = ("scores",)
     steps: int = setting(2, help="steps from each draw", least=1)
     reach: float = setting(1.0, help="the longest step, in standard deviations", above=0)
-
-    @property
-    def needs(self) -> Collection[str]:
-        """The gradient is that of the copy's scores."""
-        return ("scores",)
 
     def sample(self, round: Round) -> Points:
         """Plain draws until there is a copy, and then draws that have been moved."""

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from sklearn.tree import DecisionTreeClassifier
 
 import copista
-from copista._cli import main
+from copista_plugins.cli.shell import main
 
 GOLDEN = Path(__file__).parents[1] / "golden"
 

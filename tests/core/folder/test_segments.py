@@ -10,10 +10,10 @@ import pytest
 from click.testing import CliRunner
 
 import copista
-from copista._cli import main
 from copista._folder.records import appending, read_records
 from copista.features import RunFolder
 from copista.plugin import CopyHypothesis, Metric, Score, resolve
+from copista_plugins.cli.shell import main
 
 GOLDEN = Path(__file__).parent / "golden"
 

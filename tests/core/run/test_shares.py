@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from sklearn.tree import DecisionTreeClassifier
 
 import copista
-from copista._cli import main
+from copista_plugins.cli.shell import main
 
 EVEN = {name: {"type": "real", "min": 0, "max": 1, "quantiles": [0, 1]} for name in "xy"}
 BARE = {name: {"type": "real", "min": 0, "max": 1} for name in "xy"}

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import copista
-from copista._cli import main
+from copista_plugins.cli.shell import main
 
 
 def test_a_proxy_is_named_and_an_independent_column_has_none(hirer, model, space, rows):

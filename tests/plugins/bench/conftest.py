@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from copista._cli import main
+from copista_plugins.cli.shell import main
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from copista_plugins.boxes.pursuit import Pursuit
 from copista_plugins.boxes.selection import Costs, extended, pruned
 from copista_plugins.boxes.thresholds import Guess, placed
 from copista_plugins.boxes.trees import as_trees
+from copista_plugins.probing import AnswerLog
 
 SPACE = copista.Space.from_dict(
     {
@@ -87,6 +88,12 @@ def test_a_threshold_moves_to_the_gap_that_the_rows_show():
     assert guess.low <= 0.3 < guess.high
 
 
+def bisect(ask, low, high):
+    log = AnswerLog(SPACE, ask, scores=1)
+    (wide,) = opened(log, [Guess(1, 0.0, low, high, POINTS[0], 1.0)])
+    return log.run([narrowed(wide, SPACE, 1e-5)])[0]
+
+
 @few
 @given(st.integers(-900, 900), st.booleans())
 def test_bisection_puts_a_round_threshold_on_the_side_where_the_original_has_it(thousandths, strictly):
@@ -95,8 +102,7 @@ def test_bisection_puts_a_round_threshold_on_the_side_where_the_original_has_it(
     def ask(points):
         return (points[:, 1:2] > threshold if strictly else points[:, 1:2] >= threshold) + 1.0
 
-    wide = opened(ask, SPACE, [Guess(1, 0.0, -0.97, 0.95, POINTS[0], 1.0)])
-    (bracket,) = narrowed(ask, SPACE, wide, 1e-5)
+    bracket = bisect(ask, -0.97, 0.95)
     assert (bracket.low if strictly else bracket.high) == threshold
     assert bracket.high - bracket.low < 2e-5
 
@@ -106,7 +112,7 @@ def test_a_range_with_no_jump_or_no_answer_gives_no_threshold(answer):
     def ask(points):
         return np.full((len(points), 1), answer)
 
-    assert narrowed(ask, SPACE, opened(ask, SPACE, [Guess(1, 0.0, -0.5, 0.5, POINTS[0], 1.0)]), 1e-5) == [None]
+    assert bisect(ask, -0.5, 0.5) is None
 
 
 def test_a_set_of_levels_becomes_one_condition():

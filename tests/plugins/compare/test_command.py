@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import copista
-from copista._cli import main
+from copista_plugins.cli.shell import main
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from scipy.special import expit, softmax
 
 import copista
-from copista._cli import main
+from copista_plugins.cli.shell import main
 
 SPACE = copista.Space.from_dict(
     {name: {"type": "real", "min": -2, "max": 2} for name in "xy"}, derived={"gap": "x - y"}

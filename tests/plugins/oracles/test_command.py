@@ -9,9 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 import copista
-from copista._cli import main
 from copista.features import ask_labels
 from copista.plugin import resolve
+from copista_plugins.cli.shell import main
 
 ROWS = pd.DataFrame({"text": ["=1+1", "a\rb", "$(echo x)"]})
 

@@ -14,9 +14,9 @@ from click.testing import CliRunner
 from sklearn.dummy import DummyClassifier
 
 import copista
-from copista._cli import main
 from copista.features import ask_labels
 from copista.plugin import resolve
+from copista_plugins.cli.shell import main
 
 ROWS = pd.DataFrame({"x": [1.0, 2.0]})
 

@@ -15,9 +15,9 @@ import pytest
 from click.testing import CliRunner
 
 import copista
-from copista._cli import main
 from copista.features import ask_labels
 from copista.plugin import resolve
+from copista_plugins.cli.shell import main
 from copista_plugins.oracles.http_session import seconds_to_wait
 
 ROWS = pd.DataFrame({"x": [0.1, np.nan, 3.0], "kind": pd.Categorical(["a", "b", None])})

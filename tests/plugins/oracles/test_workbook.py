@@ -11,8 +11,8 @@ import pytest
 from click.testing import CliRunner
 
 import copista
-from copista._cli import main
 from copista.plugin import RejectedError, resolve
+from copista_plugins.cli.shell import main
 
 openpyxl = pytest.importorskip("openpyxl")
 formualizer = pytest.importorskip("formualizer")

@@ -10,9 +10,9 @@ import pytest
 from click.testing import CliRunner
 
 import copista
-from copista._cli import main
-from copista._cli.config import read_config
 from copista._folder.journal import FolderJournal
+from copista_plugins.cli.config import read_config
+from copista_plugins.cli.shell import main
 
 
 @pytest.fixture(scope="module")

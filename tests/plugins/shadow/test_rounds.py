@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 import copista
-from copista._cli import main
 from copista.features import RunFolder
+from copista_plugins.cli.shell import main
 from copista_plugins.shadow import rounds
 from copista_plugins.shadow.log import Log
 

@@ -8,7 +8,7 @@ import pandas as pd
 from click.testing import CliRunner
 
 import copista
-from copista._cli import main
+from copista_plugins.cli.shell import main
 
 
 def test_each_condition_has_two_rows_that_differ_in_one_column_and_in_label(recovered_policy, policy):

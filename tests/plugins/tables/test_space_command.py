@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from copista import Space
-from copista._cli import main
+from copista_plugins.cli.shell import main
 
 TABLE = "größe,job,opened,label\n1.5,cook,2024-01-31,yes\n2.5,clerk,2024-02-29,no\n"
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from collections.abc import Collection
 from importlib import resources
 from pathlib import Path
 
@@ -21,17 +20,9 @@ _PACKAGES = ("dmn-elements", "dmn-moddle", "feelin")
 class Dmn(Exporter):
     """Writes a DMN 1.3 document with a decision for each step, and one named "prediction"."""
 
+    forms = ("linear", "trees", "rules")
+    supports = ("programs",)
     engine: Path = setting(Path(), help=f"for the check: a folder in which npm has installed {', '.join(_PACKAGES)}")
-
-    @property
-    def forms(self) -> Collection[str]:
-        """Linear forms, rule lists, and trees of a size that a person can read."""
-        return ("linear", "trees", "rules")
-
-    @property
-    def supports(self) -> Collection[str]:
-        """Any program."""
-        return ("programs",)
 
     def write(self, export: Export) -> None:
         """Write the document."""

@@ -1,6 +1,5 @@
 """The Excel exporter, and the check of its files in formualizer."""
 
-from collections.abc import Collection
 from importlib import metadata
 from typing import Any
 
@@ -19,15 +18,8 @@ from copista_plugins.exporters.values import inputs
 class Excel(Exporter):
     """Writes a workbook with a sheet of rows, a sheet of tables and a sheet of test cases."""
 
-    @property
-    def forms(self) -> Collection[str]:
-        """Linear forms, rule lists, and trees of a size that a person can read."""
-        return ("linear", "trees", "rules")
-
-    @property
-    def supports(self) -> Collection[str]:
-        """Any program."""
-        return ("programs",)
+    forms = ("linear", "trees", "rules")
+    supports = ("programs",)
 
     def write(self, export: Export) -> None:
         """Write the workbook, with the value of each formula, so that a viewer that does not calculate shows it."""

@@ -1,6 +1,5 @@
 """The ONNX exporter."""
 
-from collections.abc import Collection
 from typing import Any
 
 import attrs
@@ -17,15 +16,8 @@ from copista_plugins.exporters.values import Input, inputs, missing_text, no_ans
 class Onnx(Exporter):
     """Writes a graph with the output "prediction" and, for a copy made from scores, "scores"."""
 
-    @property
-    def forms(self) -> Collection[str]:
-        """Every form."""
-        return ("linear", "trees", "rules", "network", "kernel")
-
-    @property
-    def supports(self) -> Collection[str]:
-        """Any program."""
-        return ("programs",)
+    forms = ("linear", "trees", "rules", "network", "kernel")
+    supports = ("programs",)
 
     def write(self, export: Export) -> None:
         """Write the graph."""

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import attrs
@@ -22,17 +22,9 @@ _NO_INTEGER = -(2**63)  # what pypmml gives for a label that is an integer, if t
 class Pmml(Exporter):
     """Writes a PMML 4.4 document with the output field "prediction"."""
 
+    forms = ("linear", "trees", "rules")
+    supports = ("programs",)
     reasons_for: Literal["low", "high"] = setting("low", help="which totals a scorecard's reason codes explain")
-
-    @property
-    def forms(self) -> Collection[str]:
-        """Linear forms, trees and rule lists."""
-        return ("linear", "trees", "rules")
-
-    @property
-    def supports(self) -> Collection[str]:
-        """Any program."""
-        return ("programs",)
 
     def write(self, export: Export) -> None:
         """Write the document."""

@@ -1,7 +1,7 @@
 """The SQL exporter and its settings."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import attrs
@@ -21,6 +21,8 @@ _NO_JIT = "-- On a large table, first run: SET jit = off. Compiling this query t
 class Sql(Exporter):
     """Writes one SELECT, which gives each row of a table with the copy's scores, if it has any, and its prediction."""
 
+    forms = ("linear", "trees", "rules")
+    supports = ("programs",)
     dialect: Literal["sqlite", "postgresql", "duckdb"] = setting("sqlite", help="the database")
     table: str = setting("input", help="the table or view that holds the rows")
     connection: str | None = setting(None, help="a PostgreSQL server to check the query on, as a libpq string or URI")
@@ -33,16 +35,6 @@ class Sql(Exporter):
         # A run keeps its target's settings in the saved copy.
         if re.search(r"password\s*=|://[^/@]*:[^/@]*@", self.connection or ""):
             raise InputError("connection: must hold no password. Put it in PGPASSWORD or ~/.pgpass.")
-
-    @property
-    def forms(self) -> Collection[str]:
-        """Linear forms, trees and rule lists."""
-        return ("linear", "trees", "rules")
-
-    @property
-    def supports(self) -> Collection[str]:
-        """Any program."""
-        return ("programs",)
 
     def write(self, export: Export) -> None:
         """Write the query."""

@@ -7,18 +7,14 @@ from typing import Any
 
 import click
 
-from copista._api import copy
-from copista._base.settings import Faults
-from copista._cli.arguments import COMPONENT, FILE
-from copista._cli.config import read_config
-from copista._cli.hints import HAS_CONFIG
-from copista._cli.progress import progress_bar
-from copista._folder import dry_run as dry_runs
-from copista._folder.history import has_journal
-from copista._model.archive import FILE_IN_FOLDER
-from copista._registry.arguments import Settings
-from copista._registry.plugins import run_settings
-from copista._run.planning import make_plan
+from copista import copy, features
+from copista.features import COMPONENT, Faults, installed_plugins, progress_bar
+from copista.plugin import Settings
+from copista_plugins.cli.config import read_config
+from copista_plugins.cli.dry_run import in_words
+from copista_plugins.cli.hints import HAS_CONFIG
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
@@ -78,12 +74,13 @@ def run(config: Path | None, as_json: bool, dry_run: bool, **flags: Any) -> None
         faults.add("folder: is required, to keep the copy in" + (" (--out)" if config else ""))
     if faults.found or "budget" not in arguments:
         with faults.under():
-            make_plan(settings, has_journal(settings.folder))
+            features.dry_run(settings)
         faults.raise_any()
 
     if dry_run:
-        foreseen = dry_runs.dry_run(make_plan(settings, has_journal(settings.folder)))
-        click.echo(json.dumps(foreseen.to_dict()) if as_json else str(foreseen))
+        foreseen = features.dry_run(settings)
+        sample = json.loads(foreseen["sample"].to_json(orient="records", date_format="iso", double_precision=15))
+        click.echo(json.dumps({**foreseen, "sample": sample}) if as_json else in_words(foreseen))
         return
     try:
         with progress_bar() as progress:
@@ -91,7 +88,7 @@ def run(config: Path | None, as_json: bool, dry_run: bool, **flags: Any) -> None
     except KeyboardInterrupt:
         click.echo(f"\nThe answers so far are in {arguments['folder']}. The same command resumes.", err=True, nl=False)
         raise
-    saved = Path(arguments["folder"]) / FILE_IN_FOLDER
+    saved = Path(arguments["folder"]) / "model.copista"
     click.echo(json.dumps({**result.to_dict(), "model": str(saved)}) if as_json else f"{result}\n\nSaved as {saved}")
 
 
@@ -103,5 +100,6 @@ run.params += [
         metavar=record.metavar,
         help=record.summary,
     )
-    for record in run_settings()
+    for plugin in installed_plugins()
+    for record in plugin.settings
 ]

@@ -1,5 +1,6 @@
 """`copista components`."""
 
+import importlib.util
 import json
 import textwrap
 import typing
@@ -8,10 +9,9 @@ from typing import Any
 import attrs
 import click
 
-from copista._base.errors import InputError
-from copista._contracts.components import KINDS, described, is_installed
-from copista._registry.hooks import Component
-from copista._registry.plugins import imported, registry
+from copista import InputError
+from copista.features import described, installed_plugins
+from copista.plugin import KINDS, Component, imported
 
 
 @click.command()
@@ -20,9 +20,8 @@ from copista._registry.plugins import imported, registry
 def components(kind: str | None, as_json: bool) -> None:
     """List the installed components, with their settings."""
     kinds = [kind] if kind else list(KINDS)
-    entries = [
-        entry(record, package) for name in kinds for record, package in registry().records if record.kind == name
-    ]
+    records = [(record, plugin.package) for plugin in installed_plugins() for record in plugin.components]
+    entries = [entry(record, package) for name in kinds for record, package in records if record.kind == name]
     if as_json:
         click.echo(json.dumps(entries))
         return
@@ -40,7 +39,7 @@ def components(kind: str | None, as_json: bool) -> None:
 
 def entry(record: Component, package: str) -> dict[str, Any]:
     settings, problem = [], None
-    if not is_installed(record):
+    if not all(map(importlib.util.find_spec, record.requires)):
         problem = f'Needs: pip install "{record.install}"'
     try:
         if attrs.has(cls := imported(record.target)):

@@ -5,20 +5,18 @@ from typing import Any
 
 import attrs
 
-from copista._base.documents import check_version, read_toml
-from copista._base.errors import InputError, suggestion
-from copista._registry.arguments import Settings
-from copista._registry.plugins import records, run_settings
+from copista import InputError
+from copista.features import installed_plugins, read_document, suggestion
+from copista.plugin import Settings
 
 VERSION = 1
 _KEYS = [name for name in attrs.fields_dict(Settings) if name not in ("progress", "added")]
-_KEYS += [record.name for record in run_settings()]
+_KEYS += [record.name for plugin in installed_plugins() for record in plugin.settings]
 
 
 def read_config(path: Path) -> tuple[dict[str, Any], list[str]]:
     """The arguments, and a fault for each key that is none. Paths are taken from the config's own folder."""
-    config = read_toml(path)
-    check_version(config.pop("version", 1), VERSION, "config")
+    config = read_document(path, VERSION, "config")
     if "oracle" in config:  # as on the command line
         if "original" in config:
             raise InputError(f"{path} has both oracle and original, which are two names for one key")
@@ -33,8 +31,8 @@ def read_config(path: Path) -> tuple[dict[str, Any], list[str]]:
         anchor(config, key)
     if isinstance(original := config.get("original"), dict):
         anchor(original, "path")
-        for record in records("oracle"):
-            if record.name == original.get("name") and record.in_folder:
+        for record in (record for plugin in installed_plugins() for record in plugin.components):
+            if (record.kind, record.name) == ("oracle", original.get("name")) and record.in_folder:
                 original.update(record.in_folder(original, path.parent))
     elif isinstance(original, str) and "." in original and ":" not in original:
         anchor(config, "original")

@@ -6,19 +6,15 @@ from typing import Any
 
 import click
 
-from copista._base.errors import CopistaError, CopistaWarning
-from copista._cli.hints import with_flags
-from copista._registry.hooks import Command
-from copista._registry.plugins import commands, target_of
-
-_OWN = (
-    Command("components", "List the installed components, with their settings.", f"{__name__}.components:components"),
-    Command("run", "Copy an original, and say how faithful the copy is.", f"{__name__}.run:run"),
-)
+from copista import CopistaError, CopistaWarning
+from copista.features import installed_plugins
+from copista.plugin import Command
+from copista_plugins.cli.hints import with_flags
 
 
 def _known() -> list[tuple[Command, str]]:
-    return [*((record, "copista") for record in _OWN), *commands()]
+    """Each command, with the package that brought it."""
+    return [(record, plugin.package) for plugin in installed_plugins() for record in plugin.commands]
 
 
 class _Commands(click.Group):
@@ -26,10 +22,13 @@ class _Commands(click.Group):
         return sorted({record.name for record, _ in _known()})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if (target := target_of(cmd_name, "command", _known())) is None:
+        if not (found := [(record, package) for record, package in _known() if record.name == cmd_name]):
             return None
+        if len(found) > 1:
+            rivals = " and ".join(package for _, package in found)
+            raise CopistaError(f'{rivals} both have a command "{cmd_name}". Uninstall one of them.')
         try:
-            command: click.Command = pkgutil.resolve_name(target)
+            command: click.Command = pkgutil.resolve_name(found[0][0].target)
         except Exception as error:
             raise CopistaError(f'the command "{cmd_name}" is broken: {type(error).__name__}: {error}') from error
         return command
