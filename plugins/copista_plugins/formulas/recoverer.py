@@ -15,6 +15,7 @@ from copista_plugins.probing import AnswerLog, is_answered
 
 _LEAST_QUERIES, _QUERIES_PER_COLUMN = 800, 100
 _MOST_COLUMNS = 80
+_NEGLIGIBLE = 1e-4  # a worst error, in standard deviations of the answers, that no ordinary copy will beat
 _FIRST_DRAWS, _FIRST_SHARE = 500, 0.1
 _SCANNED_ROWS, _SCAN_SHARE = 3, 0.2  # of the budget
 
@@ -77,7 +78,8 @@ def _recovery(run: Run, finding: Finding, log: AnswerLog) -> Recovery:
     if log.answers.shape[1] == 2:
         values.insert(0, call("-", _total_of(log.answers), values[0]))
     ending = formula.fit.sample.ending
-    differing = np.mean(~(np.abs(formula.predict(log.points) - log.answers)[:, -1] <= ending.tolerance))
+    errors = np.abs(formula.predict(log.points) - log.answers)[:, -1]
+    differing = np.mean(~(errors <= ending.tolerance))
     if outcome:
         details = outcome.details("formula", run.space, run.labels)
         details["evidence"]["tolerance"] = float(ending.step + 10 * ending.tolerance)
@@ -89,4 +91,6 @@ def _recovery(run: Run, finding: Finding, log: AnswerLog) -> Recovery:
     copy = ProgrammedRegressor(Program([Output("score", "number", values)]), details=details, cutoffs=run.cutoffs)
     if outcome:
         return Recovery(copy=copy, reason=outcome.reason("formula"))
+    if errors.max() < _NEGLIGIBLE * log.answers[:, -1].std():
+        return Recovery(copy=copy, reason="a formula all but gave every answer")
     return Recovery(copy=copy, is_final=False, reason="no formula gave every answer")

@@ -19,7 +19,7 @@ from copista_plugins.formulas.search import Search
 from copista_plugins.formulas.segments import widest_division
 from copista_plugins.formulas.survey import Survey
 from copista_plugins.formulas.tracing import traced
-from copista_plugins.formulas.trees import walk
+from copista_plugins.formulas.trees import cloned, walk
 from copista_plugins.probing import AnswerLog, Outcome, Tester, is_answered, keys
 
 _FIRST_ROWS, _MORE_ROWS, _MOST_ROWS = 1_200, 300, 4_000  # that a formula is fitted to
@@ -50,7 +50,7 @@ class Rounds:
         self._run, self._answers, self._survey, self._effort = run, answers, survey, Effort()
         self._budget, self._plans = run.remaining, itertools.cycle(_PLANS)
         self._rows: dict[bytes, int] = {}
-        self._has_divided = False
+        self._division: Switch | None = None
         self._tester = Tester(run, answers, kept_back=min(300, run.remaining // 20), agree=self._agree)
         self._add(rows)
         self._add(spread_rows(run, min(_FIRST_ROWS - len(rows), run.remaining // 12), survey.grids.values()))
@@ -83,7 +83,9 @@ class Rounds:
             stalls = stalls + 1 if fit.misses and fit.noise.surprise > 0.8 * before.noise.surprise else 0
             if stalls and self._is_all_but_exact(fit):
                 stalls += 1
-            elif stalls >= 2 and not self._has_divided and fit.misses > len(fit.sample) / 2 and fit.error < _PROMISING:
+            elif stalls and (
+                self._division or (stalls > 1 and fit.misses > len(fit.sample) / 2 and fit.error < _PROMISING)
+            ):
                 fit = self._divided(fit)
             elif stalls:
                 fit = min(fit, self._afresh(_LATER_ATTEMPTS), key=lambda one: one.cost)
@@ -115,20 +117,28 @@ class Rounds:
         return min((self._search().fitted(root) for root in (found[0], fit.root)), key=lambda one: one.cost)
 
     def _divided(self, fit: Fit) -> Fit:
-        """Segments whose formulas have little in common are each searched alone."""
-        self._has_divided = True
-        if not (grid := widest_division(Linearised(self._search().starts()[0], is_loose=True), self._survey)):
-            return fit
-        wanted = min(grid.count * _ATTEMPT_ROWS, _MOST_ROWS) - len(self._rows)
-        self._add(self._spread(fit.root, int(np.clip(wanted, 1, max(self._run.remaining // 3, 1)))))
-        cases = []
+        """Segments whose formulas have little in common are each searched alone, for as long as they miss rows."""
+        if self._division is None:
+            if not (grid := widest_division(Linearised(self._search().starts()[0], is_loose=True), self._survey)):
+                return min(fit, self._afresh(_LATER_ATTEMPTS), key=lambda one: one.cost)
+            wanted = min(grid.count * _ATTEMPT_ROWS, _MOST_ROWS) - len(self._rows)
+            self._add(self._spread(fit.root, int(np.clip(wanted, 1, max(self._run.remaining // 3, 1)))))
+            self._division = Switch(grid=grid, children=[fit.root] * grid.count)
+        grid, cases = self._division.grid, list(self._division.children)
         for cell in range(grid.count):
             inside = grid.merged(np.arange(grid.count) == cell)
-            own = self._afresh(_LATER_ATTEMPTS, inside)
-            search = self._search(region=inside)
-            cases.append(search.simplest(search.grown(search.fitted(own.root))).root)
-        roots = Switch(grid=grid, children=cases), fit.root
-        return min((self._search().fitted(root) for root in roots), key=lambda one: one.cost)
+            own = self._search(region=inside).fitted(cloned(cases[cell]))
+            if own.misses > _FEW_MISSES * len(own.sample) and self._effort.spent < _MOST_EFFORT:
+                # Segments often have the same terms, with other constants.
+                borrowed = (self._search(region=inside).fitted(cloned(case), 10, 10) for case in dict.fromkeys(cases))
+                options = [own, self._afresh(_LATER_ATTEMPTS - 1, inside), min(borrowed, key=lambda one: one.cost)]
+                grown = (self._search(_ATTEMPT_EFFORT / 2, region=inside).grown(one) for one in options[1:])
+                own = self._search(_ATTEMPT_EFFORT / 2, region=inside).simplest(
+                    min(own, *grown, key=lambda one: one.cost)
+                )
+            cases[cell] = own.root
+        self._division = self._division.but(children=cases)
+        return min((self._search().fitted(root) for root in (self._division, fit.root)), key=lambda one: one.cost)
 
     def _afresh(self, attempts: int, region: Grid | None = None) -> Fit:
         """The best of some short searches, each from another start and on other rows.

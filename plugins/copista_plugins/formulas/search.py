@@ -68,7 +68,7 @@ class Search:
 
     def simplest(self, fit: Fit) -> Fit:
         """The fit without anything that it can do without."""
-        while (simpler := self._simpler(fit)).cost < fit.cost - 1e-6:
+        while (simpler := self._simpler(fit)).cost < fit.cost - (_LEAST_GAIN if self.is_spent else 1e-6):
             fit = simpler
         return fit
 
@@ -97,7 +97,7 @@ class Search:
         """Ever more costly attempts at a better fit."""
         if root := with_fixed_answer(fit, self._bins):
             yield self.fitted(root, 10, 4)
-        if fit.misses > len(self._sample) / 2:
+        if fit.misses > len(self._sample) / 20:
             yield from (self.fitted(root, 5, 5) for root in with_other_links(fit.root, self._sample))
         if (revived := with_revived_cells(fit, self._effort)) is not fit:
             revived = self.fitted(revived.root)

@@ -40,7 +40,13 @@ class Recovering(Loop):
             budget, rivals = run.remaining, []
             for recoverer, recovery in offers(run, self.recoverers):
                 if recovery.copy is not None and recovery.is_final:
-                    return _finished(run, recovery.copy, recovery.reason)
+                    known = run.validation if len(run.validation) else run.seen
+                    best = (
+                        min([recovery.copy, *rivals], key=lambda copy: copy_error(copy, known))
+                        if rivals
+                        else recovery.copy
+                    )
+                    return _finished(run, best, recovery.reason if best is recovery.copy else "budget")
                 if recovery.copy is not None:
                     rivals.append(recovery.copy)
                 if recovery.reason:
