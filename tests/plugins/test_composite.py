@@ -61,11 +61,49 @@ def test_a_smooth_models_pure_region_is_not_announced_as_a_rule():
 def test_a_card_with_a_sloping_line_comes_back_from_its_grades():
     def original(rows):
         points = 20 * (rows.age >= 30) + 15 * (rows.home == "own") + 10 * (rows.income > 60_000)
-        points += 12 * (rows.age >= 55) + np.clip(rows.loan - 10_000, 0, 30_000) / 1_000
+        points += 12 * (rows.age >= 55) + 0.0013 * np.clip(rows.loan - 10_000, 0, 30_000)
         return np.array(["C", "B", "A"])[np.searchsorted([30, 55], points, side="right")]
 
     model = copista.copy(original, SPACE, budget=15_000, seed=0, threads=1).model
     assert np.mean(model.predict(ROWS) != original(ROWS)) < 0.003
+    assert "* (loan - " in model.describe()
+
+
+def test_rules_and_a_card_for_each_segment_come_back_whole(tmp_path):
+    def original(rows):
+        first = (
+            20 * (rows.age >= 30) + 15 * (rows.score >= 0.4) + 10 * (rows.income > 60_000) + 12 * (rows.loan < 9_000)
+        )
+        second = 9 * (rows.age < 60) + 14 * (rows.score < 0.7) + 11 * (rows.income < 90_000) + 8 * (rows.loan >= 30_000)
+        first += 7 * (rows.age >= 70) + 9 * (rows.score >= 0.8) + 6 * (rows.income > 120_000) + 5 * (rows.loan < 20_000)
+        second += 5 * (rows.age < 45) + 6 * (rows.score < 0.2) + 7 * (rows.income < 40_000) + 4 * (rows.loan >= 42_000)
+        behind = np.where(np.where(rows.home == "own", first >= 42, second >= 30), "approve", "decline")
+        rules = [(rows.age < 21) & (rows.score < 0.5), rows.loan / rows.income > 0.6]
+        return np.select(rules, ["decline", "refer"], behind)
+
+    result = copista.copy(original, SPACE, budget=20_000, seed=0, threads=1)
+    assert result.details["family"] == "rule list before a points card for each of two segments"
+    assert list(result.model.predict(ROWS)) == list(original(ROWS))
+    assert result.parts["the rules"].value == 0
+    assert "loan / income > 0.6" in result.model.describe()
+    result.model.save(tmp_path / "copy.copista")
+    assert copista.load(tmp_path / "copy.copista").export(tmp_path / "copy.sql").agreement == 1
+
+
+def test_a_table_that_counts_only_below_a_subtotal_comes_back_from_grades(tmp_path):
+    space = copista.Space.from_dict({name: {"type": "integer", "min": 0, "max": 99} for name in "abcde"})
+
+    def original(rows):
+        points = {name: np.searchsorted([15, 30, 50, 65, 80], rows[name], side="right") for name in "abcde"}
+        faults = points["a"] + 2 * points["b"] + points["c"]
+        total = faults - points["d"] - 2 * points["e"] * (faults < 11)
+        return np.array(list("ABCD"))[np.searchsorted([-2, 4, 11], total, side="right")]
+
+    model = copista.copy(original, space, budget=20_000, seed=0, threads=1).model
+    rows = space.decode(space.draw(3_000, np.random.default_rng(1)))
+    assert list(model.predict(rows)) == list(original(rows))
+    assert "subtotal" in model.describe()
+    assert model.export(tmp_path / "copy.py").agreement == 1
 
 
 def test_every_output_comes_back_in_one_frame(folder):

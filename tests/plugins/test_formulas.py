@@ -76,3 +76,39 @@ def test_noise_never_ends_in_a_confident_formula():
     result = copied(lambda rows: tariff(rows) + 30 * np.sin(1e4 * rows.rate + rows.amount))
     assert "passed" not in result.stopped
     assert not result.details.get("evidence", {}).get("confirmed")
+
+
+def test_many_brackets_for_each_region_come_back_to_the_cent():
+    rng = np.random.default_rng(0)
+    regions = {
+        name: (np.sort(rng.choice(300, 12, replace=False)) * 1_000, rng.integers(1, 6, 12) / 100) for name in "abcd"
+    }
+
+    def tax(rows):
+        knots, rises = (np.array([regions[name][part] for name in rows.region]) for part in (0, 1))
+        return (np.maximum(rows.income.to_numpy()[:, None] - knots, 0) * rises).sum(axis=1).round(2)
+
+    space = copista.Space.from_dict(
+        {
+            "income": {"type": "integer", "min": 0, "max": 400_000},
+            "region": {"type": "categorical", "levels": [*regions]},
+        }
+    )
+    model = copista.copy(tax, space, budget=6_000, seed=0, threads=1, learn_from="scores").model
+    rows = space.decode(space.draw(2_000, rng, "uniform"))
+    assert model.readable
+    assert np.abs(model.predict(rows) - tax(rows)).max() < 0.011
+
+
+@pytest.mark.parametrize("hypothesis", ["boosted", "gp-trees"])
+def test_trees_follow_an_amount_to_the_end_of_a_range_that_few_rows_reach(hypothesis):
+    space = {"wages": {"type": "integer", "min": 0, "max": 400_000, "mean": 45_000, "std": 25_000}}
+    space["age"] = {"type": "integer", "min": 18, "max": 90}
+
+    def amount(rows):
+        return 1e-3 * rows.wages**1.4 + 3_000 * (rows.age // 7 % 2)
+
+    settings = {"budget": 1_500, "seed": 0, "threads": 1, "loop": "alternating", "hypothesis": hypothesis}
+    model = copista.copy(amount, space, learn_from="scores", **settings).model
+    rows = pd.DataFrame({"wages": [200_000, 275_000, 350_000], "age": 40})
+    assert model.predict(rows) == pytest.approx(amount(rows), rel=0.1)

@@ -35,6 +35,11 @@ class Copy(ABC):
     def size(self) -> int:
         """Leaves or parameters."""
 
+    @property
+    def leader(self) -> "Copy":
+        """The copy that decides: this one, unless it stands for several rivals."""
+        return self
+
     def finished(self) -> "Copy":
         """Called once, on the copy that ends the run. Return a `Plain` one and it can be saved and exported."""
         return self

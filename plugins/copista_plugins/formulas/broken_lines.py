@@ -15,6 +15,7 @@ from copista_plugins.probing import Probe, with_value
 _FIRST_POINTS, _MOST_POINTS = 14, 350
 _FINEST = 2e-6  # of a real column's range
 _SLACK = 5  # tolerances, by which a point may be off a line. Several parts of a sum may each have been rounded.
+_MARGIN = 0.02  # of a piece. Lines that meet so near to its end say little about the rest of it.
 _UNEVEN = 6  # how many times longer a piece may be than the neighbour that shows it to be straight
 
 
@@ -28,7 +29,7 @@ class Trace:
 
     def formula(self) -> Node:
         """A curve whose knots are where neighbouring lines meet, and a table for the jumps where they do not."""
-        lines = [np.polyfit(*run, 1) for run in self.runs]
+        lines = [np.polyfit(run[0], run[1], 1) for run in self.runs]
         rises, knots, cuts, jumps = [], [], [], [lines[0][1]]
         for (before, after), (left, right) in zip(pairwise(lines), pairwise(self.runs), strict=True):
             (rise, shift), low, high = after - before, left[0, -1], right[0, 0]
@@ -58,7 +59,7 @@ def trace(input: Input, row: Array, ending: Ending) -> Probe[Trace | None]:
         known = known[:, np.argsort(known[0])]
         if np.isnan(answers).any() or not 3 <= known.shape[1] <= _MOST_POINTS:
             return None
-        new = _questions(*known, finest, slack)
+        new = _questions(known[0], known[1], finest, slack)
     runs = _runs(known[:, (ending.floor < known[1]) & (known[1] < ending.cap)], slack)
     return Trace(input, runs) if runs else None
 
@@ -71,14 +72,15 @@ def _questions(values: Array, answers: Array, finest: float, slack: float) -> Ar
     is_straight = np.r_[is_in_line & (before <= _UNEVEN * after), False]
     is_straight |= np.r_[False, is_in_line & (after <= _UNEVEN * before)]
     questions = []
-    for at in np.flatnonzero(~is_straight & (widths > 2.5 * finest * (1 - (finest % 1 == 0) / 2))):
-        share = 0.5
+    for at in np.flatnonzero(~is_straight & (widths > 1.25 * finest)):
+        share = np.nan
         if 0 < at < len(widths) - 1 and is_straight[at - 1] and is_straight[at + 1]:
             share = (slopes[at] - slopes[at + 1]) / ((slopes[at - 1] - slopes[at + 1]) or np.inf)
-        place = values[at] + (share if 0 < share < 1 else 0.5) * widths[at]
-        questions += [place - finest / 2, place + finest / 2] if share != 0.5 and 0 < share < 1 else [place]
-        questions += [values[at] + widths[at] / 2] * (not 0.02 < share < 0.98)
-    return np.clip(questions, values[0], values[-1])
+        if 0 < share < 1:
+            questions += [values[at] + share * widths[at] + side * finest for side in (-0.5, 0.5)]
+        if not _MARGIN < share < 1 - _MARGIN:
+            questions.append(values[at] + widths[at] / 2)
+    return np.asarray(np.clip(questions, values[0], values[-1]))
 
 
 def _runs(known: Array, slack: float) -> list[Array]:

@@ -49,7 +49,7 @@ def widest_division(linear: Linearised, survey: Survey) -> Grid | None:
 
     def explained(grid: Grid) -> float:
         rows = linear.fit.sample.indicators(grid)[1:]
-        return linear.regression(np.concatenate([linear.jacobian * own for own in rows]))[0] / len(rows) ** 0.5
+        return float(linear.regression(np.concatenate([linear.jacobian * own for own in rows]))[0] / len(rows) ** 0.5)
 
     grids = [grid for input, grid in survey.grids.items() if input.levels and grid.count <= _MOST_SEGMENTS]
     pairs = [first.crossed(second)[0] for first, second in combinations(grids[:_MOST_CROSSED], 2)]

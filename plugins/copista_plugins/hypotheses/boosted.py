@@ -14,7 +14,6 @@ from copista_plugins.hypotheses.booster import Booster, RegressionBooster
 from copista_plugins.hypotheses.capacities import doublings
 from copista_plugins.hypotheses.regression import OFFERS, Regression
 from copista_plugins.hypotheses.score_boosting import boost
-from copista_plugins.hypotheses.threshold_bins import binned
 from copista_plugins.training.boosting import paced_rounds
 
 _AFFORDABLE = 40  # columns times trees in a round, past which there are fewer rounds, on fewer points
@@ -65,8 +64,7 @@ class Boosted(CopyHypothesis):
         task.state["fitted to"] = len(task.data)
         data, encoder = task.data, Encoder.for_trees(task.space, task.data)
         settings = self._settings(task, encoder)
-        features, settings["max_bin"] = binned(task, encoder, settings["max_bin"])
-        matrix = xgboost.DMatrix(features, data.labels, weight=data.weights, nthread=task.threads)
+        matrix = xgboost.DMatrix(encoder.encode(data.points), data.labels, weight=data.weights, nthread=task.threads)
         rounds = int(task.capacity or self._rounds(task))
         if guides:
             rounds = rounds // (4 if is_cheap and (not last or task.budget <= 2 * _FEW) else 10) + 2

@@ -75,9 +75,13 @@ class Committee(Scored):
     A sampler that seeks small margins then also chooses the points that settle the race.
     """
 
-    leader: Scored
+    _leader: Scored
     family: str
     rivals: tuple[Copy, ...]
+
+    @property
+    def leader(self) -> Scored:
+        return self._leader
 
     def scores(self, points: Points) -> Array:
         """The leader's scores."""

@@ -8,7 +8,6 @@ from copista.forms import Encoder
 from copista.plugin import Array
 from copista_plugins.hypotheses.booster import RegressionBooster
 from copista_plugins.hypotheses.regression import Regression
-from copista_plugins.hypotheses.threshold_bins import binned
 from copista_plugins.training.boosting import paced_rounds
 
 _USUAL = {"lambda": 2, "min_child_weight": 0.1}
@@ -21,7 +20,7 @@ def boost(regression: Regression, encoder: Encoder, settings: dict[str, Any], ro
 
     task, targets, weights = regression.task, regression.targets, regression.weights
     settings = {**_USUAL, **settings, "base_score": 0.0}
-    features, settings["max_bin"] = binned(task, encoder, settings["max_bin"])
+    features = encoder.encode(task.data.points)
     matrix = xgboost.DMatrix(features, (targets.values - targets.middle) / targets.spread, nthread=task.threads)
     settings |= {"nthread": task.threads, "seed": int(task.rng.integers(2**31))}
     model, curvatures = xgboost.Booster(settings, [matrix]), weights.astype(np.float32)

@@ -37,7 +37,7 @@ class Recovering(Loop):
 
     def step(self, run: Run) -> Candidate | None:
         if "ordinary" not in run.state:
-            budget, rivals = run.remaining, []
+            budget, rivals = run.remaining, list[Copy]()
             for recoverer, recovery in offers(run, self.recoverers):
                 if recovery.copy is not None and recovery.is_final:
                     known = run.validation if len(run.validation) else run.seen

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -23,7 +24,7 @@ _RARE = 50  # points, below which a class is also shown by the original's own an
 class Distilled(CopyHypothesis):
     """A small copy that is fitted to a teacher's answers. Until the last fit, the teacher stands in for it."""
 
-    forms = ("trees",)
+    forms: ClassVar[tuple[str, ...]] = ("trees",)
     teacher: CopyHypothesis = setting(Auto(), help="the strong copy on which the queries are spent")
     points: int = setting(100_000, help="how many points the teacher labels, at no query", least=100)
     near_rows: float = setting(0.85, help="the share of them made from real rows, if there are any", least=0, most=1)

@@ -28,8 +28,7 @@ def by_responses(guesses: Mapping[int, Guesses], copy: Copy, points: Points) -> 
     responses = [_Response(one, at, copy, points) for at, one in numbers.items()]
     if not sum(response.changes.sum() for response in responses) > 0:
         return weights
-    leader = getattr(copy, "leader", copy)
-    is_smooth = isinstance(leader, Fitted) and isinstance(leader.form, Linear | Network | Kernel)
+    is_smooth = isinstance(copy.leader, Fitted) and isinstance(copy.leader.form, Linear | Network | Kernel)
     found = _by_slopes(responses) if is_smooth else _by_cuts(responses)
     return weights | dict(zip(numbers, found, strict=True))
 

@@ -5,10 +5,7 @@ import numpy as np
 
 from copista.forms import Fitted
 from copista.plugin import Array, Points, Regressor, Round, Sampler, Scored, setting
-from copista_plugins.hypotheses.booster import Booster
-from copista_plugins.hypotheses.race import Committee
 from copista_plugins.samplers import rare
-from copista_plugins.samplers.chains import chain_columns
 from copista_plugins.samplers.class_search import search_for_classes
 from copista_plugins.samplers.correlations import GaussianCopula, LearnedCorrelations
 from copista_plugins.samplers.disagreement import Disagreement
@@ -81,14 +78,11 @@ def _least_sure(round: Round, copy: Scored, pool: float) -> Points:
     reference, chunks = round.reference, int(round.remaining * pool / _CHUNK) + 1
     each, is_discrete = -(-round.remaining // chunks), round.space.count < np.inf or round.state.get("repeats", False)
     correlations = LearnedCorrelations(copy)
-    is_boosted = isinstance(copy.leader if isinstance(copy, Committee) else copy, Booster)
 
     def chosen(rng: np.random.Generator) -> Points:
         if isinstance(reference, GaussianCopula) and not is_discrete:
             scores = reference.normal_scores(int(each * pool), rng)
             correlations.blend(scores, rng)
-            if is_boosted:
-                chain_columns(scores, round.space, rng)
             return reference.points(scores[_least(copy.margins(reference.rough_points(scores)), each, rng)])
         points = reference.draw(int(each * pool), rng)
         return points[_least(np.where(round.is_known(points), np.inf, copy.margins(points)), each, rng)]

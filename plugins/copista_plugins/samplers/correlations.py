@@ -10,7 +10,6 @@ import numpy as np
 
 from copista.forms import Fitted, Kernel, Network, Scaled
 from copista.plugin import Array, Copy, Points
-from copista_plugins.hypotheses.race import Committee
 
 
 @runtime_checkable
@@ -31,7 +30,7 @@ class LearnedCorrelations:
     """The correlations among ordered columns that a network or kernel copy has learned. Other copies have none."""
 
     def __init__(self, copy: Copy) -> None:
-        copy = copy.leader if isinstance(copy, Committee) else copy
+        copy = copy.leader
         self._columns: list[int] = []
         if isinstance(copy, Fitted) and isinstance(copy.form, Kernel | Network):
             starts = np.cumsum([0, *(block.width for block in copy.encoder.blocks)])

@@ -20,28 +20,26 @@ _POOL = 6  # draws for each point that is chosen
 _DRAWS = 2_000  # from the reference, among which a cell is ranked
 _ENOUGH = 2  # points with each level
 _LEAST_SLOPE = 0.25  # of the mean slope
-_ROUGHNESS_POWER = 2
 
 
 def sample_for_scores(round: Round, copy: Regressor, for_decision: Callable[[Round], Points]) -> Points:
     """Ask about unseen levels, then about the decision, and then where the copy's score is likely to be most wrong."""
     _ask_about_unseen_levels(round)
     known = len(round.seen)
-    points, errors = _held_out_errors(round, copy)
-    roughness = Roughness.fitted(round.space, round.reference.draw(_DRAWS, round.rng), points, errors)
     # Only trees are rough where their rows lay. A kernel machine shows that in its centres instead.
-    form = copy.form if isinstance(copy, Fitted) else None
-    is_smooth = isinstance(form, Kernel | Linear | Network)
-    reference = round.reference if is_smooth else tilted(round.reference, roughness, round.seen, round.rng)
+    reference = round.reference
+    if not (isinstance(copy, Fitted) and isinstance(copy.form, Kernel | Linear | Network)):
+        roughness = Roughness.fitted(round.space, reference.draw(_DRAWS, round.rng), *_held_out_errors(round, copy))
+        reference = tilted(reference, roughness, round.seen, round.rng)
     share = _FOR_BALANCED_DECISION if round.objective == "balanced" else _FOR_DECISION
     share = share if copy.cutoffs.decides else _FOR_RANGES
     parts = attrs.evolve(round, size=round.remaining, reference=reference).split([share, 1 - share])
     if (part := next(parts)).remaining:
         part.query(for_decision(part) if copy.cutoffs.decides else _over_whole_ranges(part))
     if (part := next(parts)).remaining:
-        part.query(_likely_wrong(part, copy, roughness))
+        part.query(_where_steep(part, copy))
     _note_errors(round, copy, round.seen[known:])
-    return points[:0]
+    return round.seen.points[:0]
 
 
 def _ask_about_unseen_levels(round: Round) -> None:
@@ -86,10 +84,10 @@ def _note_errors(round: Round, copy: Regressor, new: Labelled) -> None:
         round.state["errors"] = np.concatenate([points, new.points]), np.concatenate([earlier, errors / errors.mean()])
 
 
-def _likely_wrong(round: Round, copy: Regressor, roughness: Roughness) -> Points:
-    """Draws that are kept with a chance that grows with the error expected of the copy's score there.
+def _where_steep(round: Round, copy: Regressor) -> Points:
+    """Draws that are kept with a chance that grows with how far an error there would move the copy's score.
 
-    Keeping only the worst would put every point in a corner of the space that traffic seldom reaches.
+    Keeping only the steepest would put every point in a corner of the space that traffic seldom reaches.
     """
     reference, size, rng = round.reference, round.remaining, round.rng
     if isinstance(reference, GaussianCopula) and isinstance(copy, Fitted) and isinstance(copy.form, Kernel):
@@ -98,7 +96,7 @@ def _likely_wrong(round: Round, copy: Regressor, roughness: Roughness) -> Points
         pool = reference.points(scores)
     else:
         pool = reference.draw(_POOL * size, rng)
-    chances = roughness.at(pool) ** _ROUGHNESS_POWER * _slopes(round, copy.original_scores(pool))
+    chances = _slopes(round, copy.original_scores(pool))
     waits = np.where(round.is_known(pool), np.inf, rng.exponential(size=len(pool)) / chances)
     return pool[np.argsort(waits, kind="stable")[:size]]
 

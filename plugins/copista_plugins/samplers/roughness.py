@@ -35,12 +35,6 @@ class Roughness:
         sizes = np.minimum(sizes / sizes.mean(), _MOST_ERROR) - 1 if sizes.any() else sizes
         return attrs.evolve(unfitted, coefficients=quadratic_fit(features, sizes), points=len(sizes))
 
-    def at(self, points: Points) -> Array:
-        """The expected size of the error at each point, up to a common factor."""
-        features = self.features(points)
-        logs = ((features @ self.coefficients) * features).sum(axis=1)
-        return np.asarray(np.exp(np.clip(logs - np.median(logs), -0.7, 0.7)))
-
     def features(self, points: Points) -> Array:
         """Each cell's normal score, squeezed to between -1 and 1. Levels and missing values give 0."""
         features = np.ones((len(points), points.shape[1] + 1))

@@ -65,8 +65,8 @@ class CardLearner(Learner):
         self.misfits = self.suspects = np.flatnonzero(self.predict(log.points) != log.answers)
         self.unexplained = 0 if is_feasible and not self.is_short else len(self.misfits)
         cuts = len(self._vocabulary.cuts)
-        lines = len(lines_of(self._form, self._vocabulary))
-        lines = lines if self.is_short else cuts + (len(self._form.features) - cuts) / 6
+        estimate = cuts + (len(self._form.features) - cuts) / 6
+        lines = len(lines_of(self._form, self._vocabulary)) if self.is_short else estimate
         # Mistakes are counted as for the other forms, which leave out the answers that no condition tells apart.
         distinct = AnswerSets(self._vocabulary, log.points, log.answers).positions
         self.size = 2 * lines + 1 + 2 * len(np.intersect1d(self.misfits, distinct))

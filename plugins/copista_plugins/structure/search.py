@@ -18,6 +18,7 @@ from copista_plugins.structure.system_learner import SystemLearner
 
 _FEW_WEIGHTS = 175
 _MOST_ROUNDS, _MOST_LINEAR_ROUNDS, _RAMP_ROUNDS = 45, 6, 3
+_SYSTEM_ROUNDS = (4, 10)
 _MOST_CUTS = 120
 _NEAR, _PATIENCE = 0.06, 5  # the share of the answers that a system may leave unexplained, and for how many rounds
 # In conditions. The likelier it is that a person wrote the original, the longer the search bears with a long form.
@@ -118,12 +119,16 @@ class Search:
 
     def _pursue_system(self) -> Finding | None:
         """Where no one form fits, the original may be rules before a card, or a card for each of two segments."""
+        system = self._new_system()
+        return system and self._rounds([system])
+
+    def _new_system(self) -> SystemLearner | None:
         run, log, finder = self._run, self._log, self._finder
         can_be_held = run.target is None or "programs" in run.target.supports
         is_trained = finder.is_mostly_slanted or looks_trained(finder.vocabulary)
         if is_trained or not can_be_held or not CardLearner(log, finder.draws).is_affordable(self._tester.remaining):
             return None
-        return self._rounds([SystemLearner(log, finder.draws)])
+        return SystemLearner(log, finder.draws)
 
     def _rounds(self, learners: list[Learner]) -> Finding | None:
         thorough = False
@@ -135,6 +140,16 @@ class Search:
                 learner.fit(thorough or is_last)
             best = min(learners, key=lambda learner: learner.size)
             learners = [learner for learner in learners if self._may_catch_up(learner, best, count)]
+            # A long rule list or tree may only be spelling out such a system.
+            if (
+                count in _SYSTEM_ROUNDS
+                and best.size > _LARGE
+                and isinstance(best, RuleLearner | TreeLearner)
+                and (system := self._new_system())
+            ):
+                system.fit(thorough=False)
+                if not system.unexplained and system.size < best.size:
+                    return self._rounds([system])
             history.append(_Round(best.size, best.unexplained, len(self._finder.vocabulary.cuts)))
             if is_last:
                 return self._unconfirmed(best)

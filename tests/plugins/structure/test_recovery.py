@@ -158,3 +158,20 @@ def test_a_threshold_at_a_special_value_inside_the_range_is_that_value(recover):
     space = {"balance": {"type": "real", "min": -50, "max": 50, "special": [0]}, "y": UNIT}
     model = recover(lambda rows: np.where((rows.balance > 0) & (rows.y < 70), "no", "yes"), space, budget=2_000).model
     assert rules_of(model) == {(frozenset(["balance > 0", "y < 70"]), '"no"')}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_ratio_is_taken_the_way_up_that_the_original_has_it(seed):
+    """At the threshold, rate / amount and amount / rate differ in their last digit."""
+    columns = {
+        "rate": {"type": "real", "min": 5, "max": 30},
+        "amount": {"type": "integer", "min": 1_000, "max": 40_000},
+    }
+
+    def original(rows):
+        return (rows.rate / rows.amount < 0.002) & (rows.amount < 30_000)
+
+    model = copista.copy(original, columns, budget=5_000, seed=seed, threads=1).model
+    amounts = np.arange(2_500, 15_000, 5)
+    rows = pd.DataFrame({"rate": (amounts * 0.002).round(2), "amount": amounts})
+    assert list(model.predict(rows)) == list(original(rows))
