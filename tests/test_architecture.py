@@ -23,7 +23,6 @@ import sys
 import click, numpy as np
 sys.modules["copista_plugins"] = None
 import copista
-from copista_plugins.cli.shell import main
 from copista.forms import Encoder, Fitted, Linear
 from copista.plugin import *
 
@@ -72,10 +71,7 @@ result = copista.copy("mine", space, budget=500, seed=0, metrics=["mine"], folde
 assert result.scores["mine"].value < 0.05 and "Fidelity(value=" in str(result)
 assert copista.load(sys.argv[1]).predict({"x": 0.9, "y": 0}) == ["above"]
 assert copista.greeting == GREETING and not hasattr(copista, "compare")
-assert main.list_commands(None) == ["components", "hello", "run"]
-main(["hello"], standalone_mode=False)
 assert result.cost(2) == 2 * result.queries and result.doubled == result.to_dict()["doubled"] == 2
-assert "--lucky-number" in main.get_command(None, "run").get_help(click.Context(main))
 lucky = copista.copy("mine", space, budget=100, lucky_number=3)
 assert lucky.model.provenance["settings"]["lucky_number"] == 3
 print("doubled:", lucky.doubled)
@@ -83,6 +79,12 @@ try:
     copista.copy("mine", space, budget=500, exclude=["y"])
 except copista.InputError as error:
     print(error)
+
+del sys.modules["copista_plugins"]  # the command line is a plugin
+from copista_plugins.cli.run import run
+from copista_plugins.cli.shell import main
+assert main.list_commands(None) == ["hello"] and "--lucky-number" in run.get_help(click.Context(main))
+main(["hello"], standalone_mode=False)
 """
 
 
@@ -90,9 +92,9 @@ def test_the_core_runs_with_a_strangers_components_alone(tmp_path):
     done = subprocess.run([sys.executable, "-c", STRANGER, tmp_path], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines() == [
-        "hello from a stranger",
         "doubled: 6",
         "exclude: no such setting, in copista or in an installed plugin.",
+        "hello from a stranger",
     ]
 
 

@@ -66,7 +66,7 @@ def test_a_card_with_a_sloping_line_comes_back_from_its_grades():
 
     model = copista.copy(original, SPACE, budget=15_000, seed=0, threads=1).model
     assert np.mean(model.predict(ROWS) != original(ROWS)) < 0.003
-    assert "* (loan - " in model.describe()
+    assert ") * 0.0013" in model.describe()
 
 
 def test_rules_and_a_card_for_each_segment_come_back_whole(tmp_path):

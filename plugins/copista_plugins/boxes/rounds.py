@@ -69,6 +69,8 @@ class Rounds:
         pursuit.improve(passes=2)
         if copy_error(copy := self._copy(), run.validation) <= _CLOSE:
             return Recovery(copy=copy, reason=reason)
+        if not self._rows.misses(pursuit.fit, self._rows.points, self._rows.scores):
+            return self._with_validation_rows(reason)
         work = len(pursuit.fit.terms) * pursuit.fit.data.values.size
         mean = self._copy(pursuit.averaged(min(int(_AVERAGING_WORK / work), _AVERAGED_FITS)))
         if copy_error(mean, run.validation) < _MEAN_ALLOWANCE * copy_error(copy, run.validation):
@@ -76,6 +78,15 @@ class Rounds:
         if run.remaining or not self._is_well_ahead:
             return Recovery(copy=copy, reason="", is_final=False)
         return Recovery(copy=copy, reason=reason)
+
+    def _with_validation_rows(self, reason: str) -> Recovery:
+        """A fit that is exact on its own rows lacks a rare box, which a mean of fits would only blur."""
+        held = self._run.validation
+        assert held.original_scores is not None
+        self._rows.add(held.points, held.original_scores)
+        self._pursuit.refit()
+        self._pursuit.improve(passes=2)
+        return Recovery(copy=self._copy(), reason=reason)
 
     def _use_known_rows(self, size: int) -> str | None:
         """A round on answers that the run began with. Returns the reason to stop, if there is one."""

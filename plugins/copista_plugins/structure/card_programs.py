@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from copista.programs import ByBand, ByLevel, Cell, Expression, If, Number, Step, call, joined
+from copista.programs import ByBand, ByLevel, Cell, Expression, If, Number, Round, Step, call, joined
 from copista_plugins.structure.conditions import Among, Condition, Vocabulary
 from copista_plugins.structure.copies import expression_of, tables_of
 from copista_plugins.structure.draws import Draws
 from copista_plugins.structure.subtotals import Subtotal
 from copista_plugins.structure.sums import Ramp, Slope, Sums, Where
+
+_DECIMALS = 8  # so that the last digit of a sum does not decide whether it reaches a cut-off
 
 
 def lines_of(form: Sums, vocabulary: Vocabulary, side: bool | None = None) -> list[tuple[Condition, float]]:
@@ -46,10 +48,11 @@ def card_code(form: Sums, subtotal: Subtotal | None, draws: Draws, codes: Sequen
         met += [Number(weight) for one, weight in weights if isinstance(one, Where) and not one.feature and weight]
         terms += [step, Step("conditional points", If([joined("and", conditions)], [_sum(met)], _sum(unmet)))]
     bands = np.argsort(form.loadings[:, 0])
-    cuts = -np.diff(form.constants[bands]).round(10)
+    cuts = -np.diff(form.constants[bands]).round(_DECIMALS)
     cuts = np.ceil(cuts) if is_whole else cuts
     is_reached = np.minimum.accumulate(np.r_[cuts[1:], np.inf][::-1])[::-1] > cuts
     total = Step("points", _sum([*tables_of(lines, draws), *terms]))
+    total = total if is_whole else Step("rounded points", Round(total, 10.0**-_DECIMALS))
     return ByBand(total, cuts[is_reached], [codes[band] for band in bands[np.r_[True, is_reached]]])
 
 

@@ -143,11 +143,11 @@ class Search:
             # A long rule list or tree may only be spelling out such a system.
             if (
                 count in _SYSTEM_ROUNDS
-                and best.size > _LARGE
+                and best.size > 2 * _SMALL
                 and isinstance(best, RuleLearner | TreeLearner)
                 and (system := self._new_system())
             ):
-                system.fit(thorough=False)
+                system.fit(thorough=True)
                 if not system.unexplained and system.size < best.size:
                     return self._rounds([system])
             history.append(_Round(best.size, best.unexplained, len(self._finder.vocabulary.cuts)))

@@ -1,7 +1,5 @@
 """The `boxes` loop, as `copista.copy` runs it by default on scores."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier, XGBRegressor
 
 import copista
-from copista.plugin import RejectedError
+from copista.plugin import Loop, RejectedError
 from copista_plugins.boxes import rounds
 from copista_plugins.boxes.flatness import has_few_steps
 
@@ -215,8 +213,13 @@ def test_an_early_gap_does_not_end_the_search_on_a_rounded_boosted_regressor(cub
     ids=["few steps", "a rounded slope", "many steps"],
 )
 def test_few_steps_are_told_from_many_and_from_rounding(square, original, rounding, expected):
-    run = SimpleNamespace(space=square, reference=square, rng=np.random.default_rng(0), seen=[], remaining=800)
-    assert has_few_steps(run, lambda points: original(square.decode(points))[:, None], rounding) == expected
+    class Asking(Loop):
+        def step(self, run):
+            assert has_few_steps(run, rounding) == expected
+            run.stop("budget")
+            return run.fit()
+
+    from_scores(original, square, budget=900, loop=Asking(), hypothesis="logistic")
 
 
 def test_a_hypothesis_that_the_user_chose_is_kept(square):

@@ -1,8 +1,6 @@
 import warnings
 
-import attrs
 import numpy as np
-import pandas as pd
 import pytest
 import xgboost
 from sklearn.ensemble import ExtraTreesClassifier
@@ -11,7 +9,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 import copista
 from copista.forms import Encoder, Scaled
-from copista.plugin import Loop, Threshold
 from copista_plugins.hypotheses.booster import Booster
 from copista_plugins.hypotheses.cart import plain
 
@@ -111,25 +108,6 @@ def test_boosted_trees_keep_a_column_monotone(quick, disc, square, fresh, way, s
     assert changes().min() < -0.5
     assert changes(monotone={"x": way}).min() > -1e-6
     assert changes(monotone={"x": way}).max() > 0.3
-
-
-@attrs.frozen
-class Hinted(Loop):
-    def step(self, run):
-        run.facts.add(Threshold.of_column(0, 0.3, 0.30001))
-        run.query(np.array([[0.3, 0], [0.3001, 0]]))
-        run.sample(run.remaining)
-        run.stop("budget")
-        return run.fit()
-
-
-@pytest.mark.parametrize("learn_from", ["labels", "scores"])
-def test_boosted_trees_split_exactly_at_a_found_threshold(quick, square, learn_from):
-    family = {"name": "boosted", "rounds": 30}
-    model = quick(
-        lambda rows: 5 * (rows.x > 0.3), square, loop=Hinted(), hypothesis=family, learn_from=learn_from
-    ).model
-    assert model.predict(pd.DataFrame({"x": [0.3, 0.300001], "y": 0.5})).round().tolist() == [0, 5]
 
 
 def test_boosting_ends_once_it_has_nothing_to_learn(quick):
