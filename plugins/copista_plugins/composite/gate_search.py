@@ -13,7 +13,16 @@ import numpy as np
 from copista.plugin import Array, Points, Run
 from copista_plugins.composite.anchors import anchor_of
 from copista_plugins.composite.suspects import Surrogate
-from copista_plugins.probing import NO_ANSWER, AnswerLog, Probe, keys, looks_chosen, redrawn, together, with_value
+from copista_plugins.probing import (
+    NO_ANSWER,
+    AnswerLog,
+    Probe,
+    differ,
+    keys,
+    looks_chosen,
+    redrawn,
+    with_value,
+)
 from copista_plugins.structure.answer_sets import AnswerSets
 from copista_plugins.structure.conditions import MISSING, Condition, Side, all_hold
 from copista_plugins.structure.edges import EdgeFinder
@@ -23,6 +32,7 @@ from copista_plugins.structure.rule_list import Rule, RuleList
 # Shares of the budget: for the first rule, for each further one, and for all.
 _FIRST_SHARE, _PATIENCE, _MOST_SHARE = 0.06, 0.25, 0.5
 _LEAST_QUERIES, _MOST_FIRST_QUERIES = 400, 2_000
+_GROWTH = 1.6  # of the answers, after which the surrogate is fitted again
 _SEEDS, _EXPLORED = 8, 200  # in one round
 _MOST_RULES, _MOST_CONDITIONS = 12, 4
 _CONTRAST_SHARE = 0.2  # of the answers outside the rules: those that are furthest from a label
@@ -58,6 +68,7 @@ class GateSearch:
         self._failures: Counter[int] = Counter()
         self.found: list[Tested] = []
         self._surrogate: Surrogate
+        self._fitted_for: tuple[RuleList, int] | None = None
 
     @property
     def rules(self) -> RuleList:
@@ -73,14 +84,11 @@ class GateSearch:
                 anchor_of(point, label, self._contrasts(label), self._draws.wide(100), self._rng)
                 for point, label in seeds
             )
-            for (point, label), anchor in zip(seeds, anchors, strict=True):
-                self._failures[label] += 1
-                if anchor is not None and self._is_open(point[None])[0]:
-                    self._forget_odd_cuts()
-                    slanted = self._finder.slanted
-                    self._log.run([self._cuts_around(point, label, anchor)])
-                    if not self._forget_odd_cuts() and self._finder.slanted == slanted:
-                        self._pursue(point, label)
+            self._failures.update(label for _, label in seeds)
+            anchored = [(*seed, anchor) for seed, anchor in zip(seeds, anchors, strict=True) if anchor is not None]
+            for point, label in self._with_round_edges(anchored):
+                if self._is_open(point[None])[0]:
+                    self._pursue(point, label)
             self._explain_exception()
             if self._run.remaining == before:
                 break
@@ -109,8 +117,15 @@ class GateSearch:
         log, is_open = self._log, self._is_open(self._log.points)
         if len(np.unique(log.answers[is_open])) < 2 and not self.found:
             return False
-        self._surrogate = Surrogate(self._run.space, log.points[is_open], log.answers[is_open], log.classes, self._rng)
-        self._draws.refresh()
+        points, labels, state = log.points[is_open], log.answers[is_open], (self.rules, log.classes)
+        if state == self._fitted_for and len(points) < _GROWTH * self._surrogate.fitted_to:
+            self._surrogate.extend(points, labels)
+        else:
+            self._surrogate, self._fitted_for = (
+                Surrogate(self._run.space, points, labels, log.classes, self._rng),
+                state,
+            )
+            self._draws.refresh()
         return True
 
     def _contrasts(self, label: int) -> Points:
@@ -176,22 +191,29 @@ class GateSearch:
             len(contrasts)
             and (anchor := log.run([anchor_of(point, label, contrasts, contrasts, self._rng)])[0]) is not None
         ):
-            start = np.where(anchor, point, self._contrasts(label)[0])
-            log.run([self._cuts_around(start, label, anchor)])
+            self._with_round_edges([(point, label, anchor)])
             self._pursue(point, label)
         self._overruled = NO_ANSWER
 
     def _contradicts(self, labels: Array, label: int) -> Array:
         return np.asarray(~np.isin(labels, [label, self._excused, NO_ANSWER]))
 
-    def _cuts_around(self, point: Array, label: int, anchor: Array) -> Probe[None]:
-        """Find the threshold of each number in the anchor, on the way to a contrast's value."""
-        contrasts, probes = self._contrasts(label), []
-        start = np.where(anchor, point, contrasts[self._rng.integers(len(contrasts))])
-        for column in np.flatnonzero(anchor & self._run.space.on_line(point[None])[0]).tolist():
-            line = self._draws.vocabulary.ordered[column].line
-            probes += [self._towards(start, label, column, end) for end in (line.low, line.high)]
-        yield from together(probes)
+    def _with_round_edges(self, anchored: list[tuple[Array, int, Array]]) -> list[tuple[Array, int]]:
+        """Find the threshold of each number in each anchor, among a contrast's other cells.
+
+        Returns the points whose edges are all thresholds that a person might have chosen, with their labels.
+        """
+        finder, before, starts, probes = self._finder, len(self._finder.edges), [], []
+        for point, label, anchor in anchored:
+            starts.append(np.where(anchor, point, self._rng.choice(self._contrasts(label))))
+            for column in np.flatnonzero(anchor & self._run.space.on_line(point[None])[0]).tolist():
+                line = finder.vocabulary.ordered[column].line
+                probes += [self._towards(starts[-1], label, column, end) for end in (line.low, line.high)]
+        self._log.run(probes)
+        self._forget_odd_cuts()
+        odd = [edge.pair[0] for edge in finder.edges[before:] if not finder.is_explained(edge)]
+        pairs = zip(anchored, starts, strict=True)
+        return [one[:2] for one, start in pairs if not any(differ(start, point).sum() <= 1 for point in odd)]
 
     def _towards(self, start: Array, label: int, column: int, value: float) -> Probe[None]:
         end = with_value(start[None], column, value)
@@ -201,6 +223,7 @@ class GateSearch:
 
     def _pursue(self, point: Array, label: int) -> None:
         self._anchors += 1
+        self._draws.refresh()
         tested, self._excused = self._rule_for(point, label), NO_ANSWER
         if tested:
             self._failures[label] = 0

@@ -95,6 +95,13 @@ class EdgeFinder:
         if edge and cut.threshold not in edge.bracket:
             self.vocabulary.add(quantity, *edge.bracket)
 
+    def is_explained(self, edge: Edge) -> bool:
+        """Whether it is between levels, or at a known threshold."""
+        if not self._space.on_line(edge.pair)[:, edge.column].all():
+            return True
+        own = self.vocabulary.overlapping(self.vocabulary.columns[edge.column], *edge.bracket)
+        return bool(own or self._derived_cuts_between(edge.pair))
+
     def _corners(self, point: Array) -> Points:
         least, most = self._check.room(point)
         upward = self.rng.random(len(point)) < 0.5
