@@ -53,8 +53,8 @@ class Gate(Recoverer):
         log.ask(draws)
         finder = edge_finder(run)
         search = GateSearch(run, log, finder, None if fixed is None else len(fixed))
-        search.search()
-        rules = search.rules
+        gate = search.search()
+        rules = gate.rules
         conditions = [expression_of(rule.conditions, finder.draws) for rule in rules.rules]
 
         def is_left(points: Points) -> Array:
@@ -63,7 +63,7 @@ class Gate(Recoverer):
         share = 1 - float(is_left(run.reference.draw(5_000, run.rng)).mean())
         if not rules.rules or share > 0.99:
             return Recovery(reason="no rule held whatever the other columns were")
-        outcome = Outcome(targeted=sum(one.tests for one in search.found))
+        outcome = Outcome(targeted=sum(one.tests for one in gate.found))
         given = rules.predict(log.points)
         outcome.mistakes += [
             (log.points[at], log.answers[at]) for at in np.flatnonzero((given != NO_ANSWER) & (given != log.answers))

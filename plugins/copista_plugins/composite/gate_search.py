@@ -1,54 +1,29 @@
-"""The search for rules that hold whatever the other columns are.
-
-A model's region may be nearly pure, but points with the most contrary values in the other columns get out of it, and
-its edge moves with those values. So every test here is made on such contrasts.
-"""
+"""Choose where to look for rules that stand before a model, and for how long."""
 
 from collections import Counter
-from collections.abc import Iterator
 
-import attrs
 import numpy as np
 
-from copista.plugin import Array, Points, Run
+from copista.plugin import Array, Run
 from copista_plugins.composite.anchors import anchor_of
+from copista_plugins.composite.gate_rules import GateRules
 from copista_plugins.composite.suspects import Surrogate
 from copista_plugins.probing import (
     NO_ANSWER,
     AnswerLog,
-    Probe,
     differ,
     keys,
-    looks_chosen,
     redrawn,
-    with_value,
 )
-from copista_plugins.structure.answer_sets import AnswerSets
-from copista_plugins.structure.conditions import MISSING, Condition, Side, all_hold
 from copista_plugins.structure.edges import EdgeFinder
-from copista_plugins.structure.rule_growth import RuleGrower
-from copista_plugins.structure.rule_list import Rule, RuleList
+from copista_plugins.structure.rule_list import RuleList
 
 # Shares of the budget: for the first rule, for each further one, and for all.
 _FIRST_SHARE, _PATIENCE, _MOST_SHARE = 0.06, 0.25, 0.5
 _LEAST_QUERIES, _MOST_FIRST_QUERIES = 400, 2_000
 _GROWTH = 1.6  # of the answers, after which the surrogate is fitted again
 _SEEDS, _EXPLORED = 8, 200  # in one round
-_MOST_RULES, _MOST_CONDITIONS = 12, 4
-_CONTRAST_SHARE = 0.2  # of the answers outside the rules: those that are furthest from a label
-_TESTS = (12, 24, 48, 70)  # points inside a rule, in batches
-_LONG, _LEAST_NEARBY = 3, 0.45
-_MOST_CORRECTIONS, _MOST_WRONG = 8, 0.02
-_MOST_OVERRULED = 0.3  # of the contrasts inside a rule, by an earlier rule that is still to be found
-_EDGE_PAIRS, _LEAST_SHARP, _LEAST_PURE = 12, 0.25, 0.85
-
-
-@attrs.frozen
-class Tested:
-    """A rule, and on how many points inside it the original has agreed."""
-
-    rule: Rule
-    tests: int
+_MOST_RULES = 12
 
 
 class GateSearch:
@@ -57,87 +32,56 @@ class GateSearch:
     def __init__(self, run: Run, log: AnswerLog, finder: EdgeFinder, open_label: int | None) -> None:
         self._run, self._log, self._finder, self._open_label = run, log, finder, open_label
         self._draws, self._rng, self._budget = finder.draws, run.rng, run.remaining
+        self._gate = GateRules(run, log, finder, open_label)
         self._at_last_rule = run.remaining
         self._tried: set[bytes] = set()
-        self._refuted: set[Rule] = set()
-        self._anchors, self._overruled = 0, NO_ANSWER
-        self._failed: list[Rule] = []
-        """Rules that nearly held. Their rows are unlikely to lead to another."""
-        self._excused = NO_ANSWER
-        """A label that the rule in hand may have as a rare exception, since an earlier rule may give it."""
         self._failures: Counter[int] = Counter()
-        self.found: list[Tested] = []
-        self._surrogate: Surrogate
         self._fitted_for: tuple[RuleList, int] | None = None
 
-    @property
-    def rules(self) -> RuleList:
-        return RuleList(tuple(one.rule for one in self.found), NO_ANSWER)
-
-    def search(self) -> None:
+    def search(self) -> GateRules:
         """It goes on for as long as it keeps finding rules."""
-        while self._has_queries() and len(self.found) < _MOST_RULES and self._refit():
+        while self._has_queries() and len(self._gate.found) < _MOST_RULES and self._refit():
             before = self._run.remaining
             self._explore()
             seeds = self._seeds()
             anchors = self._log.run(
-                anchor_of(point, label, self._contrasts(label), self._draws.wide(100), self._rng)
+                anchor_of(point, label, self._gate.contrasts(label), self._draws.wide(100), self._rng)
                 for point, label in seeds
             )
             self._failures.update(label for _, label in seeds)
             anchored = [(*seed, anchor) for seed, anchor in zip(seeds, anchors, strict=True) if anchor is not None]
             for point, label in self._with_round_edges(anchored):
-                if self._is_open(point[None])[0]:
+                if self._gate.is_open(point[None])[0]:
                     self._pursue(point, label)
             self._explain_exception()
             if self._run.remaining == before:
                 break
-        self._put_in_order(is_last=True)
+        self._gate.put_in_order(is_last=True)
+        return self._gate
 
     def _has_queries(self) -> bool:
-        first = np.clip(_FIRST_SHARE * self._budget, _LEAST_QUERIES, _MOST_FIRST_QUERIES) * (1 + bool(self._anchors))
-        patience = _PATIENCE * self._budget if self.found else first
+        first = np.clip(_FIRST_SHARE * self._budget, _LEAST_QUERIES, _MOST_FIRST_QUERIES) * (
+            1 + self._gate.has_come_close
+        )
+        patience = _PATIENCE * self._budget if self._gate.found else first
         remaining = self._run.remaining
         return bool(self._at_last_rule - remaining < patience and self._budget - remaining < _MOST_SHARE * self._budget)
 
-    def _forget_odd_cuts(self) -> bool:
-        """Drop the thresholds that no person would choose, which are a model's. Returns whether there were any."""
-        vocabulary, before = self._draws.vocabulary, len(self._draws.vocabulary.cuts)
-        dates = [at for at, grid in vocabulary.grids.items() if not grid.is_decimal]
-        vocabulary.cuts[:] = [
-            cut for cut in vocabulary.cuts if looks_chosen(cut.threshold) or cut.quantity.columns[0] in dates
-        ]
-        return len(vocabulary.cuts) < before
-
-    def _is_open(self, points: Points) -> Array:
-        return np.asarray(self.rules.firing(points)[:-1].sum(axis=0) == 0)
-
     def _refit(self) -> bool:
         """False if the rules leave only one label."""
-        log, is_open = self._log, self._is_open(self._log.points)
-        if len(np.unique(log.answers[is_open])) < 2 and not self.found:
+        log, is_open = self._log, self._gate.is_open(self._log.points)
+        if len(np.unique(log.answers[is_open])) < 2 and not self._gate.found:
             return False
-        points, labels, state = log.points[is_open], log.answers[is_open], (self.rules, log.classes)
-        if state == self._fitted_for and len(points) < _GROWTH * self._surrogate.fitted_to:
-            self._surrogate.extend(points, labels)
+        points, labels, state = log.points[is_open], log.answers[is_open], (self._gate.rules, log.classes)
+        if state == self._fitted_for and len(points) < _GROWTH * self._gate.surrogate.fitted_to:
+            self._gate.surrogate.extend(points, labels)
         else:
-            self._surrogate, self._fitted_for = (
+            self._gate.surrogate, self._fitted_for = (
                 Surrogate(self._run.space, points, labels, log.classes, self._rng),
                 state,
             )
             self._draws.refresh()
         return True
-
-    def _contrasts(self, label: int) -> Points:
-        surrogate = self._surrogate
-        others = np.flatnonzero(self._contradicts(surrogate.labels, label) & self._is_open(surrogate.points))
-        chances = surrogate.own_chances[others, label]
-        furthest = others[np.argsort(chances + 0.02 * self._rng.random(len(others)))]
-        return (
-            surrogate.points[furthest[: max(int(_CONTRAST_SHARE * len(others)), 30)]]
-            if len(others)
-            else self._draws.wide(30)
-        )
 
     def _explore(self) -> None:
         """Ask about new points of whose label the surrogate is sure. Another answer there is likely to be a rule's."""
@@ -146,27 +90,27 @@ class GateSearch:
         points = redrawn(
             usual, self._draws.wide(len(usual)), self._rng.choice([0, 0.3, 0.7], (len(usual), 1)), self._rng
         )
-        contrasts = self._contrasts(
-            int(self._rng.choice(self.rules.labels[:-1] if self.found else self._surrogate.labels))
+        contrasts = self._gate.contrasts(
+            int(self._rng.choice(self._gate.rules.labels[:-1] if self._gate.found else self._gate.surrogate.labels))
         )
         mixed = redrawn(contrasts[self._rng.integers(len(contrasts), size=len(points))], points, 0.6, self._rng)
         points = np.where(self._rng.random((len(points), 1)) < 0.5, points, mixed)
-        points = points[self._is_open(points) & self._run.space.allows(points)]
+        points = points[self._gate.is_open(points) & self._run.space.allows(points)]
         if len(points):
-            chances = self._surrogate.chances(points)
+            chances = self._gate.surrogate.chances(points)
             sureness = chances[:, self._open_label] if self._open_label is not None else chances.max(axis=1)
             chosen = np.argsort(-sureness)[: 2 * len(points) // 3]
-            self._log.ask(points[self._rng.permutation(chosen)[: _EXPLORED if self.found else _EXPLORED // 2]])
+            self._log.ask(points[self._rng.permutation(chosen)[: _EXPLORED if self._gate.found else _EXPLORED // 2]])
             self._refit()
 
     def _seeds(self) -> list[tuple[Array, int]]:
         """The most surprising answers, and some at random: a rule that decides many rows surprises nobody."""
-        surrogate = self._surrogate
+        surrogate = self._gate.surrogate
         chances = surrogate.own_chances[np.arange(len(surrogate.labels)), surrogate.labels]
         is_new = np.array([key not in self._tried for key in keys(surrogate.points)]) & (
             surrogate.labels != self._open_label
         )
-        is_new &= ~RuleList(tuple(self._failed), NO_ANSWER).firing(surrogate.points)[:-1].any(axis=0)
+        is_new &= ~RuleList(tuple(self._gate.failed), NO_ANSWER).firing(surrogate.points)[:-1].any(axis=0)
         # Each label gets about as many seeds, and fewer the longer it has led to no rule.
         delays = np.array([(1 + self._failures[label] / _SEEDS) ** 2 for label in range(self._log.classes)])[
             surrogate.labels
@@ -179,12 +123,12 @@ class GateSearch:
 
     def _explain_exception(self) -> None:
         """An answer that the rules get wrong may come from an earlier rule, which shows against the overruled label."""
-        log, given = self._log, self.rules.predict(self._log.points)
+        log, given = self._log, self._gate.rules.predict(self._log.points)
         wrong = np.flatnonzero((given != NO_ANSWER) & (given != log.answers))
         if not (new := [at for at, key in zip(wrong, keys(log.points[wrong]), strict=True) if key not in self._tried]):
             return
         at = self._rng.choice(new)
-        point, label, self._overruled = log.points[at], int(log.answers[at]), int(given[at])
+        point, label, self._gate.overruled = log.points[at], int(log.answers[at]), int(given[at])
         self._tried.update(keys(point[None]))
         contrasts = log.points[(given == log.answers) & (given == given[at])]
         if (
@@ -193,10 +137,7 @@ class GateSearch:
         ):
             self._with_round_edges([(point, label, anchor)])
             self._pursue(point, label)
-        self._overruled = NO_ANSWER
-
-    def _contradicts(self, labels: Array, label: int) -> Array:
-        return np.asarray(~np.isin(labels, [label, self._excused, NO_ANSWER]))
+        self._gate.overruled = NO_ANSWER
 
     def _with_round_edges(self, anchored: list[tuple[Array, int, Array]]) -> list[tuple[Array, int]]:
         """Find the threshold of each number in each anchor, among a contrast's other cells.
@@ -205,193 +146,16 @@ class GateSearch:
         """
         finder, before, starts, probes = self._finder, len(self._finder.edges), [], []
         for point, label, anchor in anchored:
-            starts.append(np.where(anchor, point, self._rng.choice(self._contrasts(label))))
+            starts.append(np.where(anchor, point, self._rng.choice(self._gate.contrasts(label))))
             for column in np.flatnonzero(anchor & self._run.space.on_line(point[None])[0]).tolist():
                 line = finder.vocabulary.ordered[column].line
-                probes += [self._towards(starts[-1], label, column, end) for end in (line.low, line.high)]
+                probes += [self._gate.towards(starts[-1], label, column, end) for end in (line.low, line.high)]
         self._log.run(probes)
-        self._forget_odd_cuts()
+        self._gate.forget_odd_cuts()
         odd = [edge.pair[0] for edge in finder.edges[before:] if not finder.is_explained(edge)]
         pairs = zip(anchored, starts, strict=True)
         return [one[:2] for one, start in pairs if not any(differ(start, point).sum() <= 1 for point in odd)]
 
-    def _towards(self, start: Array, label: int, column: int, value: float) -> Probe[None]:
-        end = with_value(start[None], column, value)
-        (other,) = yield end
-        if value != start[column] and other not in (label, NO_ANSWER):
-            yield from self._finder.between(start, end[0], (label, other))
-
     def _pursue(self, point: Array, label: int) -> None:
-        self._anchors += 1
-        self._draws.refresh()
-        tested, self._excused = self._rule_for(point, label), NO_ANSWER
-        if tested:
-            self._failures[label] = 0
-            self.found.append(tested)
-            self._put_in_order()
-            self._at_last_rule, self._refuted = self._run.remaining, set()
-
-    def _rule_for(self, point: Array, label: int) -> Tested | None:
-        """Grow a rule around the point, and correct it until it passes its tests."""
-        log, last = self._log, None
-        for _ in range(_MOST_CORRECTIONS):
-            rule = self._grown(point, label)
-            if rule is None or rule in self._refuted or not self._run.remaining:
-                break
-            last = rule
-            if len(missed := self._counter_examples(rule)):
-                inside = log.points[all_hold(rule.conditions, log.points) & (log.answers == label)]
-                log.run(self._edge_towards(inside, label, one) for one in missed[:2])
-            elif not self._can_be_wider(rule, point):
-                if (sharp := self._with_sharp_conditions(rule)) and self._stands_alone(sharp):
-                    return Tested(sharp, int(np.sum(all_hold(sharp.conditions, log.points) & (log.answers == label))))
-                self._refuted.add(rule)
-        self._failed += [last] if last else []
-        return None
-
-    def _grown(self, point: Array, label: int) -> Rule | None:
-        self._forget_odd_cuts()
-        log = self._log
-        counts = self._is_open(log.points) | (log.answers == self._overruled)
-        points, labels = np.vstack([point, log.points[counts]]), np.append(label, log.answers[counts])
-        answers = AnswerSets(self._draws.vocabulary, points, labels, keeps_mixed=True)
-        grower, options = RuleGrower(answers), list[tuple[int, int, int, Rule]]()
-        others = [one for one in np.unique(labels).tolist() if one not in (label, self._overruled, self._open_label)]
-        for excused in [NO_ANSWER, *others * (len(np.unique(labels)) > 2)]:
-            among = answers.everything & ~(answers.classes[excused] if excused != NO_ANSWER else 0)
-            rule = grower.grown(Rule((), label), among, seed=0)
-            is_short = rule and 0 < len(rule.conditions) <= _MOST_CONDITIONS
-            if rule and is_short and np.mean(labels[all_hold(rule.conditions, points)] == label) >= _LEAST_PURE:
-                options.append((len(rule.conditions), len(options), excused, rule))
-        *_, self._excused, rule = min(options, default=(NO_ANSWER, None))
-        return rule
-
-    def _inside(self, conditions: tuple[Condition, ...], label: int, size: int, columns: list[int]) -> Points:
-        """Points that meet the conditions and no rule so far. Most take all but these columns from a contrast."""
-        points, contrasts = self._draws.inside(conditions, 6 * size), self._contrasts(label)
-        takes = (self._rng.random((len(points), 1)) < 0.8) & ~np.isin(np.arange(points.shape[1]), columns)
-        points = np.where(takes, contrasts[self._rng.integers(len(contrasts), size=len(points))], points)
-        return np.asarray(points[self._is_open(points) & self._run.space.allows(points)][:size])
-
-    def _counter_examples(self, rule: Rule) -> Points:
-        for size in _TESTS:
-            points = self._inside(rule.conditions, rule.label, size, _columns_of(rule))
-            labels = self._log.ask(points)
-            if (is_wrong := self._contradicts(labels, rule.label)).any():
-                return np.asarray(points[is_wrong])
-        return points[:0]
-
-    def _edge_towards(self, inside: Points, label: int, outside: Array) -> Probe[None]:
-        start = inside[np.argmin(self._run.space.distance(inside, np.tile(outside, (len(inside), 1))))]
-        (other,) = yield outside[None]
-        yield from self._finder.between(start, outside, (label, other))
-
-    def _beyond(self, rule: Rule, at: int) -> Iterator[tuple[Points, Points]]:
-        """Pairs of points that differ in one cell, just inside and just outside one condition. Each kind is a batch."""
-        condition, vocabulary = rule.conditions[at], self._draws.vocabulary
-        starts = self._inside(
-            rule.conditions, rule.label, _EDGE_PAIRS * (1 + 3 * condition.quantity.is_derived), _columns_of(rule)
-        )
-        column, others = condition.quantity.columns[0], rule.without(at).conditions
-        if isinstance(condition, Side):
-            below, above = self._draws.at_cut(condition.cut, starts, column)
-            inside, outside = (below, above) if condition.below else (above, below)
-            kept = np.flatnonzero(all_hold(others, inside) & all_hold(others, outside) & self._is_open(outside))
-            yield inside[kept[:_EDGE_PAIRS]], outside[kept[:_EDGE_PAIRS]]
-        is_special = not isinstance(condition, Side) and column in vocabulary.ordered
-        for value in vocabulary.singles(column) if len(starts) and not is_special else ():
-            outside = with_value(starts[:3], column, np.nan if value == MISSING else value)
-            if not condition.holds(outside).any():
-                yield starts[:3], outside
-        if not isinstance(condition, Side) and column in vocabulary.ordered:
-            line, (value,) = vocabulary.ordered[column].line, condition.values
-            # A model may be sure at a special value only because the value is so extreme.
-            nearest = np.clip(value, line.low, line.high)
-            values = (
-                self._run.space.draw(len(starts), self._rng)[:, column]
-                if value == MISSING or nearest == value or condition.negated
-                else nearest
-            )
-            outside = with_value(starts, column, values)
-            yield starts[~condition.holds(outside)], outside[~condition.holds(outside)]
-
-    def _can_be_wider(self, rule: Rule, point: Array) -> bool:
-        """Ask about the points just outside, and look for the edge where they keep the label. Then grow it again."""
-        probes = []
-        batches = [(at, *pair) for at in range(len(rule.conditions)) for pair in self._beyond(rule, at)]
-        self._log.ask(np.concatenate([self._log.points[:0], *(points for _, *pair in batches for points in pair)]))
-        for at, _, outside in batches:
-            if len(outside) > 3 and np.all(self._log.ask(outside) == rule.label):
-                column = rule.conditions[at].quantity.columns[0]
-                line = self._draws.vocabulary.ordered[column].line
-                probes += [self._towards(outside[0], rule.label, column, end) for end in (line.low, line.high)]
-        self._log.run(probes)
-        grown = self._grown(point, rule.label)
-        return grown is None or set(grown.conditions) != set(rule.conditions)
-
-    def _with_sharp_conditions(self, rule: Rule) -> Rule | None:
-        """A condition that is not sharp may only keep out the rows of an earlier rule, which gives another label."""
-        kept = tuple(one for at, one in enumerate(rule.conditions) if self._is_sharp(rule, at))
-        if len(kept) == len(rule.conditions):
-            return rule
-        if not kept or self._log.classes < 3:
-            return None
-        labels = self._log.ask(
-            self._inside(kept, rule.label, _TESTS[-1], _columns_of(shorter := Rule(kept, rule.label)))
-        )
-        others = labels[(labels != rule.label) & (labels != NO_ANSWER)]
-        is_pure = len(labels) and len(set(others.tolist())) <= 1 and len(others) <= _MOST_OVERRULED * len(labels)
-        return shorter if is_pure and self._open_label not in others else None
-
-    def _is_sharp(self, rule: Rule, at: int) -> bool:
-        """Whether many contrasts lose the label just outside the condition."""
-        batches = list(self._beyond(rule, at))[: 1 if isinstance(rule.conditions[at], Side) else None]
-        labels = self._log.ask(np.concatenate([self._log.points[:0], *(outside for _, outside in batches)]))
-        return bool(len(labels := labels[labels != NO_ANSWER]) and np.mean(labels != rule.label) >= _LEAST_SHARP)
-
-    def _stands_alone(self, rule: Rule) -> bool:
-        """Whether ordinary rows just outside a long rule lose its label about as often as others do.
-
-        Where a card's lowest points meet, no row can pass either. But then few do nearby.
-        """
-        if len(rule.conditions) < _LONG:
-            return True
-        nearby = [
-            self._draws.inside((*rule.without(at).conditions, self._draws.vocabulary.opposite(one)), 12)
-            for at, one in enumerate(rule.conditions)
-        ]
-        rates = []
-        for points in (np.concatenate(nearby), self._draws.wide(60)):
-            labels = self._log.ask(points[self._is_open(points)])
-            rates.append(np.sum((labels != rule.label) & (labels != NO_ANSWER)) / max(np.sum(labels != NO_ANSWER), 1))
-        return bool(rates[0] >= _LEAST_NEARBY * rates[1])
-
-    def _put_in_order(self, is_last: bool = False) -> None:
-        """Ask where the latest rule overlaps others, and place each rule as soon as it makes the fewest mistakes.
-
-        The last time, a rule that still makes many is dropped.
-        """
-        log, waiting = self._log, sorted(self.found, key=lambda one: len(one.rule.conditions))
-        pairs = [(a.rule, b.rule) for at, a in enumerate(waiting) for b in waiting[:at] if a.rule.label != b.rule.label]
-        log.ask(
-            np.concatenate([log.points[:0], *(self._draws.inside(a.conditions + b.conditions, 6) for a, b in pairs)])
-        )
-        left, self.found = np.ones(len(log), dtype=bool), []
-
-        def mistakes(one: Tested) -> int:
-            return int(np.sum(all_hold(one.rule.conditions, log.points) & left & (log.answers != one.rule.label)))
-
-        while waiting:
-            waiting.remove(first := min(waiting, key=mistakes))
-            covered = np.sum(all_hold(first.rule.conditions, log.points) & left)
-            if covered and (not is_last or mistakes(first) <= _MOST_WRONG * covered):
-                # A condition may only have kept out the rows of a rule that is now before it.
-                for at in reversed(range(len(first.rule.conditions))):
-                    shorter = attrs.evolve(first, rule=first.rule.without(at))
-                    first = shorter if shorter.rule.conditions and mistakes(shorter) == mistakes(first) else first
-                self.found.append(first)
-                left &= ~all_hold(first.rule.conditions, log.points)
-
-
-def _columns_of(rule: Rule) -> list[int]:
-    return sorted({column for condition in rule.conditions for column in condition.quantity.columns})
+        if self._gate.pursue(point, label):
+            self._failures[label], self._at_last_rule = 0, self._run.remaining

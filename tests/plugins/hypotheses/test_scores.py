@@ -10,6 +10,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.svm import SVC
 
 import copista
+from copista.forms import Linear, Network
 from copista_plugins.hypotheses import score_nets
 
 CUBE = copista.Space.from_dict({name: {"type": "real", "min": -1, "max": 1} for name in "abcd"})
@@ -224,3 +225,20 @@ def test_the_unit_of_the_scores_does_not_matter(fresh, family, unit):
         return relative_error(model, original, fresh(CUBE, 300))
 
     assert error(lambda rows: unit * curved(rows)) == pytest.approx(error(curved), rel=0.1)
+
+
+@pytest.mark.parametrize("activation", ["relu", "tanh", "selu"])
+def test_a_small_network_comes_back_at_about_its_own_size(activation):
+    rng = np.random.default_rng(0)
+    layers = Linear(rng.normal(0, 1.2, (4, 6)), rng.normal(0, 0.5, 6)), Linear(rng.normal(size=(6, 1)), np.zeros(1))
+    network = Network(layers, activation)
+    space = copista.Space.from_dict({name: {"type": "real", "min": -1, "max": 1} for name in "abcd"})
+    settings = {"budget": 8_000, "seed": 0, "threads": 1, "loop": {"name": "alternating", "rounds": 2}}
+    model = copista.copy(
+        lambda rows: network.scores(rows.to_numpy())[:, 0], space, learn_from="scores", **settings
+    ).model
+    points = space.draw(2_000, rng)
+    wanted = network.scores(points)[:, 0]
+    assert np.abs(model.predict(space.decode(points)) - wanted).mean() < 0.01 * wanted.std()
+    assert model.fitted.form.kind == "network"
+    assert model.size < 6 * network.size
