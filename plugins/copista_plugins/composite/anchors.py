@@ -3,7 +3,7 @@
 import numpy as np
 
 from copista.plugin import Array, Points
-from copista_plugins.probing import NO_ANSWER, Probe, differ
+from copista_plugins.probing import Probe, differ
 
 MOST_COLUMNS = 4
 _CHECKS = (1, 2, 4)  # contrasts in each batch, all of which must keep the label
@@ -11,11 +11,11 @@ _MOST_REPAIRS, _UNUSUAL = 3, 8
 
 
 def anchor_of(
-    point: Array, label: int, contrasts: Points, unusual: Points, rng: np.random.Generator
+    point: Array, label: int, other: int, contrasts: Points, unusual: Points, rng: np.random.Generator
 ) -> Probe[Array | None]:
-    """The columns as a mask, or None if it takes more than a few. `contrasts` are points far from the label.
+    """The columns as a mask, or None if it takes more than a few. `contrasts` have the label `other`.
 
-    The anchor must also hold in most of some `unusual` points. An earlier rule may decide the others.
+    The anchor must keep that from them, and from most of some `unusual` points. A third label may be an earlier rule's.
     """
     kept, contrast = np.zeros(len(point), dtype=bool), contrasts[rng.integers(len(contrasts))]
     for _ in range(_MOST_REPAIRS + 1):
@@ -26,12 +26,12 @@ def anchor_of(
         for size in _CHECKS:
             others = contrasts[rng.integers(len(contrasts), size=size)]
             labels = yield np.where(kept, point, others)
-            if len(failed := np.flatnonzero((labels != label) & (labels != NO_ANSWER))):
+            if len(failed := np.flatnonzero(labels == other)):
                 contrast = others[failed[0]]
                 break
         else:
             labels = yield np.where(kept, point, unusual[rng.integers(len(unusual), size=_UNUSUAL)])
-            return kept if kept.any() and np.sum((labels != label) & (labels != NO_ANSWER)) <= _UNUSUAL / 4 else None
+            return kept if kept.any() and np.sum(labels == other) <= _UNUSUAL / 4 else None
     return None
 
 

@@ -28,7 +28,8 @@ _MOST_CONDITIONS = 4
 _CONTRAST_SHARE = 0.2  # of the answers outside the rules: those that are furthest from a label
 _TESTS = (12, 24, 48, 70)  # points inside a rule, in batches
 _LONG, _LEAST_NEARBY = 3, 0.45
-_MOST_CORRECTIONS, _MOST_WRONG = 8, 0.02
+_MOST_CORRECTIONS, _MOST_WRONG = 8, 0.1
+_LEAST_KEPT = 0.5  # of the answers that a rule gets right, when it is given a further condition
 _MOST_OVERRULED = 0.3  # of the contrasts inside a rule, by an earlier rule that is still to be found
 _EDGE_PAIRS, _LEAST_SHARP, _LEAST_PURE = 12, 0.25, 0.85
 
@@ -58,8 +59,6 @@ class GateRules:
         self.found: list[Tested] = []
         self.failed: list[Rule] = []
         """Rules that nearly held. Their rows are unlikely to lead to another."""
-        self.has_come_close = False
-        """Whether any rule has got through its tests on contrasts."""
 
     def pursue(self, point: Array, label: int) -> bool:
         """Look for a rule that gives this point its label. Returns whether one was found."""
@@ -87,9 +86,11 @@ class GateRules:
     def is_open(self, points: Points) -> Array:
         return np.asarray(self.rules.firing(points)[:-1].sum(axis=0) == 0)
 
-    def contrasts(self, label: int) -> Points:
+    def contrasts(self, label: int, of: int | None = None) -> Points:
+        """The points that are furthest from getting a label, among those that have the label `of` or else any other."""
         surrogate = self.surrogate
-        others = np.flatnonzero(self._contradicts(surrogate.labels, label) & self.is_open(surrogate.points))
+        is_other = self._contradicts(surrogate.labels, label) if of is None else surrogate.labels == of
+        others = np.flatnonzero(is_other & self.is_open(surrogate.points))
         chances = surrogate.own_chances[others, label]
         furthest = others[np.argsort(chances + 0.02 * self._rng.random(len(others)))]
         return (
@@ -118,9 +119,7 @@ class GateRules:
             if len(missed := self._counter_examples(rule)):
                 inside = log.points[all_hold(rule.conditions, log.points) & (log.answers == label)]
                 log.run(self._edge_towards(inside, label, one) for one in missed[:2])
-                continue
-            self.has_come_close = True
-            if not self._can_be_wider(rule, point):
+            elif not self._can_be_wider(rule, point):
                 if (sharp := self._with_sharp_conditions(rule)) and self._stands_alone(sharp):
                     return Tested(sharp, int(np.sum(all_hold(sharp.conditions, log.points) & (log.answers == label))))
                 self._refuted.add(rule)
@@ -261,6 +260,9 @@ class GateRules:
 
         while waiting:
             waiting.remove(first := min(waiting, key=mistakes))
+            if mistakes(first) and (narrower := self._narrowed([first, *waiting], left)):
+                waiting = [one for one in (first, *waiting) if one is not narrower[0]]
+                first = narrower[1]
             covered = np.sum(all_hold(first.rule.conditions, log.points) & left)
             if covered and (not is_last or mistakes(first) <= _MOST_WRONG * covered):
                 # A condition may only have kept out the rows of a rule that is now before it.
@@ -269,6 +271,27 @@ class GateRules:
                     first = shorter if shorter.rule.conditions and mistakes(shorter) == mistakes(first) else first
                 self.found.append(first)
                 left &= ~all_hold(first.rule.conditions, log.points)
+
+    def _narrowed(self, rivals: list[Tested], left: Array) -> tuple[Tested, Tested] | None:
+        """Where two rules each overrule the other, one may lack a condition that the model's answers had hidden.
+
+        Returns a rule, and the same with one more condition, with which it makes no mistake on the answers `left`.
+        """
+        points, labels = self._log.points[left], self._log.answers[left]
+        answers = AnswerSets(self._draws.vocabulary, points, labels, keeps_mixed=True)
+        grower, options = RuleGrower(answers), []
+        for one in (one for one in rivals if one.rule.label < len(answers.classes)):
+            others = {
+                c.quantity for other in rivals if other.rule.label != one.rule.label for c in other.rule.conditions
+            }
+            rule, right = grower.grown(one.rule, answers.everything), answers.classes[one.rule.label]
+            added = set(rule.conditions) - set(one.rule.conditions) if rule else set()
+            if rule and len(added) == 1 and added.pop().quantity not in others and others:
+                share = (grower.covered(rule) & right).bit_count() / max(
+                    (grower.covered(one.rule) & right).bit_count(), 1
+                )
+                options.append((share, len(options), one, attrs.evolve(one, rule=rule)))
+        return max(options)[2:] if options and max(options)[0] >= _LEAST_KEPT else None
 
 
 def _columns_of(rule: Rule) -> list[int]:

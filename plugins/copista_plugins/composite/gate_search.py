@@ -34,6 +34,7 @@ class GateSearch:
         self._draws, self._rng, self._budget = finder.draws, run.rng, run.remaining
         self._gate = GateRules(run, log, finder, open_label)
         self._at_last_rule = run.remaining
+        self._has_pursued = False
         self._tried: set[bytes] = set()
         self._failures: Counter[int] = Counter()
         self._fitted_for: tuple[RuleList, int] | None = None
@@ -44,12 +45,14 @@ class GateSearch:
             before = self._run.remaining
             self._explore()
             seeds = self._seeds()
+            others = [self._other_label(label) for _, label in seeds]
             anchors = self._log.run(
-                anchor_of(point, label, self._gate.contrasts(label), self._draws.wide(100), self._rng)
-                for point, label in seeds
+                anchor_of(point, label, other, self._gate.contrasts(label, other), self._draws.wide(100), self._rng)
+                for (point, label), other in zip(seeds, others, strict=True)
             )
             self._failures.update(label for _, label in seeds)
-            anchored = [(*seed, anchor) for seed, anchor in zip(seeds, anchors, strict=True) if anchor is not None]
+            found = zip(seeds, others, anchors, strict=True)
+            anchored = [(*seed, other, anchor) for seed, other, anchor in found if anchor is not None]
             for point, label in self._with_round_edges(anchored):
                 if self._gate.is_open(point[None])[0]:
                     self._pursue(point, label)
@@ -60,17 +63,15 @@ class GateSearch:
         return self._gate
 
     def _has_queries(self) -> bool:
-        first = np.clip(_FIRST_SHARE * self._budget, _LEAST_QUERIES, _MOST_FIRST_QUERIES) * (
-            1 + self._gate.has_come_close
-        )
+        first = np.clip(_FIRST_SHARE * self._budget, _LEAST_QUERIES, _MOST_FIRST_QUERIES) * (1 + self._has_pursued)
         patience = _PATIENCE * self._budget if self._gate.found else first
         remaining = self._run.remaining
         return bool(self._at_last_rule - remaining < patience and self._budget - remaining < _MOST_SHARE * self._budget)
 
     def _refit(self) -> bool:
-        """False if the rules leave only one label."""
+        """False if the answers have one label, or the rules leave none."""
         log, is_open = self._log, self._gate.is_open(self._log.points)
-        if len(np.unique(log.answers[is_open])) < 2 and not self._gate.found:
+        if len(np.unique(log.answers[is_open])) < (1 if self._gate.found else 2):
             return False
         points, labels, state = log.points[is_open], log.answers[is_open], (self._gate.rules, log.classes)
         if state == self._fitted_for and len(points) < _GROWTH * self._gate.surrogate.fitted_to:
@@ -121,6 +122,11 @@ class GateSearch:
         self._tried.update(keys(surrogate.points[list(chosen)]))
         return [(surrogate.points[at], int(surrogate.labels[at])) for at in chosen]
 
+    def _other_label(self, label: int) -> int:
+        """One of the labels that the rules leave. The commoner ones are likelier to be the model's."""
+        labels = self._gate.surrogate.labels
+        return int(self._rng.choice(labels[labels != label])) if (labels != label).any() else NO_ANSWER
+
     def _explain_exception(self) -> None:
         """An answer that the rules get wrong may come from an earlier rule, which shows against the overruled label."""
         log, given = self._log, self._gate.rules.predict(self._log.points)
@@ -133,20 +139,21 @@ class GateSearch:
         contrasts = log.points[(given == log.answers) & (given == given[at])]
         if (
             len(contrasts)
-            and (anchor := log.run([anchor_of(point, label, contrasts, contrasts, self._rng)])[0]) is not None
+            and (anchor := log.run([anchor_of(point, label, int(given[at]), contrasts, contrasts, self._rng)])[0])
+            is not None
         ):
-            self._with_round_edges([(point, label, anchor)])
+            self._with_round_edges([(point, label, self._other_label(label), anchor)])
             self._pursue(point, label)
         self._gate.overruled = NO_ANSWER
 
-    def _with_round_edges(self, anchored: list[tuple[Array, int, Array]]) -> list[tuple[Array, int]]:
+    def _with_round_edges(self, anchored: list[tuple[Array, int, int, Array]]) -> list[tuple[Array, int]]:
         """Find the threshold of each number in each anchor, among a contrast's other cells.
 
         Returns the points whose edges are all thresholds that a person might have chosen, with their labels.
         """
         finder, before, starts, probes = self._finder, len(self._finder.edges), [], []
-        for point, label, anchor in anchored:
-            starts.append(np.where(anchor, point, self._rng.choice(self._gate.contrasts(label))))
+        for point, label, other, anchor in anchored:
+            starts.append(np.where(anchor, point, self._rng.choice(self._gate.contrasts(label, other))))
             for column in np.flatnonzero(anchor & self._run.space.on_line(point[None])[0]).tolist():
                 line = finder.vocabulary.ordered[column].line
                 probes += [self._gate.towards(starts[-1], label, column, end) for end in (line.low, line.high)]
@@ -157,5 +164,6 @@ class GateSearch:
         return [one[:2] for one, start in pairs if not any(differ(start, point).sum() <= 1 for point in odd)]
 
     def _pursue(self, point: Array, label: int) -> None:
+        self._has_pursued = True
         if self._gate.pursue(point, label):
             self._failures[label], self._at_last_rule = 0, self._run.remaining
