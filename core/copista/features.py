@@ -1,5 +1,6 @@
 """Helpers for a plugin that adds a feature or a command. A component needs only `copista.plugin`."""
 
+from copista._base.arrays import same_numbers
 from copista._base.documents import read_document
 from copista._base.errors import suggestion
 from copista._base.settings import Faults, checked_settings
@@ -50,6 +51,7 @@ __all__ = [
     "progress_bar",
     "quoted",
     "read_document",
+    "same_numbers",
     "sendable_rows",
     "suggestion",
     "wrapped",

@@ -1,14 +1,12 @@
 """Take the fidelity figures of docs/benchmarks.md: python tests/benchmarks/trials.py YARDSTICK OUT [PART ...]
 
 Each part leaves a text file in OUT. One that is there already is not taken again. A part is one of the judge's trials
-with a seed, such as rare-1, or log, gather, samplers or plot.
+with a seed, such as rare-1, or log, gather or samplers.
 """
 
 import argparse
 import importlib
 import itertools
-import math
-import re
 import subprocess
 import sys
 import time
@@ -16,8 +14,6 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from matplotlib.figure import Figure
 
 import copista
 
@@ -36,7 +32,6 @@ KINDS = (
     *("fresh", "fresh-scores", "gated", "cards", "outputs", "calculators", "published", "forests", "networks"),
 )
 TRIALS = [f"{trial}-{seed}" for seed in (0, 1) for trial in KINDS]
-BUDGETS = {"scarce": 3_000, "speed": 20_000, "fidelity": 100_000}
 # Of the panel, those whose originals are made of trees, so that one learner suits them all.
 OF_TREES = ["bank", "ilpd-indian-liver", "magic", "waveform"]
 SAMPLERS = {
@@ -106,41 +101,16 @@ def samplers():
 OWN_PARTS = {"log": log, "gather": gather, "samplers": samplers}
 
 
-def plot(out):
-    found = [
-        (name, budget, float(error), float(peer))
-        for trial, budget in BUDGETS.items()
-        for path in out.glob(f"{trial}-?.txt")
-        for name, error, peer in re.findall(r"^(\S+) +error=(\S+) peer_error=(\S+)", path.read_text(), re.MULTILINE)
-    ]
-    panels = pd.DataFrame(found, columns=["problem", "queries", "error", "peer"]).groupby("problem")
-    figure = Figure((10, 6.5), layout="constrained")
-    for axes, (name, runs) in zip(figure.subplots(math.ceil(len(panels) / 4), 4).flat, panels, strict=False):
-        means = runs.groupby("queries")[["error", "peer"]].mean()
-        axes.plot(means.error, "-", runs.queries, runs.error, "o", color="C0", ms=3, clip_on=False)
-        axes.plot(means.peer.drop(BUDGETS["speed"]), "s--", color="C1", ms=3)
-        axes.set(xscale="log", ylim=(0, None))
-        axes.set_xticks(list(BUDGETS.values()), ["3k", "20k", "100k"])
-        axes.set_title(name, size=9)
-    figure.legend(axes.lines[::2], ["copista", "PRESC, best of five"], loc="outside upper center", ncols=2)
-    figure.supxlabel("queries")
-    figure.supylabel("error on real rows")
-    figure.savefig(out / "error-against-queries.png", dpi=90)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("yardstick", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("parts", nargs="*", default=[*TRIALS, "readable-0", "paper-0", *OWN_PARTS, "plot"])
+    parser.add_argument("parts", nargs="*", default=[*TRIALS, "readable-0", "paper-0", *OWN_PARTS])
     given = parser.parse_args()
     sys.path.insert(0, str(given.yardstick))
     warnings.simplefilter("ignore", copista.CopistaWarning)
     given.out.mkdir(parents=True, exist_ok=True)
     for part in given.parts:
-        if part == "plot":
-            plot(given.out)
-            continue
         if not (path := given.out / f"{part}.txt").exists():
             if part in OWN_PARTS:
                 text = "\n".join(OWN_PARTS[part]()) + "\n"

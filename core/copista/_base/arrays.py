@@ -1,9 +1,9 @@
-"""Names for the arrays that pass between components."""
+"""The arrays that pass between components."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 
@@ -12,3 +12,8 @@ Points: TypeAlias = NDArray[np.float64]
 
 Labels: TypeAlias = NDArray[np.intp]
 """Class codes 0, 1, ... in the order in which the original first gave each class."""
+
+
+def same_numbers(first: ArrayLike, second: ArrayLike) -> Array:
+    """Where two answers are equal to nine digits, so that only the order of the arithmetic differs. NaN equals NaN."""
+    return np.isclose(np.asarray(first, float), np.asarray(second, float), 1e-9, 1e-12, equal_nan=True)

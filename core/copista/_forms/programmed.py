@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista._base.arrays import Array, Labels, Points
+from copista._base.arrays import Array, Labels, Points, same_numbers
 from copista._forms.apply import Apply
 from copista._forms.cutoffs import Cutoffs
 from copista._forms.fitted import Plain
@@ -79,7 +79,7 @@ class ProgrammedOutputs(Programmed):
         for output, ours in zip(self.program.outputs, self.answers(points).values(), strict=True):
             theirs = [fields[output.name] for fields in given]
             if output.type == "number":
-                found[output.name] = ~np.isclose(ours, np.array(theirs, float), 1e-9, 1e-12, equal_nan=True)
+                found[output.name] = ~same_numbers(ours, theirs)
             else:
                 key: Any = set if output.type == "set" else lambda label: label
                 found[output.name] = np.array([key(a) != key(b) for a, b in zip(ours, theirs, strict=True)], bool)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from copista.features import as_fields, canonical_text
+from copista.features import as_fields, canonical_text, same_numbers
 from copista.plugin import Array, Fields
 
 ANY_ANSWER, OTHER_OUTPUT = "(any answer)", "(another output differs)"
@@ -37,7 +37,7 @@ def differences(first: Array, second: Array, outputs: Mapping[str, Any]) -> dict
     for name, kind in outputs.items():
         ours, theirs = ([one[name] for one in side] for side in (first, second))
         if kind == "number":
-            found[name] = ~np.isclose(np.array(ours, float), np.array(theirs, float), 1e-9, 1e-12, equal_nan=True)
+            found[name] = ~same_numbers(ours, theirs)
         else:
             found[name] = np.array([_spelled(a) != _spelled(b) for a, b in zip(ours, theirs, strict=True)], bool)
     return found

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from copista.features import percent
+from copista.features import percent, same_numbers
 from copista.plugin import Array, Compared, Extension, Outcome, Score
 from copista.programs import Evaluator, If, Programmed, ProgrammedOutputs, Step
 
@@ -57,7 +57,7 @@ class WithParts(Extension):
 def _differs(compared: Compared) -> Array:
     if compared.original_scores is None or compared.copy_scores is None or len(compared.classes) > 1:
         return np.asarray(compared.original != compared.copy)
-    return np.asarray(~np.isclose(compared.original_scores, compared.copy_scores, 1e-9, 1e-12).all(axis=1))
+    return np.asarray(~same_numbers(compared.original_scores, compared.copy_scores).all(axis=1))
 
 
 def _share(differs: Array, compared: Compared) -> Score:

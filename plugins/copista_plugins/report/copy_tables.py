@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from copista import Model
+from copista.features import same_numbers
 from copista.forms import Rules, Trees
 from copista.plugin import Array, Points
 from copista.programs import Apply, Evaluator, Expansion, Programmed
@@ -64,7 +65,7 @@ def _agreement(real: PairedAnswers) -> Array:
     """In the label or, for a plain number, in the number to nine digits."""
     first, second = real.first, real.second
     if first.labels is None and first.scores is not None and second.scores is not None:
-        return np.asarray(np.isclose(first.scores, second.scores, 1e-9, 1e-12).all(axis=1))
+        return np.asarray(same_numbers(first.scores, second.scores).all(axis=1))
     return np.asarray(first.labels == second.labels)
 
 

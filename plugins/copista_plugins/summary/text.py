@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from copista import Fidelity, Result, ScoreFidelity
 from copista.features import percent, quoted, wrapped
 from copista.plugin import Score
+from copista_plugins.summary.forecast import forecast
 
 _STOPS = {
     "budget": "the budget was spent",
@@ -82,6 +83,8 @@ def _further(result: Result) -> Iterator[str]:
             f"{name}: {percent(score.value)} on {score.size:,} {score.measured_on}"
             for name, score in result.scores.items()
         )
+    if expected := forecast(result):
+        yield wrapped(expected)
     if result.could_use_scores:
         yield wrapped(
             'This copy was made from labels, and the original also offers scores. With learn_from="scores" a copy '
