@@ -1,6 +1,6 @@
 """How often the summary's forecast holds at twice the budget: python check_forecast.py YARDSTICK SEED ...
 
-The forecast's limits were chosen on seeds 20 and 21, so check it on others.
+The forecast's limits were chosen on seeds 20 to 22, so check it on others.
 """
 
 import importlib

@@ -41,7 +41,7 @@ def test_twice_the_budget_gives_what_a_falling_curve_foretold(falling):
 
 def test_a_flat_curve_names_what_would_help():
     summary = words(copied(mostly_unlearnable))
-    assert "the error had almost stopped falling" in summary
+    assert "the error was falling only slowly" in summary
     assert "Real rows" in summary
 
 

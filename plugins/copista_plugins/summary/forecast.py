@@ -9,12 +9,11 @@ from typing import Literal
 import numpy as np
 
 from copista import Result
-from copista.features import percent
 
 Trend = Literal["falling", "flat"]
 
-SHARES: dict[Trend, tuple[float, float]] = {"falling": (0.6, 0.9), "flat": (0.8, 1.0)}
-"""The range of the error at twice the budget, as a share of this run's error."""
+SHARES: dict[Trend, tuple[float, float]] = {"falling": (0.55, 0.9), "flat": (0.75, 1.05)}
+"""The range of the error at twice the budget, as a share of this run's error. Chance can take it past 1."""
 
 _FLAT_SLOPE = -0.2  # of the log of the error against the log of the queries
 _LEAST_STEPS, _LEAST_MISTAKES = 8, 10
@@ -40,9 +39,14 @@ def forecast(result: Result) -> str | None:
     """The forecast in words, if there is one."""
     if (found := trend(result)) is None:
         return None
-    least, most = (percent(share * result.fidelity.error) for share in SHARES[found])
-    expected = f"Twice the budget should bring the error on synthetic points to between {least} and {most}."
+    least, most = SHARES[found]
     if found == "falling":
-        return f"More queries: the error was still falling when the budget ended. {expected}"
-    remedies = "The original's scores, if it has any," if result.rows else "Real rows, even unlabelled ones, or scores"
-    return f"More queries: the error had almost stopped falling. {expected} {remedies} would help more."
+        return (
+            "More queries: the error was still falling when the budget ended. Twice the budget usually removes "
+            f"{1 - most:.0%} to {1 - least:.0%} of it."
+        )
+    remedies = "The original's scores" if result.rows else "Real rows, even unlabelled ones, or the original's scores"
+    return (
+        "More queries: the error was falling only slowly when the budget ended. Twice the budget seldom removes over "
+        f"{1 - least:.0%} of it. {remedies} usually help more."
+    )
