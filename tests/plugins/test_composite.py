@@ -58,6 +58,17 @@ def test_a_smooth_models_pure_region_is_not_announced_as_a_rule():
     assert copista.copy(original, SPACE, budget=8_000, seed=0, threads=1).parts is None
 
 
+@pytest.mark.parametrize("escapes", [False, True])
+def test_a_single_rule_is_announced_only_if_no_rare_row_escapes_it(escapes):
+    def original(rows):
+        margin = np.sin(5 * rows.score) + rows.income / 1e5 * np.cos(rows.age / 15)
+        is_rare = (rows.loan > 49_987) & (np.sin(1e4 * rows.score) > 0.5)
+        return np.where(rows.home == "other", is_rare & (margin < -0.8) & escapes, margin > 0)
+
+    result = copista.copy(original, SPACE, budget=30_000, seed=0, threads=1)
+    assert (result.parts is None) == escapes
+
+
 def test_a_card_with_a_sloping_line_comes_back_from_its_grades():
     def original(rows):
         points = 20 * (rows.age >= 30) + 15 * (rows.home == "own") + 10 * (rows.income > 60_000)

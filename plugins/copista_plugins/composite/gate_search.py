@@ -2,25 +2,21 @@
 
 from collections import Counter
 
+import attrs
 import numpy as np
 
 from copista.plugin import Array, Run
 from copista_plugins.composite.anchors import anchor_of
 from copista_plugins.composite.gate_rules import GateRules
 from copista_plugins.composite.suspects import Surrogate
-from copista_plugins.probing import (
-    NO_ANSWER,
-    AnswerLog,
-    differ,
-    keys,
-    redrawn,
-)
+from copista_plugins.probing import NO_ANSWER, AnswerLog, differ, keys, redrawn
 from copista_plugins.structure.edges import EdgeFinder
 from copista_plugins.structure.rule_list import RuleList
 
 # Shares of the budget: for the first rule, for each further one, and for all.
 _FIRST_SHARE, _PATIENCE, _MOST_SHARE = 0.06, 0.25, 0.5
-_LEAST_QUERIES, _MOST_FIRST_QUERIES = 400, 2_000
+_LEAST_QUERIES, _MOST_FIRST_QUERIES, _MOST_FURTHER_QUERIES = 400, 2_000, 6_000
+_LONE_TEST_SHARE, _MOST_LONE_TESTS = 0.04, 1_200
 _GROWTH = 1.6  # of the answers, after which the surrogate is fitted again
 _SEEDS, _EXPLORED = 8, 200  # in one round
 _MOST_RULES = 12
@@ -60,11 +56,27 @@ class GateSearch:
             if self._run.remaining == before:
                 break
         self._gate.put_in_order(is_last=True)
+        if len(self._gate.found) == 1:
+            self._confirm_lone_rule()
         return self._gate
+
+    def _confirm_lone_rule(self) -> None:
+        """A model that gives one column a great weight looks like a single rule, until a rare row escapes it.
+
+        So a single rule gets many more tests. It is dropped if it fails one that no earlier rule explains.
+        """
+        (lone,), log = self._gate.found, self._log
+        size = int(min(_LONE_TEST_SHARE * self._budget, _MOST_LONE_TESTS))
+        labels = log.ask(self._draws.inside(lone.rule.conditions, size))
+        self._gate.found = [attrs.evolve(lone, tests=lone.tests + int(np.sum(labels == lone.rule.label)))]
+        if not np.isin(labels, [lone.rule.label, NO_ANSWER]).all():
+            self._explain_exception()
+            if len(self._gate.found) == 1:
+                self._gate.found = []
 
     def _has_queries(self) -> bool:
         first = np.clip(_FIRST_SHARE * self._budget, _LEAST_QUERIES, _MOST_FIRST_QUERIES) * (1 + self._has_pursued)
-        patience = _PATIENCE * self._budget if self._gate.found else first
+        patience = min(_PATIENCE * self._budget, _MOST_FURTHER_QUERIES) if self._gate.found else first
         remaining = self._run.remaining
         return bool(self._at_last_rule - remaining < patience and self._budget - remaining < _MOST_SHARE * self._budget)
 
