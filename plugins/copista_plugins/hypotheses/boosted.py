@@ -92,7 +92,7 @@ class Boosted(CopyHypothesis):
             settings["colsample_bynode"] = 0.4 + 0.6 / encoder.width
         if self.monotone:
             settings["monotone_constraints"] = tuple(self._signs(task, encoder))
-        return boost(regression, encoder, settings, rounds)
+        return boost(regression, encoder, [(rounds, settings)])
 
     def _rounds(self, task: Task) -> int:
         if task.learn_from == "scores":

@@ -23,6 +23,8 @@ _SOFTENING = 0.03
 _DRAWS = 2_000  # from the reference, which place the ramps
 _TUNING_POINTS, _FINAL_TUNING_POINTS = 500, 800
 _STEPS, _FINAL_STEPS = 36, 12  # of tuning: those shared among a run's guiding fits, and those added by the last
+# Depths and learning rates. Stumps follow each column's own curve far better than deep trees do, so they go first.
+_TEACHING_STAGES = ((1, 0.6), (3, 0.35), (8, 0.15))
 
 
 @attrs.frozen
@@ -171,10 +173,13 @@ class ProcessCopy(Regressor):
             return Boosted().fit(teaching_task).finished()
         regression = Regression.of(teaching_task, self._predictor.outputs.scale)
         encoder, outputs = regression.tree_encoder(), regression.targets.values.shape[1]
-        # The process is smooth, so deep trees with large leaves follow it best.
-        settings = {"max_depth": 8, "min_child_weight": len(data) / 1000, "max_bin": 128, "eta": 0.15 * outputs**0.25}
-        settings["colsample_bynode"] = 0.4 + 0.6 / encoder.width
-        return boost(regression, encoder, settings, rounds=int(2 * (len(data) / outputs) ** 0.5)).finished()
+        settings = {"min_child_weight": len(data) / 1000, "colsample_bynode": 0.4 + 0.6 / encoder.width}
+        rounds = int(1.5 * (len(data) / outputs) ** 0.5)
+        stages = [
+            (rounds, {**settings, "max_depth": depth, "eta": min(rate * outputs**0.25, 1)})
+            for depth, rate in _TEACHING_STAGES
+        ]
+        return boost(regression, encoder, stages).finished()
 
 
 def _on_labels(task: Task) -> Regression:
