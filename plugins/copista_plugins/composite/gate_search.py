@@ -15,7 +15,7 @@ from copista_plugins.structure.rule_list import RuleList
 
 # Shares of the budget: for the first rule, for each further one, and for all.
 _FIRST_SHARE, _PATIENCE, _MOST_SHARE = 0.06, 0.25, 0.5
-_LEAST_QUERIES, _MOST_FIRST_QUERIES, _MOST_FURTHER_QUERIES = 400, 2_000, 6_000
+_LEAST_QUERIES, _MOST_FIRST_QUERIES, _MOST_FURTHER_QUERIES = 400, 1_200, 6_000
 _LONE_TEST_SHARE, _MOST_LONE_TESTS = 0.04, 1_200
 _GROWTH = 1.6  # of the answers, after which the surrogate is fitted again
 _SEEDS, _EXPLORED = 8, 200  # in one round

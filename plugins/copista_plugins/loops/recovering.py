@@ -24,6 +24,7 @@ from copista_plugins.training.cores import one_blas_thread
 
 _LEFT = " queries of the budget are left."
 _PLAIN_DRAWS = 600  # about so many of a search's first queries are plain draws, and the rest crowd around a few rows
+_ENOUGH_DRAWS = 2_000
 
 
 @attrs.frozen
@@ -102,6 +103,8 @@ def _finished(run: Run, copy: Copy, reason: str) -> Candidate:
 def _ordinary(run: Run, budget: int) -> Loop:
     """The alternating loop, which draws as many fewer first points and validation points as the searches have drawn."""
     usual, left = Alternating(), max(run.remaining, 1)
-    first = max(usual.first * budget - min(budget - run.remaining, _PLAIN_DRAWS), 1) / left
+    wanted, spent = usual.first * budget, budget - run.remaining
+    # The searches' other answers stand in for plain draws too, once there are enough of those for a first copy.
+    first = max(wanted - spent, min(wanted - _PLAIN_DRAWS, _ENOUGH_DRAWS), 1) / left
     validation = max(usual.validation - len(run.validation) / left, 0)
     return Alternating(first=min(first, 1), validation=validation)
