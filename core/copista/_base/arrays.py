@@ -16,4 +16,5 @@ Labels: TypeAlias = NDArray[np.intp]
 
 def same_numbers(first: ArrayLike, second: ArrayLike) -> Array:
     """Where two answers are equal to nine digits, so that only the order of the arithmetic differs. NaN equals NaN."""
-    return np.isclose(np.asarray(first, float), np.asarray(second, float), 1e-9, 1e-12, equal_nan=True)
+    first, second = np.asarray(first, float), np.asarray(second, float)
+    return np.asarray(np.isclose(first, second, rtol=1e-9, atol=1e-12, equal_nan=True))

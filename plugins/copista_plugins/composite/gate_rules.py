@@ -279,19 +279,17 @@ class GateRules:
         """
         points, labels = self._log.points[left], self._log.answers[left]
         answers = AnswerSets(self._draws.vocabulary, points, labels, keeps_mixed=True)
-        grower, options = RuleGrower(answers), []
+        grower, best, most_kept = RuleGrower(answers), None, 0.0
         for one in (one for one in rivals if one.rule.label < len(answers.classes)):
-            others = {
-                c.quantity for other in rivals if other.rule.label != one.rule.label for c in other.rule.conditions
-            }
+            opposed = [other.rule for other in rivals if other.rule.label != one.rule.label]
+            their_quantities = {condition.quantity for other in opposed for condition in other.conditions}
             rule, right = grower.grown(one.rule, answers.everything), answers.classes[one.rule.label]
             added = set(rule.conditions) - set(one.rule.conditions) if rule else set()
-            if rule and len(added) == 1 and added.pop().quantity not in others and others:
-                share = (grower.covered(rule) & right).bit_count() / max(
-                    (grower.covered(one.rule) & right).bit_count(), 1
-                )
-                options.append((share, len(options), one, attrs.evolve(one, rule=rule)))
-        return max(options)[2:] if options and max(options)[0] >= _LEAST_KEPT else None
+            if rule and opposed and len(added) == 1 and added.pop().quantity not in their_quantities:
+                before, after = ((grower.covered(each) & right).bit_count() for each in (one.rule, rule))
+                if (kept := after / max(before, 1)) >= most_kept:
+                    best, most_kept = (one, attrs.evolve(one, rule=rule)), kept
+        return best if most_kept >= _LEAST_KEPT else None
 
 
 def _columns_of(rule: Rule) -> list[int]:

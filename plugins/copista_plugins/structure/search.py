@@ -120,7 +120,7 @@ class Search:
     def _pursue_system(self) -> Finding | None:
         """Where no one form fits, the original may be rules before a card, or a card for each of two segments."""
         system = self._new_system()
-        return system and self._rounds([system])
+        return self._rounds([system]) if system else None
 
     def _new_system(self) -> SystemLearner | None:
         run, log, finder = self._run, self._log, self._finder
