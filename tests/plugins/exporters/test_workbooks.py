@@ -36,7 +36,7 @@ def recalculated(path):
         pytest.skip("no LibreOffice: source .ci/spreadsheet")
     profile = f"-env:UserInstallation={path.parent.parent.as_uri()}/libreoffice"
     subprocess.run(["soffice", profile, "--convert-to", "xlsx", "--outdir", path.parent / "out", path], check=True)
-    return pd.read_excel(path.parent / "out" / path.name, sheet_name=None, keep_default_na=False)
+    return pd.read_excel(path.parent / "out" / path.name, sheet_name=None, engine="openpyxl", keep_default_na=False)
 
 
 @BOTH
