@@ -7,7 +7,7 @@ import numpy as np
 
 from copista.plugin import Array
 from copista_plugins.formulas.fitting import Effort, Fit, fitted
-from copista_plugins.formulas.nodes import Curve, Gate, Node, Product, Sum, Table, is_constant
+from copista_plugins.formulas.nodes import Curve, Gate, Node, Power, Product, Sum, Table, is_constant
 from copista_plugins.formulas.posterior import Posterior, free_scales
 from copista_plugins.formulas.tidying import tidied
 from copista_plugins.formulas.trees import rebuilt, replaced, scaled, scaling_count, scaling_nodes, shared_nodes
@@ -16,6 +16,7 @@ from copista_plugins.probing.round_numbers import digits
 
 _FREE = 0.05  # nats. A change that costs less is one that the answers cannot tell.
 _DEVIATIONS = 4.5  # within which a constant is sure to lie
+_ROUND_EXPONENT = 10  # how much likelier an exponent is to be round than another constant
 _ANCHORS = np.array([float(f"{value}e-2") for value in range(100, 1000)])  # every number of three digits, from 1 to 10
 
 
@@ -160,7 +161,8 @@ def _rounded(fit: Fit, effort: Effort) -> Fit:
     """Fix one constant after another, the one that is most clearly round first. The others move to suit it."""
     tape, sample = fit.tape, fit.sample
     posterior, tolerance = _posterior(fit, holds_scales=False), sample.ending.tolerance
-    margins = _DEVIATIONS * _posterior(fit).deviations + 1e-12 * np.abs(tape.constants)
+    margins = _DEVIATIONS * np.maximum(_posterior(fit).deviations, posterior.least_deviations)
+    margins += 1e-12 * np.abs(tape.constants)
     for scaling in (*(part for _, _, part in _scalable(fit)), *free_scales(fit.root, tape.nodes)):
         places = _places(fit, scaling)
         at = places[
@@ -174,6 +176,8 @@ def _rounded(fit: Fit, effort: Effort) -> Fit:
     jacobian = np.abs(tape.derivatives(sample, tape.constants, fit.values, 1.0 * ~sample.is_limited)[1])
     widest = tolerance / np.maximum(jacobian.max(axis=1), 1e-300)
     counted, ranks = ~fit.is_missed, _ranks(fit)
+    odds = np.ones(len(ranks))
+    odds[[place.start for node, place in tape.places.items() if isinstance(node, Power)]] = _ROUND_EXPONENT
 
     def excess(constants: Array) -> float:
         effort.note(tape, sample, 0.2)
@@ -185,7 +189,7 @@ def _rounded(fit: Fit, effort: Effort) -> Fit:
         constants, deviations = posterior.constants, posterior.deviations
         margins = np.maximum(_DEVIATIONS * deviations, 1e-12 * np.abs(constants))
         options = {at: list(_options(constants[at], margins[at], widest[at])) for at in waiting}
-        at = min(waiting, key=lambda at: (_chance(options[at][0], max(margins[at], widest[at])), ranks[at]))
+        at = min(waiting, key=lambda at: (_chance(options[at][0], max(margins[at], widest[at])) / odds[at], ranks[at]))
         waiting.remove(at)
         for value in options[at]:
             if (trial := excess(posterior.surprise(np.array([at]), value)[1])) <= 1.5 * current + 0.3:
@@ -212,11 +216,12 @@ def _chance(value: float, margin: float) -> float:
 
 
 def _ranks(fit: Fit) -> Array:
-    """Of constants that are free to be 0, a table's lowest value comes first, and a lone constant last."""
+    """Of constants that are free to be 0, a table's lowest or that for "no" is first, and a lone constant last."""
     ranks = np.full(len(fit.tape.constants), 2.0)
     for node, place in fit.tape.places.items():
         if isinstance(node, Table) and not is_constant(node):
-            ranks[place] = np.argsort(
-                np.argsort(np.abs(node.constants) if (node.constants < 0).all() else node.constants)
-            ) / len(node.constants)
+            values = np.abs(node.constants) if (node.constants < 0).all() else node.constants
+            if [axis.input.levels for axis in node.grid.axes] == [2]:
+                values = np.arange(len(values)) != node.grid.cells[0]
+            ranks[place] = np.argsort(np.argsort(values)) / len(values)
     return ranks

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from copista.plugin import Array, Points
+from copista.programs import Round
 
 
 @attrs.frozen(cache_hash=True)
@@ -23,6 +24,8 @@ class Input:
     """The distance between neighbouring values of a number, or 0 if there is none."""
     has_missing: bool = False
     divisor: int | None = None
+    units: Round | None = None
+    """How the original rounds the column before it calculates with it. A table reads the column as it is."""
 
     def over(self, other: "Input") -> "Input":
         """Its ratio to another number."""

@@ -28,7 +28,7 @@ class Lowering:
     def __init__(self, root: Node, space: Space) -> None:
         self._space, self._shared = space, shared_nodes(root)
         self._parents = {child: node for node in walk(root) for child in node.children}
-        self._inputs: dict[tuple[Input, tuple[float, ...]], Expression] = {}
+        self._steps: dict[Expression, Step] = {}
         self.expressions: dict[Node, Expression] = {}
         for node in walk(root):
             self.expressions[node] = self._named(node, self._lowered(node))
@@ -37,16 +37,22 @@ class Lowering:
         names = self._space.names
         return names[input.position] if input.divisor is None else f"{names[input.position]} / {names[input.divisor]}"
 
-    def read(self, input: Input, fill: tuple[float, ...] = ()) -> Expression:
-        """The input's value. `fill` may hold a number that stands in for a missing one."""
-        if (input, fill) not in self._inputs:
-            name, value = self.name_of(input), Cell(input.position)
-            if fill:
-                filled = If([call("missing", self.read(input))], fill, self.read(input))
-                self._inputs[input, fill] = Step(f"{name} filled in", filled)
-            else:
-                self._inputs[input, fill] = value if input.divisor is None else Step(name, value / Cell(input.divisor))
-        return self._inputs[input, fill]
+    def read(self, input: Input) -> Expression:
+        """The input's value."""
+        value = Cell(input.position)
+        return value if input.divisor is None else self._step(self.name_of(input), value / Cell(input.divisor))
+
+    def _number(self, column: nodes.Column) -> Expression:
+        """The input as the formula calculates with it: in whole units, and with a number in place of a missing one."""
+        name, units = self.name_of(column.input), column.input.units
+        value = self._step(f"{name} rounded", units) if units else self.read(column.input)
+        if len(column.constants):
+            return self._step(f"{name} filled in", If([call("missing", value)], column.constants.tolist(), value))
+        return value
+
+    def _step(self, name: str, value: Expression) -> Step:
+        """The same step for every use of a value."""
+        return self._steps.setdefault(value, Step(name, value))
 
     def condition(self, axis: Axis, slots: Array) -> Expression:
         """That the input is in one of these slots, given as a mask."""
@@ -71,7 +77,7 @@ class Lowering:
             case nodes.Switch():
                 return self._table(node.grid, children)
             case nodes.Column():
-                return self.read(node.input, tuple(node.constants.tolist()))
+                return self._number(node)
             case nodes.Sum():
                 return joined("+", [one for one in children if one != Number(0)] or [Number(0)])
             case nodes.Product():

@@ -71,7 +71,7 @@ class Column(Node):
     input: Input
 
     def value(self, sample: Sample, constants: Array, inputs: Sequence[Array]) -> Array:
-        values = sample.values(self.input)
+        values = sample.in_units(self.input)
         return np.where(np.isnan(values), constants[0], values) if len(constants) else values
 
     def by_constants(self, sample: Sample, constants: Array, inputs: Sequence[Array], value: Array) -> Any:

@@ -47,6 +47,11 @@ class Posterior:
         """The standard deviation of each constant."""
         return np.asarray(np.linalg.norm(self._factor, axis=1))
 
+    @property
+    def least_deviations(self) -> Array:
+        """What each constant's would be if all the others were known."""
+        return np.asarray(1 / self._lengths)
+
     def _equations(self, places: Array, value: float | None) -> tuple[Array, Array]:
         if value is None:
             return self._factor[places[1:]] - self._factor[places[0]], self.constants[places[0]] - self.constants[

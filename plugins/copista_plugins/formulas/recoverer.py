@@ -50,6 +50,7 @@ class Formula(Recoverer):
         for start in starts[:_SCANNED_ROWS]:
             if run.remaining > (1 - _FIRST_SHARE - _SCAN_SHARE) * budget:
                 survey.extend(log, start[None], ending.step)
+        survey.find_units(log, ending.step)
         finding = Rounds(run, log, survey, rows).find()
         survey.share(run.facts)
         if finding is None:

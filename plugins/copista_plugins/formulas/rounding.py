@@ -13,6 +13,7 @@ from copista_plugins.formulas.constants import length, with_round_constants
 from copista_plugins.formulas.fitting import Effort, Fit, fitted
 from copista_plugins.formulas.lowering import Lowering
 from copista_plugins.formulas.nodes import add, constant
+from copista_plugins.formulas.products import as_product
 from copista_plugins.formulas.pruning import pruned
 from copista_plugins.formulas.sample import Ending, Sample
 from copista_plugins.formulas.tidying import flattened
@@ -40,14 +41,16 @@ def finished(fit: Fit, space: Space, effort: Effort, is_exact: bool = True) -> F
     if not is_exact:
         return _with_ending(fit, sample, space, _MODES[0])[0]
     options: list[tuple[float, int, Finished]] = []
-    for offset, modes in _MODES.items() if step else [(0.0, _MODES[0])]:
+    for turn, (offset, modes) in enumerate(_MODES.items() if step else [(0.0, _MODES[0])]):
         shift = offset * step
         ending = attrs.evolve(sample.ending, floor=sample.ending.floor + shift, cap=sample.ending.cap + shift)
         shifted = Sample(sample.points, sample.answers + shift, ending)
         start = fitted(flattened(add(constant(shift), fit.root)), shifted, effort) if shift else fit
-        rounded = with_round_constants(pruned(start, effort, merges_cells=True), effort)
-        one, wrong = _with_ending(rounded, sample, space, modes)
-        options.append((length(rounded) + 200 * wrong / len(sample) + 2 * len(options), len(options), one))
+        short = pruned(start, effort, merges_cells=True)
+        for form in filter(None, (short.root, as_product(short.root))):
+            rounded = with_round_constants(short if form is short.root else Fit(form, shifted), effort)
+            one, wrong = _with_ending(rounded, sample, space, modes)
+            options.append((length(rounded) + 200 * wrong / len(sample) + 2 * turn, len(options), one))
         if (
             wrong < len(sample) / 50
             and length(rounded) <= 3 * len(rounded.tape.constants)

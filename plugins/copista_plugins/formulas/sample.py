@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from copista.plugin import Array, Points
+from copista.programs import evaluate
 from copista_plugins.formulas.grids import Grid, Input
 
 _LEAST_REPEATS = 3  # of the lowest or the highest answer, for it to count as a floor or a cap
@@ -62,6 +63,7 @@ class Sample:
     answers: Array
     ending: Ending
     _values: dict[Input, Array] = attrs.field(factory=dict, init=False)
+    _units: dict[Input, Array] = attrs.field(factory=dict, init=False)
     _cells: WeakKeyDictionary[Grid, Array] = attrs.field(factory=WeakKeyDictionary, init=False)
     _indicators: WeakKeyDictionary[Grid, Array] = attrs.field(factory=WeakKeyDictionary, init=False)
 
@@ -75,6 +77,12 @@ class Sample:
         if input not in self._values:
             self._values[input] = np.ascontiguousarray(input.of(self.points))
         return self._values[input]
+
+    def in_units(self, input: Input) -> Array:
+        """The input's values as the original calculates with them."""
+        if input.units and input not in self._units:
+            self._units[input] = evaluate(input.units, self.points)
+        return self._units[input] if input.units else self.values(input)
 
     def cells(self, grid: Grid) -> Array:
         """The cell of each row."""

@@ -10,6 +10,7 @@ from copista import Space
 from copista.plugin import Array, Facts, Leveled, Ordered, Points, Run, Threshold
 from copista_plugins import probing
 from copista_plugins.formulas.grids import Axis, Grid, Input
+from copista_plugins.formulas.units import units_of
 from copista_plugins.probing import AnswerLog, Probe, with_value
 
 _MOST_CUTS = 16  # a column along which the answer changes more often is taken to have a slope
@@ -183,8 +184,24 @@ class Survey:
         columns = [input for input in self.inputs if input.divisor is None]
         for row in rows:
             self.scans += log.run(scan(log.space, input, row, self._jumps(input), False) for input in columns)
+        self._conclude_all(step)
+
+    def find_units(self, log: AnswerLog, step: float) -> None:
+        """Give each sloped input the units in which the original counts it, if it does."""
+        sloped = {one.input: one for one in self.scans if one.is_sloped}
+        rows = {input: [one.row for one in self.scans if one.input == input] for input in sloped}
+        found = log.run(
+            units_of(log.space, input, np.array([one.row, *rows[input]]), one.answers, step)
+            for input, one in sloped.items()
+        )
+        new = {input: attrs.evolve(input, units=units) for input, units in zip(sloped, found, strict=True)}
+        self.inputs = [new.get(input, input) for input in self.inputs]
+        self.scans = [attrs.evolve(one, input=new.get(one.input, one.input)) for one in self.scans]
+        self._conclude_all(step)
+
+    def _conclude_all(self, step: float) -> None:
         self.grids, self.sloped = {}, []
-        for input in columns:
+        for input in self.inputs:
             if scans := [one for one in self.scans if one.input == input and one.matters]:
                 self._conclude(input, scans, step)
 

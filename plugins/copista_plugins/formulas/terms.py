@@ -131,7 +131,7 @@ def column_node(input: Input, sample: Sample, root: Node | None = None) -> Colum
     for node in walk(root) if root else ():
         if isinstance(node, Column) and node.input == input:
             return node.but()
-    present = sample.values(input)[~np.isnan(sample.values(input))]
+    present = sample.in_units(input)[~np.isnan(sample.values(input))]
     usual = np.median(present) if len(present) else input.low
     return Column(input=input, constants=[usual] * input.has_missing)
 

@@ -24,7 +24,7 @@ def traced(log: AnswerLog, survey: Survey, sample: Sample) -> tuple[Node, Points
     grids = [Grid.of(Axis(one)) if one.levels else grid for one, grid in survey.grids.items() if one not in sloped]
     if not 0 < len(sloped) <= _MOST_SLOPED or np.prod([grid.count for grid in grids]) > _MOST_CELLS:
         return None
-    if any(one.has_missing for one in sloped):
+    if any(one.has_missing or one.units for one in sloped):
         return None
     cells = reduce(lambda first, second: first.crossed(second)[0], grids, WHOLE)
     cases, rows = [], []

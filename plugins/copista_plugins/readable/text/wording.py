@@ -79,7 +79,9 @@ class Wording:
                 name = printable(self.name(node))
                 return f"({name})" if least > 1 and any(f" {sign} " in name for sign in _PRECEDENCE) else name
             case Round(value, step, mode):
-                text = f"{self.formula(value, 3)}, rounded {_ROUNDINGS[mode].format(number(step))}"
+                is_whole = step == 1 and mode in ("down", "up")
+                how = f"{mode} to a whole number" if is_whole else _ROUNDINGS[mode].format(number(step))
+                text = f"{self.formula(value, 3)}, rounded {how}"
                 return f"({text})" if least else text
             case Call(function, (first, *others)) if function in _PRECEDENCE:
                 own = _PRECEDENCE[function]
