@@ -100,6 +100,46 @@ def test_many_brackets_for_each_region_come_back_to_the_cent():
     assert np.abs(model.predict(rows) - tax(rows)).max() < 0.011
 
 
+@pytest.mark.parametrize(
+    ("units", "words"),
+    [
+        (lambda rows: np.ceil(rows.amount / 750), "(amount / 750), rounded up to a whole number"),
+        (lambda rows: rows.amount // 100 * 100, "amount, rounded down to a multiple of 100"),
+        (lambda rows: np.floor(rows.amount / 500 + 0.5), "(amount / 500), rounded to the nearest 1"),
+        (lambda rows: np.ceil(rows.rate * 400), "(rate / 0.0025), rounded up to a whole number"),
+    ],
+)
+def test_a_column_that_is_counted_in_whole_units_comes_back_so(units, words):
+    def price(rows):
+        return (12 + 3.15 * units(rows) * np.where(rows.age < 25, 2, 1)).round(2)
+
+    result = copied(price)
+    assert words in result.model.describe()
+    assert result.stopped == "a formula passed its tests"
+    assert result.model.predict(ROWS) == pytest.approx(price(ROWS), abs=1e-9)
+
+
+def test_a_gentle_slope_under_a_rounded_answer_is_not_taken_for_units():
+    model = copied(lambda rows: np.floor(0.002 * rows.amount + 0.3 * rows.age + 1e-9)).model
+    assert "0.002 * amount" in model.describe()
+
+
+def test_a_power_law_is_written_with_its_own_factor_and_exponents():
+    model = copied(lambda rows: (0.0731 * rows.amount**0.425 * rows.age**0.725).round(2)).model
+    assert all(words in model.describe() for words in ("0.0731 * ", "amount^0.425", "age^0.725"))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_factors_come_back_at_the_originals_scale(seed):
+    factors = [1, *np.random.default_rng(seed).choice(np.arange(21, 45), 2, replace=False) / 20]
+
+    def premium(rows):
+        by_region = rows.region.map(dict(zip(["north", "south", "east"], factors, strict=True))).astype(float)
+        return ((135 + 0.0047 * rows.amount) * by_region).round(2)
+
+    assert "(135 + 0.0047 * amount)" in copied(premium).model.describe()
+
+
 @pytest.mark.parametrize("hypothesis", ["boosted", "gp-trees"])
 def test_trees_follow_an_amount_to_the_end_of_a_range_that_few_rows_reach(hypothesis):
     space = {"wages": {"type": "integer", "min": 0, "max": 400_000, "mean": 45_000, "std": 25_000}}

@@ -1,6 +1,7 @@
 """The original's own constants: the shortest decimals with which a formula still gives every answer."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import attrs
 import numpy as np
@@ -17,6 +18,7 @@ from copista_plugins.probing.round_numbers import digits
 _FREE = 0.05  # nats. A change that costs less is one that the answers cannot tell.
 _DEVIATIONS = 4.5  # within which a constant is sure to lie
 _ROUND_EXPONENT = 10  # how much likelier an exponent is to be round than another constant
+_UNITS = np.outer(0.1 ** np.arange(13), [1, 0.5]).ravel()  # 1, 0.5, 0.1, 0.05 and so on
 _ANCHORS = np.array([float(f"{value}e-2") for value in range(100, 1000)])  # every number of three digits, from 1 to 10
 
 
@@ -28,8 +30,8 @@ def with_round_constants(fit: Fit, effort: Effort) -> Fit:
         return _HeldGate(children=node.children, is_open=fit.values[old] > 0.5) if old in gates else node
 
     rounded = _with_plain_offsets(Fit(rebuilt(fit.root, held), fit.sample))
-    for turn in range(len(list(_scalable(rounded)))):
-        rounded = _with_round_scale(rounded, turn)
+    for counts_base, turn in product((False, True), range(len(list(_scalable(rounded))))):
+        rounded = _with_round_scale(rounded, turn, counts_base)
     rounded = _rounded(rounded, effort)
     while gate := next((node for node in rounded.tape.nodes if isinstance(node, _HeldGate)), None):
         rounded = Fit(replaced(rounded.root, {gate: _sharp(gate, rounded)}), fit.sample)
@@ -110,48 +112,51 @@ def _places(fit: Fit, scaling: list[Node]) -> Array:
     return np.concatenate([fit.tape.places[node].start + np.arange(scaling_count(node)) for node in scaling])
 
 
-def _with_round_scale(fit: Fit, turn: int) -> Fit:
-    """The same formula, with one part at the scale at which its constants are roundest."""
+def _with_round_scale(fit: Fit, turn: int, counts_base: bool) -> Fit:
+    """The same formula, with one part at the scale at which its constants are roundest.
+
+    The base of a product makes up for the change. Once the other factors are round, its own constants count too.
+    """
     parts, shared = list(_scalable(fit)), shared_nodes(fit.root)
     parent, child, scaling = parts[turn]
-    places = _places(fit, scaling)
-    values, margins = fit.tape.constants[places], _DEVIATIONS * _posterior(fit).deviations[places]
-    is_known = margins < 0.01 * np.abs(values)
-    if not is_known.any():
-        return fit
-    factor = _roundest_scale(values[is_known], margins[is_known], prefers_one=isinstance(parent, Curve))
-    if isinstance(parent, Curve):
-        constants = [*parent.constants[: parent.count + 1] / factor, *parent.knots * factor]
-        return Fit(
-            replaced(fit.root, {parent: parent.but(children=[scaled(child, factor, shared)], constants=constants)}),
-            fit.sample,
-        )
     moved = [one for node, one, _ in parts if node is parent]
-    base = next(one for one in parent.children if one not in moved and scaling_nodes(one, shared))
+    base = next((one for one in parent.children if one not in moved and scaling_nodes(one, shared)), None)
+    own = _places(fit, scaling)
+    places = _places(fit, [*scaling, *((scaling_nodes(base, shared) or ()) if base and counts_base else ())])
+    values, margins = fit.tape.constants[places], _DEVIATIONS * _posterior(fit).deviations[places]
+    is_known, is_own = margins < 0.01 * np.abs(values), np.isin(places, own)
+    if not (is_known & is_own).any():
+        return fit
+    factor = _roundest_scale(values[is_known], margins[is_known], is_own[is_known], isinstance(parent, Curve))
+    if base is None:
+        assert isinstance(parent, Curve)
+        constants = [*parent.constants[: parent.count + 1] / factor, *parent.knots * factor]
+        curve = parent.but(children=[scaled(child, factor, shared)], constants=constants)
+        return Fit(replaced(fit.root, {parent: curve}), fit.sample)
     changes = {child: scaled(child, factor, shared), base: scaled(base, 1 / factor, shared)}
     return Fit(replaced(fit.root, changes), fit.sample)
 
 
-def _roundest_scale(values: Array, margins: Array, prefers_one: bool) -> float:
-    """Try each scale that gives the best known value three digits or fewer, and count the digits of the others."""
+def _roundest_scale(values: Array, margins: Array, is_own: Array, prefers_one: bool) -> float:
+    """Try each scale that gives the best known value three digits or fewer, and see how round the others are.
+
+    The values that are not the part's own are divided by the scale.
+    """
     sizes = np.abs(values)
-    margins = np.maximum(margins, 1e-11 * sizes)
-    anchor = int((margins / sizes).argmin())
-    scales = _ANCHORS / sizes[anchor]
-    tried, slack = np.outer(scales, sizes), np.outer(scales, margins + sizes * margins[anchor] / sizes[anchor])
-    units = 10.0 ** np.floor(np.log10(tried + slack))[:, :, None] / 10.0 ** np.arange(13)
-    nearest = np.rint(tried[:, :, None] / units) * units
-    counts = (np.abs(nearest - tried[:, :, None]) <= slack[:, :, None]).argmax(axis=2)
-    is_one = np.isclose(np.take_along_axis(nearest / units, counts[:, :, None], 2)[:, :, 0], 1)
-    rounded = np.take_along_axis(nearest, counts[:, :, None], 2)[:, :, 0]
+    shares = np.maximum(margins / sizes, 1e-11)
+    anchor = int(np.where(is_own, shares, np.inf).argmin())
+    tried = (_ANCHORS[:, None] / sizes[anchor]) ** np.where(is_own, 1, -1) * sizes
+    slack = tried * (shares + shares[anchor])
+    units = 10.0 ** np.floor(np.log10(tried + slack))[:, :, None] * _UNITS
+    multiples = np.rint(tried[:, :, None] / units)
+    fitting = (np.abs(multiples * units - tried[:, :, None]) <= slack[:, :, None]).argmax(axis=2)[:, :, None]
+    multiples, units = (np.take_along_axis(each, fitting, 2)[:, :, 0] for each in (multiples, units))
+    rounded, is_one = (multiples * units)[:, is_own], multiples[:, is_own] == 1
     # Of two scales that are as round, the one that keeps the values near a power of ten is likelier.
-    centres = np.log10(tried).mean(axis=1)
-    costs = (
-        counts.sum(axis=1) - (1.5 if prefers_one else 2.25) * is_one.any(axis=1) + np.abs(centres - np.rint(centres))
-    )
+    centres, lengths = np.log10(tried[:, is_own]).mean(axis=1), np.log10(np.maximum(multiples, 1)).sum(axis=1)
+    costs = lengths - 1.5 * is_one.any(axis=1) + 2 * np.abs(centres - np.rint(centres))
     best = int(costs.argmin())
-    precisions = 1 / margins**2
-    scale = float((rounded[best] * sizes) @ precisions / (sizes**2 @ precisions))
+    scale = float(np.average(rounded[best] / sizes[is_own], weights=shares[is_own] ** -2))
     ones = rounded[best][is_one[best]]
     power = np.log10(ones.min()) if prefers_one and len(ones) else np.rint(centres[best])
     return float(scale / 10.0 ** np.rint(power))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise, product
+from typing import Final
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from copista_plugins.formulas.grids import Input
 from copista_plugins.probing import Probe, with_value
 
 _CHECKED_SHARES = np.array([0.13, 0.37, 0.61, 0.89])  # of the range, at which the units are checked
+_MODES: Final = ("up", "down", "half up", "half even")
 _DECIMAL_SLACK = 1e-12  # in binary arithmetic, 0.6 / 0.2 is just under 3
 
 
@@ -61,7 +63,7 @@ def units_of(
 def _roundings(cell: Cell, unit: float) -> Iterator[Round]:
     """An amount that is cut to a power of ten stays an amount. Anything else is priced by its number of units."""
     count, slacks = cell if unit == 1 else cell / unit, [0.0] if unit.is_integer() else [_DECIMAL_SLACK, 0.0]
-    for slack, mode in product(slacks, ("up", "down", "half up", "half even")):
+    for slack, mode in product(slacks, _MODES):
         is_amount = mode != "up" and math.log10(unit).is_integer()
         yield Round(cell, unit, mode, slack) if is_amount else Round(count, 1, mode, slack)
 
