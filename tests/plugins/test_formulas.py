@@ -119,6 +119,26 @@ def test_a_column_that_is_counted_in_whole_units_comes_back_so(units, words):
     assert result.model.predict(ROWS) == pytest.approx(price(ROWS), abs=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("original", "words"),
+    [
+        (
+            lambda rows: 0.19 * (np.maximum(rows.amount - 1_230 - 41.3 * rows.age - 1e4 * rows.rate, 0) // 50 * 50),
+            "rounded amount = amount, rounded down to a multiple of 50",
+        ),
+        (
+            lambda rows: (1.12 * np.ceil((120 + 0.004 * rows.amount) * (1 + rows.rate)) + 0.35 * rows.age).round(2),
+            "rounded amount = amount, rounded up to a whole number",
+        ),
+    ],
+)
+def test_a_part_that_is_rounded_before_it_is_used_comes_back_so(original, words):
+    result = copied(original)
+    assert words in result.model.describe()
+    assert result.stopped == "a formula passed its tests"
+    assert result.model.predict(ROWS) == pytest.approx(original(ROWS), abs=1e-9)
+
+
 def test_a_gentle_slope_under_a_rounded_answer_is_not_taken_for_units():
     model = copied(lambda rows: np.floor(0.002 * rows.amount + 0.3 * rows.age + 1e-9)).model
     assert "0.002 * amount" in model.describe()

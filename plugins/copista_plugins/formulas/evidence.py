@@ -10,18 +10,19 @@ from copista.programs import joined
 from copista_plugins.formulas.edges import pair_at
 from copista_plugins.formulas.fitting import Fit
 from copista_plugins.formulas.grids import Axis
+from copista_plugins.formulas.lowering import Lowering
 from copista_plugins.formulas.nodes import Curve, Switch, Table
 from copista_plugins.formulas.repairs import cuts_of
 from copista_plugins.formulas.rounding import Finished
 from copista_plugins.formulas.sample import Sample
+from copista_plugins.formulas.trees import unrounded
 from copista_plugins.readable.text.wording import Wording
 
 
 def cases_of(formula: Finished, pool: Points, space: Space) -> Iterator[tuple[str, Points]]:
     """The words for each part, with those of the rows of `pool` in which it has an effect. There may be none."""
-    ending, lowering, wording = formula.fit.sample.ending, formula.lowering, Wording(space)
-    answers = formula.predict(pool)[:, 0]
-    fit = Fit(formula.fit.root, Sample(pool, answers, ending))
+    fit = Fit(unrounded(formula.fit.root), Sample(pool, formula.predict(pool)[:, 0], formula.fit.sample.ending))
+    lowering, wording = Lowering(fit.root, space), Wording(space)
     gradients = fit.tape.derivatives(fit.sample, fit.tape.constants, fit.values, 1.0 * ~fit.sample.is_limited)[0]
     for node in fit.tape.nodes:
         matters = gradients[node] != 0

@@ -78,6 +78,8 @@ class Lowering:
                 return self._table(node.grid, children)
             case nodes.Column():
                 return self._number(node)
+            case nodes.Settled():
+                return node.expression
             case nodes.Sum():
                 return joined("+", [one for one in children if one != Number(0)] or [Number(0)])
             case nodes.Product():

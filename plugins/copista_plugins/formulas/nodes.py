@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import expit
 
 from copista.plugin import Array
+from copista.programs import Expression
 from copista_plugins.formulas.grids import WHOLE, Grid, Input
 from copista_plugins.formulas.sample import Sample
 
@@ -76,6 +77,18 @@ class Column(Node):
 
     def by_constants(self, sample: Sample, constants: Array, inputs: Sequence[Array], value: Array) -> Any:
         return np.isnan(sample.values(self.input))[None]
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Settled(Node):
+    """A part that is finished and rounded. The search no longer changes it."""
+
+    expression: Expression
+    source: Node
+    """The part before it is rounded."""
+
+    def value(self, sample: Sample, constants: Array, inputs: Sequence[Array]) -> Array:
+        return sample.computed(self.expression)
 
 
 @attrs.frozen(eq=False, kw_only=True)

@@ -28,18 +28,20 @@ class Finished:
     """A formula as the copy will compute it."""
 
     fit: Fit
-    lowering: Lowering
     expression: Expression
 
     def predict(self, points: Points) -> Array:
         return evaluate(self.expression, points)[:, None]
 
 
-def finished(fit: Fit, space: Space, effort: Effort, is_exact: bool = True) -> Finished:
-    """With the rounding that gives the most answers, from the shortest constants. If not `is_exact`, they stay."""
+def finished(fit: Fit, space: Space, effort: Effort, is_exact: bool = True, name: str = "unrounded") -> Finished:
+    """With the rounding that gives the most answers, from the shortest constants. If not `is_exact`, they stay.
+
+    `name` is that of the step before the rounding.
+    """
     sample, step = fit.sample, fit.sample.ending.step
     if not is_exact:
-        return _with_ending(fit, sample, space, _MODES[0])[0]
+        return _with_ending(fit, sample, space, _MODES[0], name)[0]
     options: list[tuple[float, int, Finished]] = []
     for turn, (offset, modes) in enumerate(_MODES.items() if step else [(0.0, _MODES[0])]):
         shift = offset * step
@@ -49,8 +51,8 @@ def finished(fit: Fit, space: Space, effort: Effort, is_exact: bool = True) -> F
         short = pruned(start, effort, merges_cells=True)
         for form in filter(None, (short.root, as_product(short.root))):
             rounded = with_round_constants(short if form is short.root else Fit(form, shifted), effort)
-            one, wrong = _with_ending(rounded, sample, space, modes)
-            options.append((length(rounded) + 200 * wrong / len(sample) + 2 * turn, len(options), one))
+            one, wrong = _with_ending(rounded, sample, space, modes, name)
+            options.append((length(rounded) + 200 * wrong / len(sample) + turn / 3, len(options), one))
         if (
             wrong < len(sample) / 50
             and length(rounded) <= 3 * len(rounded.tape.constants)
@@ -60,19 +62,18 @@ def finished(fit: Fit, space: Space, effort: Effort, is_exact: bool = True) -> F
     return min(options)[-1]
 
 
-def _with_ending(fit: Fit, sample: Sample, space: Space, modes: tuple[Any, ...]) -> tuple[Finished, int]:
+def _with_ending(fit: Fit, sample: Sample, space: Space, modes: tuple[Any, ...], name: str) -> tuple[Finished, int]:
     """The best of these ways to round, and how many answers it gets wrong."""
-    lowering = Lowering(fit.root, space)
-    value = _limited(lowering.expressions[fit.root], sample.ending, sample.points)
+    value = _limited(Lowering(fit.root, space).expressions[fit.root], sample.ending, sample.points)
     options: list[Expression] = [value]
     if step := sample.ending.step:
-        unrounded = value if isinstance(value, Step) else Step("unrounded", value)
+        unrounded = value if isinstance(value, Step) else Step(name, value)
         options = [Round(unrounded, step, mode, slack) for slack, mode in itertools.product((_DECIMAL_SLACK, 0), modes)]
     wrong = [
         int(np.sum(~(np.abs(evaluate(one, sample.points) - sample.answers) <= sample.ending.tolerance)))
         for one in options
     ]
-    return Finished(fit, lowering, options[int(np.argmin(wrong))]), min(wrong)
+    return Finished(fit, options[int(np.argmin(wrong))]), min(wrong)
 
 
 def _limited(value: Expression, ending: Ending, points: Points) -> Expression:

@@ -13,13 +13,14 @@ from copista_plugins.formulas.fitting import Effort, Fit
 from copista_plugins.formulas.grids import Grid
 from copista_plugins.formulas.linear import Linearised
 from copista_plugins.formulas.nodes import Node, Switch, Table
+from copista_plugins.formulas.rounded_parts import inexact_share, with_rounded_part
 from copista_plugins.formulas.rounding import Finished, finished
 from copista_plugins.formulas.sample import Ending, Sample
 from copista_plugins.formulas.search import Search
 from copista_plugins.formulas.segments import widest_division
 from copista_plugins.formulas.survey import Survey
 from copista_plugins.formulas.tracing import traced
-from copista_plugins.formulas.trees import cloned, walk
+from copista_plugins.formulas.trees import cloned, unrounded, walk
 from copista_plugins.probing import AnswerLog, Outcome, Tester, is_answered, keys
 
 _FIRST_ROWS, _MORE_ROWS, _MOST_ROWS = 1_200, 300, 4_000  # that a formula is fitted to
@@ -61,6 +62,8 @@ class Rounds:
         for _ in range(_MOST_ROUNDS):
             if stalls >= _MOST_STALLS or not self._tester.remaining or (fit.misses and self._is_hopeless(fit, stalls)):
                 break
+            if rounded := self._with_rounded_part(fit) or self._rounded_again(fit):
+                fit, stalls = rounded, 0
             root = located(fit, self._survey, self._answers) if fit.misses < len(fit.sample) / 2 else fit.root
             if fit.misses:
                 self._look_into(fit)
@@ -105,6 +108,20 @@ class Rounds:
         """Whether it is long, and only off as if its parts had been rounded. A fresh search would not get so far."""
         is_near = np.quantile(np.abs(fit.residuals), 0.99) < _ROUNDED_PARTS * fit.sample.ending.tolerance
         return bool(is_near and len(fit.tape.constants) > _LONG)
+
+    def _with_rounded_part(self, fit: Fit) -> Fit | None:
+        """A formula that is close on most rows and exact on fewer may lack only the rounding of a part."""
+        if fit.error > _CLOSE or inexact_share(fit) < _FEW_MISSES or len(fit.tape.constants) > _LONG:
+            return None
+        rounded = with_rounded_part(self._search(_ATTEMPT_EFFORT / 2).simplest(fit), self._run.space, self._effort)
+        return rounded and (self._with_rounded_part(rounded) or rounded)
+
+    def _rounded_again(self, fit: Fit) -> Fit | None:
+        """Rows that were missed since a part was settled may show its halves, or one more digit of a constant."""
+        if not fit.misses or (smooth := unrounded(fit.root)) is fit.root:
+            return None
+        again = self._with_rounded_part(self._search().fitted(smooth))
+        return again if again and again.misses < fit.misses else None
 
     def _first_fit(self) -> Fit:
         """Brackets that are too many for a search to place one by one can be traced instead."""
@@ -194,14 +211,15 @@ class Rounds:
         return bool(everything.misses)
 
     def _spread(self, root: Node, size: int) -> Points:
-        return spread_rows(self._run, size, [node.grid for node in walk(root) if isinstance(node, Table | Switch)])
+        grids = [node.grid for node in walk(unrounded(root)) if isinstance(node, Table | Switch)]
+        return spread_rows(self._run, size, grids)
 
     def _agree(self, predicted: Array, answers: Array) -> Array:
         """A number that lies halfway may be rounded either way, since the order of the arithmetic cannot be seen."""
         return np.asarray(np.abs(predicted[:, -1] - answers[:, -1]) <= 2.001 * self._ending.tolerance)
 
     def _tested(self, formula: Finished) -> Outcome:
-        run, root = self._run, formula.fit.root
+        run, root = self._run, unrounded(formula.fit.root)
 
         def targeted(size: int) -> Points:
             rows = self._spread(root, size)

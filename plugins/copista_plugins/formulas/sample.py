@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from copista.plugin import Array, Points
-from copista.programs import evaluate
+from copista.programs import Expression, evaluate
 from copista_plugins.formulas.grids import Grid, Input
 
 _LEAST_REPEATS = 3  # of the lowest or the highest answer, for it to count as a floor or a cap
@@ -63,7 +63,7 @@ class Sample:
     answers: Array
     ending: Ending
     _values: dict[Input, Array] = attrs.field(factory=dict, init=False)
-    _units: dict[Input, Array] = attrs.field(factory=dict, init=False)
+    _computed: dict[Expression, Array] = attrs.field(factory=dict, init=False)
     _cells: WeakKeyDictionary[Grid, Array] = attrs.field(factory=WeakKeyDictionary, init=False)
     _indicators: WeakKeyDictionary[Grid, Array] = attrs.field(factory=WeakKeyDictionary, init=False)
 
@@ -80,9 +80,12 @@ class Sample:
 
     def in_units(self, input: Input) -> Array:
         """The input's values as the original calculates with them."""
-        if input.units and input not in self._units:
-            self._units[input] = evaluate(input.units, self.points)
-        return self._units[input] if input.units else self.values(input)
+        return self.computed(input.units) if input.units else self.values(input)
+
+    def computed(self, expression: Expression) -> Array:
+        if expression not in self._computed:
+            self._computed[expression] = evaluate(expression, self.points)
+        return self._computed[expression]
 
     def cells(self, grid: Grid) -> Array:
         """The cell of each row."""

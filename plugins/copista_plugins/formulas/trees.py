@@ -7,7 +7,7 @@ import numpy as np
 
 from copista.plugin import Array
 from copista_plugins.formulas.grids import Input
-from copista_plugins.formulas.nodes import Column, Curve, Extreme, Node, Product, Sum, Switch, Table, weighted
+from copista_plugins.formulas.nodes import Column, Curve, Extreme, Node, Product, Settled, Sum, Switch, Table, weighted
 from copista_plugins.formulas.sample import Sample
 
 
@@ -42,6 +42,11 @@ def rebuilt(root: Node, change: Callable[[Node, Node], Node]) -> Node:
 
 def replaced(root: Node, changes: Mapping[Node, Node]) -> Node:
     return rebuilt(root, lambda node, twin: changes.get(node, twin))
+
+
+def unrounded(root: Node) -> Node:
+    """The formula with each settled part as it is before rounding, so that its tables can be seen."""
+    return rebuilt(root, lambda _, node: unrounded(node.source) if isinstance(node, Settled) else node)
 
 
 def cloned(root: Node) -> Node:

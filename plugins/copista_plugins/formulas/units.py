@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import Final
 
 import numpy as np
@@ -63,9 +63,10 @@ def units_of(
 def _roundings(cell: Cell, unit: float) -> Iterator[Round]:
     """An amount that is cut to a power of ten stays an amount. Anything else is priced by its number of units."""
     count, slacks = cell if unit == 1 else cell / unit, [0.0] if unit.is_integer() else [_DECIMAL_SLACK, 0.0]
-    for slack, mode in product(slacks, _MODES):
-        is_amount = mode != "up" and math.log10(unit).is_integer()
-        yield Round(cell, unit, mode, slack) if is_amount else Round(count, 1, mode, slack)
+    for slack in slacks:
+        for mode in _MODES:
+            is_amount = mode != "up" and math.log10(unit).is_integer()
+            yield Round(cell, unit, mode, slack) if is_amount else Round(count, 1, mode, slack)
 
 
 def _explains(rounded: Array, answers: Array) -> bool:
