@@ -7,6 +7,11 @@ from click.testing import CliRunner
 
 import copista
 from copista_plugins.cli.shell import main
+from copista_plugins.formulas import nodes
+from copista_plugins.formulas.fitting import Effort, Fit
+from copista_plugins.formulas.grids import Input
+from copista_plugins.formulas.rounding import finished
+from copista_plugins.formulas.sample import Ending, Sample
 
 SPACE = copista.Space.from_dict(
     {
@@ -137,6 +142,14 @@ def test_a_part_that_is_rounded_before_it_is_used_comes_back_so(original, words)
     assert words in result.model.describe()
     assert result.stopped == "a formula passed its tests"
     assert result.model.predict(ROWS) == pytest.approx(original(ROWS), abs=1e-9)
+
+
+def test_a_logarithm_that_the_search_kept_defined_is_defined_in_the_copy():
+    points, age = SPACE.encode(ROWS), nodes.Column(input=Input(0, 0, 18, 90))
+    root = nodes.apply("log", nodes.add(nodes.constant(-30), age))
+    answers = np.log(np.maximum(ROWS.age.to_numpy() - 30, 1e-12))
+    fit = Fit(root, Sample(points, answers, Ending(step=0, tolerance=1e-9)))
+    assert finished(fit, SPACE, Effort(), is_exact=False).predict(points)[:, 0] == pytest.approx(answers)
 
 
 def test_a_gentle_slope_under_a_rounded_answer_is_not_taken_for_units():

@@ -17,7 +17,7 @@ from copista.programs import Expression
 from copista_plugins.formulas.grids import WHOLE, Grid, Input
 from copista_plugins.formulas.sample import Sample
 
-_TINY = 1e-12  # the least argument of a logarithm or a power, while constants are still wrong
+TINY = 1e-12  # the least argument of a logarithm or a power, while constants are still wrong
 _MOST_EXPONENT = 60.0
 
 
@@ -179,7 +179,7 @@ class Power(Node):
         return _exp(constants[0] * _log(inputs[0]))
 
     def by_children(self, sample: Sample, constants: Array, inputs: Sequence[Array], value: Array) -> Sequence[Any]:
-        return [constants[0] * value * (inputs[0] > _TINY) / np.maximum(inputs[0], _TINY)]
+        return [constants[0] * value * (inputs[0] > TINY) / np.maximum(inputs[0], TINY)]
 
     def by_constants(self, sample: Sample, constants: Array, inputs: Sequence[Array], value: Array) -> Any:
         return (value * _log(inputs[0]))[None]
@@ -211,11 +211,11 @@ def _exp(values: Any) -> Array:
 
 
 def _log(values: Array) -> Array:
-    return np.asarray(np.log(np.maximum(values, _TINY)))
+    return np.asarray(np.log(np.maximum(values, TINY)))
 
 
 FUNCTIONS: Mapping[str, tuple[Callable[[Array], Array], Callable[[Array, Array], Array]]] = {
-    "log": (_log, lambda inner, value: (inner > _TINY) / np.maximum(inner, _TINY)),
+    "log": (_log, lambda inner, value: (inner > TINY) / np.maximum(inner, TINY)),
     "exp": (_exp, lambda inner, value: value),
     "logistic": (expit, lambda inner, value: value * (1 - value)),
     "hazard": (lambda inner: -np.expm1(-_exp(inner)), lambda inner, value: _exp(inner) * (1 - value)),

@@ -12,11 +12,12 @@ from copista.programs import Expression, Round, Step, call, evaluate
 from copista_plugins.formulas.constants import length, with_round_constants
 from copista_plugins.formulas.fitting import Effort, Fit, fitted
 from copista_plugins.formulas.lowering import Lowering
-from copista_plugins.formulas.nodes import add, constant
+from copista_plugins.formulas.nodes import TINY, Extreme, Function, Node, Power, add, constant
 from copista_plugins.formulas.products import as_product
 from copista_plugins.formulas.pruning import pruned
 from copista_plugins.formulas.sample import Ending, Sample
 from copista_plugins.formulas.tidying import flattened
+from copista_plugins.formulas.trees import rebuilt
 
 _MODES: dict[float, tuple[Any, ...]] = {0.0: ("half up", "half even", "half away"), 0.5: ("down",), -0.5: ("up",)}
 """The ways to round, by how many steps the number behind an answer lies above it on average."""
@@ -64,7 +65,8 @@ def finished(fit: Fit, space: Space, effort: Effort, is_exact: bool = True, name
 
 def _with_ending(fit: Fit, sample: Sample, space: Space, modes: tuple[Any, ...], name: str) -> tuple[Finished, int]:
     """The best of these ways to round, and how many answers it gets wrong."""
-    value = _limited(Lowering(fit.root, space).expressions[fit.root], sample.ending, sample.points)
+    root = _defined_everywhere(fit)
+    value = _limited(Lowering(root, space).expressions[root], sample.ending, sample.points)
     options: list[Expression] = [value]
     if step := sample.ending.step:
         unrounded = value if isinstance(value, Step) else Step(name, value)
@@ -74,6 +76,20 @@ def _with_ending(fit: Fit, sample: Sample, space: Space, modes: tuple[Any, ...],
         for one in options
     ]
     return Finished(fit, options[int(np.argmin(wrong))]), min(wrong)
+
+
+def _defined_everywhere(fit: Fit) -> Node:
+    """The search keeps the argument of a logarithm or a power above 0. Where the formula relies on that, it says so."""
+
+    def limited(old: Node, node: Node) -> Node:
+        needs_positive = isinstance(old, Power) or (isinstance(old, Function) and old.name == "log")
+        if not needs_positive or (least := fit.values[old.children[0]].min()) > 0:
+            return node
+        if least == 0 and isinstance(old, Power) and old.constants[0] > 0:
+            return node
+        return node.but(children=[Extreme(children=[*node.children, constant(TINY)], is_greatest=True)])
+
+    return rebuilt(fit.root, limited)
 
 
 def _limited(value: Expression, ending: Ending, points: Points) -> Expression:

@@ -88,7 +88,7 @@ def copy_error(copy: Copy, data: Labelled) -> float:
     if (scores := data.original_scores) is None:
         return float(np.mean(copy.predict(data.points) != data.labels))
     assert isinstance(copy, Regressor)
-    error = np.abs(copy.original_scores(data.points) - scores).mean()
+    error = np.nan_to_num(np.abs(copy.original_scores(data.points) - scores).mean(), nan=np.inf, posinf=np.inf)
     return float(error / max(np.abs(scores - scores.mean(axis=0)).mean(), 1e-300))
 
 
