@@ -16,6 +16,7 @@ benchmark: $(VENV)/ready
 	$(BIN)/pip install --quiet --no-deps presc==0.4.0
 	$(BIN)/pip install --quiet confuse pyyaml seaborn
 	$(BIN)/python tests/benchmarks/trials.py "$(YARDSTICK)" runs/benchmark
+	$(BIN)/python tests/benchmarks/curves.py "$(YARDSTICK)" runs/benchmark/curves
 	$(BIN)/python tests/benchmarks/scale.py
 
 lint: $(VENV)/ready
