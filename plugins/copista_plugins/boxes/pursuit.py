@@ -25,6 +25,7 @@ _MOST_EXTRA_PASSES = 3
 _GAIN, _SMALL_GAIN = 0.5, 0.95  # the most of the squared error that a pass may leave, to earn another
 _SMALL_FIT = 2e6  # values times terms
 _LEAST_STRENGTH = 30  # of a guess that is worth a bisection
+_SURE_STRENGTH = 1e6  # of one in a nearly exact fit, which is worth another bisection if the last one failed
 _QUERIES_FOR_A_THRESHOLD = 16
 _SHARP = 1e-8  # standard deviations: finer than a float32
 
@@ -140,8 +141,8 @@ class Pursuit:
             own = [bracket for bracket in self.brackets if bracket.column == guess.column]
             low = max([guess.low, *(bracket.high for bracket in own if bracket.low < guess.threshold)])
             high = min([guess.high, *(bracket.low for bracket in own if bracket.low > guess.threshold)])
-            is_open = high - low > column.line.step and (guess.column, guess.threshold) not in self._tried
-            if is_open and guess.strength > _LEAST_STRENGTH:
+            is_due = (guess.column, guess.threshold) not in self._tried or guess.strength > _SURE_STRENGTH
+            if high - low > column.line.step and is_due and guess.strength > _LEAST_STRENGTH:
                 guesses.append(attrs.evolve(guess, low=low, high=high))
         return sorted(guesses, key=lambda guess: -guess.strength)
 

@@ -11,8 +11,9 @@ from copista_plugins.boxes.least_squares import Fit
 from copista_plugins.boxes.masks import sizes
 
 _POOL = 3  # points drawn for each that is chosen
-_WIDENED_CELLS, _NEAR_MISSES = 0.15, 0.3
+_WIDENED_CELLS, _NEAR_MISSES, _AT_EDGE = 0.15, 0.3, 0.15
 _NEIGHBOUR_SHARE, _KEPT_CELLS = 0.2, 0.7
+_BESIDE = 0.005  # standard deviations
 _LEAST_SLOPE = 0.01
 _SKETCHES = 16
 
@@ -31,7 +32,7 @@ def _chosen(fit: Fit, link: Link, run: Run, size: int) -> Points:
     """Fresh draws, draws inside the smaller boxes, and neighbours of the rows that the fit is unsure of."""
     space, rng = run.space, run.rng
     pool = _widened(run.reference.draw(_POOL * size, rng), fit, space, rng)
-    _move_into_boxes(pool[: len(pool) // 2], fit, rng)
+    _move_into_boxes(pool[: len(pool) // 2], fit, space, rng)
     # Sorting exponential times, each at its own rate, draws without replacement in proportion to the rates.
     times = rng.exponential(size=len(pool)) / _slopes(fit, link, pool)
     points = pool[np.argsort(times, kind="stable")[:size]]
@@ -61,8 +62,12 @@ def _widened(points: Points, fit: Fit, space: Space, rng: np.random.Generator) -
     return np.where(rng.random(points.shape) < _WIDENED_CELLS, space.snap(even), points)
 
 
-def _move_into_boxes(points: Points, fit: Fit, rng: np.random.Generator) -> None:
-    """Give each point the cells that put a known row in a box. Some keep one of their own, and may just miss it."""
+def _move_into_boxes(points: Points, fit: Fit, space: Space, rng: np.random.Generator) -> None:
+    """Give each point the cells that put a known row in a box. Some keep one of their own, and may just miss it.
+
+    Others move to just beside one of the box's thresholds, which shows whether it should have the next one instead.
+    """
+    scales = {at: column.scale for at, column in enumerate(space.columns) if isinstance(column, Ordered)}
     odds = 1 / sizes(fit.design.masks)
     counts = rng.multinomial(len(points), odds / odds.sum())
     for term, mask, own in zip(fit.terms, fit.design.masks, np.split(points, np.cumsum(counts)[:-1]), strict=True):
@@ -70,6 +75,10 @@ def _move_into_boxes(points: Points, fit: Fit, rng: np.random.Generator) -> None
             rows = rng.choice(np.flatnonzero(fit.data.masks.unpacked(mask)), len(own))
             known = fit.data.points[rows][:, columns]
             own[:, columns] = np.where(rng.random(known.shape) < _NEAR_MISSES / len(columns), own[:, columns], known)
+            if edges := sorted(one for one in term.box if one.has_threshold):
+                for at in np.flatnonzero(rng.random(len(own)) < _AT_EDGE):
+                    edge = edges[rng.integers(len(edges))]
+                    own[at, edge.column] = edge.threshold + rng.normal(0, _BESIDE * scales[edge.column])
 
 
 def _doubts(fit: Fit, rng: np.random.Generator) -> Array:
