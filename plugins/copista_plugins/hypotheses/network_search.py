@@ -25,13 +25,14 @@ _POINTS_A_STEP, _TRIAL_STEPS = 40, (400, 2_000)  # a trial's steps grow with the
 _MAIN_STEPS = 3.5  # as a multiple of a trial's
 _CLEARLY_CLOSER = 0.8  # the share of a simpler shape's error that another must get below
 _WIDER_GAIN = 0.9  # and the same for a network of twice the width
+_CLOSE_TRIAL = 5  # times the best trial's error
 _HOPELESS = 6  # times the rival's error, after a trial. The later training gains about a factor of ten on a network.
 _RATE, _LASSO = 6e-3, 7e-5
 _LASSO_POINTS = 85_000  # with fewer points than these, the lasso is stronger
 _PRUNINGS = ((2, 3e-3), (2, 3e-3), (2, 2e-3), (1.5, 2e-3), (1.1, 7e-4))
 """For each round of pruning: the factor by which it may raise the error, and the rate of the training that follows."""
 _PRUNING_POINTS = 10_000
-_NEGLIGIBLE = 5e-4  # an error, as a share of the targets' spread
+_NEARLY_EXACT, _NEGLIGIBLE = 0.02, 5e-4  # errors, as shares of the targets' spread
 _SHARP = 0.02  # of the targets' spread. A target that rounding blurs by more counts for less.
 
 
@@ -59,15 +60,19 @@ def found_network(task: Task, rival_error: float) -> FittedRegressor | None:
     if len(task.data) < _POINTS_A_FEATURE * encoder.width:
         return None
     problem = _Problem.of(regression, encoder)
-    network = _best_trial(problem)
-    if problem.score_error(network) > _HOPELESS * rival_error:
+    trials = _best_trials(problem)
+    if problem.score_error(trials[0]) > _HOPELESS * rival_error:
         return None
-    network = _smallest(problem, problem.trained(network, _MAIN_STEPS, _RATE))
+    network = _smallest(problem, _fully_trained(problem, trials))
     return problem.copy(network) if problem.score_error(network) < rival_error else None
 
 
-def _best_trial(problem: "_Problem") -> Network:
-    """Train each shape briefly. Go from the simplest to a neighbour, and then wider, while that clearly helps."""
+def _best_trials(problem: "_Problem") -> list[Network]:
+    """Train each shape briefly. Go from the simplest to a neighbour, and then wider, while that clearly helps.
+
+    Returns the best first. Among nearly exact fits a brief trial favours depth, and confuses the activations. So those
+    that came close with no more layers follow it.
+    """
     networks: dict[_Shape, Network] = {}
 
     def error(shape: _Shape) -> float:
@@ -81,7 +86,19 @@ def _best_trial(problem: "_Problem") -> Network:
         shape = best
     while shape.width < _WIDEST and error(wider := shape._replace(width=2 * shape.width)) < _WIDER_GAIN * error(shape):
         shape = wider
-    return networks[shape]
+    limit = min(_NEARLY_EXACT, _CLOSE_TRIAL * problem.error(networks[shape]))
+    others = [one for one in networks if one.depth <= shape.depth and one[:2] != shape[:2]]
+    return [networks[shape], *(networks[one] for one in sorted(others) if problem.error(networks[one]) < limit)]
+
+
+def _fully_trained(problem: "_Problem", trials: list[Network]) -> Network:
+    """The best of the trials after full training, where a layer more must gain more than a trace of fidelity."""
+    best = problem.trained(trials[0], _MAIN_STEPS, _RATE)
+    for trial in trials[1:]:
+        if len(trial.layers) < len(best.layers) or problem.error(best) > _NEGLIGIBLE:
+            other = problem.trained(trial, _MAIN_STEPS, _RATE)
+            best = min(best, other, key=lambda one: problem.error(one) + _NEGLIGIBLE * len(one.layers))
+    return best
 
 
 def _smallest(problem: "_Problem", network: Network) -> Network:
