@@ -51,6 +51,19 @@ def test_rules_before_a_model_stay_exact():
     assert [reason.column for reason in result.model.explain(ROWS[:1].assign(age=20, loan=1_000)).reasons] == ["age"]
 
 
+def test_a_ratio_that_two_rules_share_has_one_name_and_no_note_is_repeated():
+    def original(rows):
+        ratio, is_owner = rows.loan / rows.income, rows.home == "own"
+        margin = np.sin(5 * rows.score) + rows.income / 1e5 * np.cos(rows.age / 15)
+        return np.select(
+            [(ratio > 0.9) & ~is_owner, (ratio < 0.35) & is_owner], ["refer", "fast"], np.where(margin > 0, "yes", "no")
+        )
+
+    result = copista.copy(original, SPACE, budget=12_000, seed=0, threads=1)
+    assert all(words in result.model.describe() for words in ("loan / income > 0.9", "loan / income < 0.35"))
+    assert " ".join(str(result).split()).count("The search by structure gave up") == 1
+
+
 def test_a_smooth_models_pure_region_is_not_announced_as_a_rule():
     def original(rows):
         return np.sin(5 * rows.score) + rows.income / 1e5 * np.cos(rows.age / 15) > 0

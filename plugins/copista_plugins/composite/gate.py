@@ -15,7 +15,7 @@ from copista_plugins.composite.parts import CopiedPart, joined_evidence
 from copista_plugins.loops.recovering import Recovering, recoverers_besides
 from copista_plugins.probing import NO_ANSWER, AnswerLog, Case, Outcome, are_same, is_answered, looks_chosen
 from copista_plugins.probing.answers import answers_of
-from copista_plugins.structure.copies import expression_of
+from copista_plugins.structure.copies import expressions_of
 from copista_plugins.structure.edges import EdgeFinder
 from copista_plugins.structure.evidence import pairs_for
 from copista_plugins.structure.learner import Claim
@@ -55,7 +55,6 @@ class Gate(Recoverer):
         search = GateSearch(run, log, finder, None if fixed is None else len(fixed))
         gate = search.search()
         rules = gate.rules
-        conditions = [expression_of(rule.conditions, finder.draws) for rule in rules.rules]
 
         def is_left(points: Points) -> Array:
             return np.asarray(rules.firing(points).argmax(axis=0) == len(rules.rules))
@@ -63,6 +62,7 @@ class Gate(Recoverer):
         share = 1 - float(is_left(run.reference.draw(5_000, run.rng)).mean())
         if not rules.rules or share > 0.99:
             return Recovery(reason="no rule held whatever the other columns were")
+        conditions = expressions_of([rule.conditions for rule in rules.rules], finder.draws)
         outcome = Outcome(targeted=sum(one.tests for one in gate.found))
         given = rules.predict(log.points)
         outcome.mistakes += [

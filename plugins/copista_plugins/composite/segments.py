@@ -10,7 +10,7 @@ from copista.programs import If, Output, Program, Programmed
 from copista_plugins.composite.parts import CopiedPart, joined_evidence
 from copista_plugins.loops.recovering import Recovering
 from copista_plugins.structure.conditions import Condition, Vocabulary
-from copista_plugins.structure.copies import expression_of
+from copista_plugins.structure.copies import expressions_of
 from copista_plugins.structure.draws import Draws
 from copista_plugins.structure.recoverer import Structure, obstacle_in, valid_answers
 from copista_plugins.structure.regression import Regression
@@ -42,7 +42,7 @@ class Segments(Recoverer):
             part = run.within(side.holds, queries)
             candidate = part.complete(Recovering((Structure(only_sums=True),)))
             parts.append(CopiedPart.of(candidate.copy, part, candidate.task.labels))
-        conditions = [expression_of([condition], Draws(vocabulary, run.rng))]
+        conditions = expressions_of([[condition]], Draws(vocabulary, run.rng))
         first, second = (part.log_scores(run.labels) for part in parts)
         label = If(conditions, [parts[0].code(run.labels)], parts[1].code(run.labels))
         log_scores = [If(conditions, [one], other) for one, other in zip(first, second, strict=True)]

@@ -51,7 +51,7 @@ class Recovering(Loop):
                 if recovery.copy is not None:
                     rivals.append(recovery.copy)
                 if recovery.reason:
-                    run.notes.append(f"The search by {name_of(recoverer)} gave up: {recovery.reason}.")
+                    _note_giving_up(run, recoverer, recovery.reason)
             run.state.update(ordinary=_ordinary(run, budget), rivals=rivals)
         ordinary: Loop = run.state["ordinary"]
         candidate = ordinary.step(run)
@@ -90,6 +90,12 @@ def copy_error(copy: Copy, data: Labelled) -> float:
     assert isinstance(copy, Regressor)
     error = np.nan_to_num(np.abs(copy.original_scores(data.points) - scores).mean(), nan=np.inf, posinf=np.inf)
     return float(error / max(np.abs(scores - scores.mean(axis=0)).mean(), 1e-300))
+
+
+def _note_giving_up(run: Run, recoverer: Recoverer, reason: str) -> None:
+    """A search that runs again, on a part of the run, gives only its latest reason."""
+    opening = f"The search by {name_of(recoverer)} gave up:"
+    run.notes[:] = [*(note for note in run.notes if not note.startswith(opening)), f"{opening} {reason}."]
 
 
 def _finished(run: Run, copy: Copy, reason: str) -> Candidate:

@@ -6,7 +6,7 @@ import numpy as np
 
 from copista.programs import ByBand, ByLevel, Cell, Expression, If, Number, Round, Step, call, joined
 from copista_plugins.structure.conditions import Among, Condition, Vocabulary
-from copista_plugins.structure.copies import expression_of, tables_of
+from copista_plugins.structure.copies import expressions_of, tables_of
 from copista_plugins.structure.draws import Draws
 from copista_plugins.structure.subtotals import Subtotal
 from copista_plugins.structure.sums import Ramp, Slope, Sums, Where
@@ -43,7 +43,7 @@ def card_code(form: Sums, subtotal: Subtotal | None, draws: Draws, codes: Sequen
         lines, step = [line for line in lines if line not in added], Step("subtotal", _sum(tables_of(added, draws)))
         threshold = np.ceil(subtotal.threshold) if is_whole else subtotal.threshold
         conditions: list[Expression] = [call("<" if subtotal.is_below else ">=", step, threshold)]
-        conditions += [expression_of([subtotal.also], draws)] if subtotal.also else []
+        conditions += expressions_of([[subtotal.also]], draws) if subtotal.also else []
         met, unmet = (tables_of(lines_of(form, draws.vocabulary, side), draws) for side in (True, False))
         met += [Number(weight) for one, weight in weights if isinstance(one, Where) and not one.feature and weight]
         terms += [step, Step("conditional points", If([joined("and", conditions)], [_sum(met)], _sum(unmet)))]

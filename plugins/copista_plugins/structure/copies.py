@@ -79,12 +79,13 @@ def tables_of(lines: list[tuple[Condition, float]], draws: Draws) -> list[Expres
     return CopyBuilder([condition for condition, _ in lines], draws, 1).tables(lines) if lines else []
 
 
-def expression_of(all_of: Sequence[Condition], draws: Draws) -> Expression:
-    """The condition that all of these hold."""
-    fitted = CopyBuilder(all_of, draws, 2).rule_list(RuleList((Rule(tuple(all_of), 0),), 1))
+def expressions_of(groups: Sequence[Sequence[Condition]], draws: Draws) -> list[Expression]:
+    """For each group, the condition that all of it holds. A ratio that several use is one step."""
+    rules = RuleList(tuple(Rule(tuple(group), at) for at, group in enumerate(groups)), len(groups))
+    fitted = CopyBuilder([one for group in groups for one in group], draws, len(groups) + 1).rule_list(rules)
     (label,) = fitted.lowered(draws.vocabulary.space).outputs[0].values
     assert isinstance(label, If)
-    return label.conditions[0]
+    return list(label.conditions)
 
 
 def linear_copy(form: Sums, typical_lead: float, classes: int) -> Fitted:

@@ -10,7 +10,7 @@ from copista.plugin import Array, Labels, Points
 from copista.programs import Expression, If, Number, Output, Program, Programmed
 from copista_plugins.probing import AnswerLog
 from copista_plugins.structure.card_learner import CardLearner
-from copista_plugins.structure.copies import expression_of
+from copista_plugins.structure.copies import expressions_of
 from copista_plugins.structure.draws import Draws
 from copista_plugins.structure.layouts import Layout
 from copista_plugins.structure.learner import Claim, Learner
@@ -152,8 +152,8 @@ class SystemLearner(Learner):
     def copy(self, classes: int) -> Programmed:
         rules, segment = self._layout.rules, self._layout.segment
         first, *others = [card.code() for card in self._cards.values()] or [Number(0)]
-        label = If([expression_of([segment], self._draws)], [first], others[0]) if segment and others else first
+        label = If(expressions_of([[segment]], self._draws), [first], others[0]) if segment and others else first
         if rules:
-            conditions = [expression_of(rule.conditions, self._draws) for rule in rules]
+            conditions = expressions_of([rule.conditions for rule in rules], self._draws)
             label = If(conditions, [rule.label for rule in rules], label)
         return Programmed(Program([Output("label", "label", [label])]), classes, {"rules": len(rules)} if rules else {})
