@@ -30,7 +30,6 @@ class GateSearch:
         self._draws, self._rng, self._budget = finder.draws, run.rng, run.remaining
         self._gate = GateRules(run, log, finder, open_label)
         self._at_last_rule = run.remaining
-        self._has_pursued = False
         self._tried: set[bytes] = set()
         self._failures: Counter[int] = Counter()
         self._fitted_for: tuple[RuleList, int] | None = None
@@ -40,7 +39,7 @@ class GateSearch:
         while self._has_queries() and len(self._gate.found) < _MOST_RULES and self._refit():
             before = self._run.remaining
             self._explore()
-            seeds = self._seeds()
+            seeds = self._seeds(self._round_factor * _SEEDS)
             others = [self._other_label(label) for _, label in seeds]
             anchors = self._log.run(
                 anchor_of(point, label, other, self._gate.contrasts(label, other), self._draws.wide(100), self._rng)
@@ -74,10 +73,20 @@ class GateSearch:
             if len(self._gate.found) == 1:
                 self._gate.found = []
 
+    @property
+    def _has_come_close(self) -> bool:
+        """Whether some rule has fitted the answers well enough to be tested."""
+        return bool(self._gate.found or self._gate.failed)
+
+    @property
+    def _round_factor(self) -> int:
+        """A round takes some fifty calls, whatever its size. So until a rule comes close, rounds are few and large."""
+        return 1 if self._has_come_close else int(np.clip(round(_FIRST_SHARE * self._budget / _LEAST_QUERIES), 1, 3))
+
     def _has_queries(self) -> bool:
-        first = np.clip(_FIRST_SHARE * self._budget, _LEAST_QUERIES, _MOST_FIRST_QUERIES) * (1 + self._has_pursued)
+        first = np.clip(_FIRST_SHARE * self._budget, _LEAST_QUERIES, _MOST_FIRST_QUERIES) * (1 + self._has_come_close)
         patience = min(_PATIENCE * self._budget, _MOST_FURTHER_QUERIES) if self._gate.found else first
-        remaining = self._run.remaining
+        remaining, patience = self._run.remaining, patience * (2 if len(self._exceptions()) else 1)
         return bool(self._at_last_rule - remaining < patience and self._budget - remaining < _MOST_SHARE * self._budget)
 
     def _refit(self) -> bool:
@@ -113,10 +122,11 @@ class GateSearch:
             chances = self._gate.surrogate.chances(points)
             sureness = chances[:, self._open_label] if self._open_label is not None else chances.max(axis=1)
             chosen = np.argsort(-sureness)[: 2 * len(points) // 3]
-            self._log.ask(points[self._rng.permutation(chosen)[: _EXPLORED if self._gate.found else _EXPLORED // 2]])
+            wanted = _EXPLORED if self._gate.found else self._round_factor * _EXPLORED // 2
+            self._log.ask(points[self._rng.permutation(chosen)[:wanted]])
             self._refit()
 
-    def _seeds(self) -> list[tuple[Array, int]]:
+    def _seeds(self, size: int) -> list[tuple[Array, int]]:
         """The most surprising answers, and some at random: a rule that decides many rows surprises nobody."""
         surrogate = self._gate.surrogate
         chances = surrogate.own_chances[np.arange(len(surrogate.labels)), surrogate.labels]
@@ -130,7 +140,7 @@ class GateSearch:
         ]
         at_random = self._rng.exponential(size=len(chances)) * np.bincount(surrogate.labels)[surrogate.labels]
         orders = (np.argsort((chances + 0.03) * delays, kind="stable"), np.argsort(at_random * delays))
-        chosen = dict.fromkeys(int(at) for order in orders for at in order[is_new[order]][: _SEEDS // 2])
+        chosen = dict.fromkeys(int(at) for order in orders for at in order[is_new[order]][: size // 2])
         self._tried.update(keys(surrogate.points[list(chosen)]))
         return [(surrogate.points[at], int(surrogate.labels[at])) for at in chosen]
 
@@ -139,10 +149,14 @@ class GateSearch:
         labels = self._gate.surrogate.labels
         return int(self._rng.choice(labels[labels != label])) if (labels != label).any() else NO_ANSWER
 
+    def _exceptions(self) -> Array:
+        """The positions of the answers that the rules get wrong. They show that a rule is still missing."""
+        given = self._gate.rules.predict(self._log.points)
+        return np.flatnonzero((given != NO_ANSWER) & (given != self._log.answers))
+
     def _explain_exception(self) -> None:
         """An answer that the rules get wrong may come from an earlier rule, which shows against the overruled label."""
-        log, given = self._log, self._gate.rules.predict(self._log.points)
-        wrong = np.flatnonzero((given != NO_ANSWER) & (given != log.answers))
+        log, given, wrong = self._log, self._gate.rules.predict(self._log.points), self._exceptions()
         if not (new := [at for at, key in zip(wrong, keys(log.points[wrong]), strict=True) if key not in self._tried]):
             return
         at = self._rng.choice(new)
@@ -176,6 +190,5 @@ class GateSearch:
         return [one[:2] for one, start in pairs if not any(differ(start, point).sum() <= 1 for point in odd)]
 
     def _pursue(self, point: Array, label: int) -> None:
-        self._has_pursued = True
         if self._gate.pursue(point, label):
             self._failures[label], self._at_last_rule = 0, self._run.remaining
