@@ -64,6 +64,17 @@ def test_a_ratio_that_two_rules_share_has_one_name_and_no_note_is_repeated():
     assert " ".join(str(result).split()).count("The search by structure gave up") == 1
 
 
+def test_a_rule_may_need_a_value_to_be_present():
+    arrears = {"type": "integer", "min": 0, "max": 12, "missing": 0.02}
+    space = copista.Space.from_dict({**SPACE.to_dict(), "arrears": arrears})
+
+    def original(rows):
+        return np.where(rows.arrears.notna() & (rows.age >= 70), "refer", gated(rows))
+
+    text = copista.copy(original, space, budget=12_000, seed=0, threads=1).model.describe()
+    assert "arrears is not missing" in text
+
+
 def test_a_smooth_models_pure_region_is_not_announced_as_a_rule():
     def original(rows):
         return np.sin(5 * rows.score) + rows.income / 1e5 * np.cos(rows.age / 15) > 0

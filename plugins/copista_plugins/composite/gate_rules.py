@@ -66,7 +66,7 @@ class GateRules:
         tested, self._excused = self._rule_for(point, label), NO_ANSWER
         if tested:
             self.found.append(tested)
-            self.put_in_order()
+            self._put_in_order()
             self._refuted = set()
         return bool(tested)
 
@@ -184,12 +184,12 @@ class GateRules:
             line, (value,) = vocabulary.ordered[column].line, condition.values
             # A model may be sure at a special value only because the value is so extreme.
             nearest = np.clip(value, line.low, line.high)
-            values = (
-                self._run.space.draw(len(starts), self._rng)[:, column]
-                if value == MISSING or nearest == value or condition.negated
-                else nearest
-            )
-            outside = with_value(starts, column, values)
+            if condition.negated:
+                outside = with_value(starts, column, np.nan if value == MISSING else value)
+            elif value == MISSING or nearest == value:
+                outside = with_value(starts, column, self._run.space.draw(len(starts), self._rng)[:, column])
+            else:
+                outside = with_value(starts, column, nearest)
             yield starts[~condition.holds(outside)], outside[~condition.holds(outside)]
 
     def _can_be_wider(self, rule: Rule, point: Array) -> bool:
@@ -243,11 +243,15 @@ class GateRules:
             rates.append(np.sum((labels != rule.label) & (labels != NO_ANSWER)) / max(np.sum(labels != NO_ANSWER), 1))
         return bool(rates[0] >= _LEAST_NEARBY * rates[1])
 
-    def put_in_order(self, is_last: bool = False) -> None:
-        """Ask where the latest rule overlaps others, and place each rule as soon as it makes the fewest mistakes.
+    def drop_wrong_rules(self) -> None:
+        """Drop the rules that make many mistakes. Those that failed beside them may then be tried again."""
+        before = len(self.found)
+        self._put_in_order(_MOST_WRONG)
+        if len(self.found) < before:
+            self._refuted, self.failed = set(), []
 
-        The last time, a rule that still makes many is dropped.
-        """
+    def _put_in_order(self, most_wrong: float = 1) -> None:
+        """Ask where the latest rule overlaps others, and place each rule as soon as it makes the fewest mistakes."""
         log, waiting = self._log, sorted(self.found, key=lambda one: len(one.rule.conditions))
         pairs = [(a.rule, b.rule) for at, a in enumerate(waiting) for b in waiting[:at] if a.rule.label != b.rule.label]
         log.ask(
@@ -264,7 +268,7 @@ class GateRules:
                 waiting = [one for one in (first, *waiting) if one is not narrower[0]]
                 first = narrower[1]
             covered = np.sum(all_hold(first.rule.conditions, log.points) & left)
-            if covered and (not is_last or mistakes(first) <= _MOST_WRONG * covered):
+            if covered and mistakes(first) <= most_wrong * covered:
                 # A condition may only have kept out the rows of a rule that is now before it.
                 for at in reversed(range(len(first.rule.conditions))):
                     shorter = attrs.evolve(first, rule=first.rule.without(at))

@@ -14,9 +14,10 @@ from copista_plugins.structure.edges import EdgeFinder
 from copista_plugins.structure.rule_list import RuleList
 
 # Shares of the budget: for the first rule, for each further one, and for all.
-_FIRST_SHARE, _PATIENCE, _MOST_SHARE = 0.06, 0.25, 0.5
+_FIRST_SHARE, _PATIENCE, _MOST_SHARE = 0.06, 0.25, 0.6
 _LEAST_QUERIES, _MOST_FIRST_QUERIES, _MOST_FURTHER_QUERIES = 400, 1_200, 6_000
 _LONE_TEST_SHARE, _MOST_LONE_TESTS = 0.04, 1_200
+_GRACE = 1_000  # queries, for finding an earlier rule that explains a rule's mistakes
 _GROWTH = 1.6  # of the answers, after which the surrogate is fitted again
 _SEEDS, _EXPLORED = 8, 200  # in one round
 _MOST_RULES = 12
@@ -54,7 +55,9 @@ class GateSearch:
             self._explain_exception()
             if self._run.remaining == before:
                 break
-        self._gate.put_in_order(is_last=True)
+            if self._at_last_rule - self._run.remaining > _GRACE and len(self._exceptions()):
+                self._gate.drop_wrong_rules()
+        self._gate.drop_wrong_rules()
         if len(self._gate.found) == 1:
             self._confirm_lone_rule()
         return self._gate
