@@ -77,9 +77,14 @@ class GateSearch:
                 self._gate.found = []
 
     @property
+    def _has_found_a_rule(self) -> bool:
+        """It may have been dropped since."""
+        return self._at_last_rule < self._budget
+
+    @property
     def _has_come_close(self) -> bool:
         """Whether some rule has fitted the answers well enough to be tested."""
-        return bool(self._gate.found or self._gate.failed)
+        return self._has_found_a_rule or bool(self._gate.failed)
 
     @property
     def _round_factor(self) -> int:
@@ -88,7 +93,7 @@ class GateSearch:
 
     def _has_queries(self) -> bool:
         first = np.clip(_FIRST_SHARE * self._budget, _LEAST_QUERIES, _MOST_FIRST_QUERIES) * (1 + self._has_come_close)
-        patience = min(_PATIENCE * self._budget, _MOST_FURTHER_QUERIES) if self._gate.found else first
+        patience = min(_PATIENCE * self._budget, _MOST_FURTHER_QUERIES) if self._has_found_a_rule else first
         remaining, patience = self._run.remaining, patience * (2 if len(self._exceptions()) else 1)
         return bool(self._at_last_rule - remaining < patience and self._budget - remaining < _MOST_SHARE * self._budget)
 
