@@ -67,7 +67,6 @@ def _move_into_boxes(points: Points, fit: Fit, space: Space, rng: np.random.Gene
 
     Others move to just beside one of the box's thresholds, which shows whether it should have the next one instead.
     """
-    scales = {at: column.scale for at, column in enumerate(space.columns) if isinstance(column, Ordered)}
     odds = 1 / sizes(fit.design.masks)
     counts = rng.multinomial(len(points), odds / odds.sum())
     for term, mask, own in zip(fit.terms, fit.design.masks, np.split(points, np.cumsum(counts)[:-1]), strict=True):
@@ -78,7 +77,7 @@ def _move_into_boxes(points: Points, fit: Fit, space: Space, rng: np.random.Gene
             if edges := sorted(one for one in term.box if one.has_threshold):
                 for at in np.flatnonzero(rng.random(len(own)) < _AT_EDGE):
                     edge = edges[rng.integers(len(edges))]
-                    own[at, edge.column] = edge.threshold + rng.normal(0, _BESIDE * scales[edge.column])
+                    own[at, edge.column] = edge.threshold + rng.normal(0, _BESIDE * space.scales[edge.column])
 
 
 def _doubts(fit: Fit, rng: np.random.Generator) -> Array:

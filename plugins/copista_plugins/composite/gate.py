@@ -64,10 +64,7 @@ class Gate(Recoverer):
             return Recovery(reason="no rule held whatever the other columns were")
         conditions = expressions_of([rule.conditions for rule in rules.rules], finder.draws)
         outcome = Outcome(targeted=sum(one.tests for one in gate.found))
-        given = rules.predict(log.points)
-        outcome.mistakes += [
-            (log.points[at], log.answers[at]) for at in np.flatnonzero((given != NO_ANSWER) & (given != log.answers))
-        ]
+        outcome.mistakes += [(log.points[at], log.answers[at]) for at in gate.exceptions()]
         _add_cases(outcome, rules, log, finder, run, fixed)
         finder.vocabulary.share(run.facts)
         rest = run.within(is_left)

@@ -74,6 +74,11 @@ class GateRules:
     def rules(self) -> RuleList:
         return RuleList(tuple(one.rule for one in self.found), NO_ANSWER)
 
+    def exceptions(self) -> Array:
+        """The positions of the answers that the rules get wrong. They show that a rule is still missing."""
+        given = self.rules.predict(self._log.points)
+        return np.flatnonzero((given != NO_ANSWER) & (given != self._log.answers))
+
     def forget_odd_cuts(self) -> bool:
         """Drop the thresholds that no person would choose, which are a model's. Returns whether there were any."""
         vocabulary, before = self._draws.vocabulary, len(self._draws.vocabulary.cuts)

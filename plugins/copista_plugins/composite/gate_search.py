@@ -55,7 +55,7 @@ class GateSearch:
             self._explain_exception()
             if self._run.remaining == before:
                 break
-            if self._at_last_rule - self._run.remaining > _GRACE and len(self._exceptions()):
+            if self._at_last_rule - self._run.remaining > _GRACE and len(self._gate.exceptions()):
                 self._gate.drop_wrong_rules()
         self._gate.drop_wrong_rules()
         if len(self._gate.found) == 1:
@@ -94,7 +94,7 @@ class GateSearch:
     def _has_queries(self) -> bool:
         first = np.clip(_FIRST_SHARE * self._budget, _LEAST_QUERIES, _MOST_FIRST_QUERIES) * (1 + self._has_come_close)
         patience = min(_PATIENCE * self._budget, _MOST_FURTHER_QUERIES) if self._has_found_a_rule else first
-        remaining, patience = self._run.remaining, patience * (2 if len(self._exceptions()) else 1)
+        remaining, patience = self._run.remaining, patience * (2 if len(self._gate.exceptions()) else 1)
         return bool(self._at_last_rule - remaining < patience and self._budget - remaining < _MOST_SHARE * self._budget)
 
     def _refit(self) -> bool:
@@ -157,14 +157,9 @@ class GateSearch:
         labels = self._gate.surrogate.labels
         return int(self._rng.choice(labels[labels != label])) if (labels != label).any() else NO_ANSWER
 
-    def _exceptions(self) -> Array:
-        """The positions of the answers that the rules get wrong. They show that a rule is still missing."""
-        given = self._gate.rules.predict(self._log.points)
-        return np.flatnonzero((given != NO_ANSWER) & (given != self._log.answers))
-
     def _explain_exception(self) -> None:
         """An answer that the rules get wrong may come from an earlier rule, which shows against the overruled label."""
-        log, given, wrong = self._log, self._gate.rules.predict(self._log.points), self._exceptions()
+        log, given, wrong = self._log, self._gate.rules.predict(self._log.points), self._gate.exceptions()
         if not (new := [at for at, key in zip(wrong, keys(log.points[wrong]), strict=True) if key not in self._tried]):
             return
         at = self._rng.choice(new)
